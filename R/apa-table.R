@@ -1,0 +1,115 @@
+#' Make a table in APA style
+#'
+#' The table has a bold number, an italic title, horizontal rules only and a note. `format()` gives
+#' its text, and [write_apa_table()] saves it. The LaTeX needs the packages booktabs and graphicx.
+#'
+#' @param data A data frame. Numeric columns get two decimals, or none if they are whole; format them
+#'   with [apa_number()] and [apa_p()] first for anything else. Cells are always plain text.
+#' @param title,note,headers Text that may mark `*italics*`, `^superscripts^` and `~subscripts~`. A
+#'   backslash makes the next character plain. `headers` defaults to the column names.
+#' @param number The table's number. LaTeX numbers its tables itself.
+#' @param align One of `"l"`, `"c"` or `"r"` for each column.
+#' @param stubs How many of the first columns show a repeated value only once.
+#' @return An object of class `pystim_table`.
+#' @examples
+#' fits <- data.frame(model = c("small", "large"), r = apa_number(c(0.31, 0.86), 2, FALSE))
+#' table <- apa_table(fits, "Agreement With People", headers = c("Model", "*r*"))
+#' table
+#' write_apa_table(table, tempfile(fileext = ".docx"))
+#' @export
+apa_table <- function(data, title, note = NULL, headers = NULL, number = 1, align = NULL,
+                      stubs = 0) {
+  check_columns(data, character())
+  headers <- headers %||% as_markup(names(data))
+  align <- align %||% ifelse(vapply(data, is.numeric, TRUE), "r", "l")
+  if (length(headers) != ncol(data) || length(align) != ncol(data)) {
+    abort("{.arg headers} and {.arg align} need one value for each of the {ncol(data)} columns.")
+  }
+  cells <- lapply(data, function(column) {
+    if (is.numeric(column)) {
+      return(apa_number(column, if (all(column == round(column), na.rm = TRUE)) 0 else 2))
+    }
+    replace(printable(as.character(column)), is.na(column), no_value)
+  })
+  names(cells) <- paste0("column", seq_along(cells))
+  structure(
+    list(
+      cells = list2DF(cells), headers = headers, align = unname(align), title = title,
+      note = if (length(note) > 0) paste(c("*Note.*", note), collapse = " "),
+      number = number, stubs = stubs
+    ),
+    class = "pystim_table"
+  )
+}
+
+shown_cells <- function(table) {
+  cells <- table$cells
+  for (i in seq_len(table$stubs)) {
+    ids <- row_ids(table$cells[seq_len(i)])
+    cells[[i]][ids == c(0, utils::head(ids, -1))] <- ""
+  }
+  cells
+}
+
+#' @rdname apa_table
+#' @param x A table from `apa_table()`.
+#' @param format `"markdown"`, `"html"` or `"latex"`.
+#' @param ... Unused.
+#' @export
+format.pystim_table <- function(x, format = "markdown", ...) {
+  check_choice(format, c("markdown", "html", "latex"))
+  body <- knitr::kable(
+    list2DF(lapply(shown_cells(x), text_formats[[format]]$escape)),
+    format = if (format == "markdown") "pipe" else format,
+    col.names = render_markup(x$headers, format), align = x$align, escape = FALSE,
+    row.names = FALSE, booktabs = TRUE, linesep = ""
+  )
+  title <- render_markup(x$title, format, italic = TRUE)
+  note <- render_markup(x$note, format)
+  lines <- switch(format,
+    markdown = c(sprintf("**Table %s**", x$number), "", title, "", body, if (length(note)) "", note),
+    html = c(
+      sprintf("<p class=\"number\"><b>Table %s</b></p>", escape_html(as.character(x$number))),
+      sprintf("<p class=\"title\">%s</p>", title),
+      "<div class=\"rows\">", body, "</div>",
+      sprintf("<p class=\"note\">%s</p>", note)
+    ),
+    latex = c(
+      "% Needs \\usepackage{booktabs,graphicx}",
+      "\\begin{table}[htbp]",
+      sprintf("\\caption{%s}", render_markup(x$title, format)),
+      "\\smallskip\\noindent",
+      "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%",
+      paste0(trimws(body), "}"),
+      sprintf("\\par\\smallskip\\noindent{\\small %s\\par}", note),
+      "\\end{table}"
+    )
+  )
+  paste(lines, collapse = "\n")
+}
+
+#' @export
+print.pystim_table <- function(x, ...) {
+  writeLines(format(x))
+  invisible(x)
+}
+
+#' Save a table for Word, LaTeX, Markdown or a web page
+#'
+#' @param table A table from [apa_table()].
+#' @param path A file that ends in `.docx`, `.tex`, `.md` or `.html`.
+#' @return `path`, invisibly.
+#' @examples
+#' write_apa_table(apa_table(head(cars), "Stopping Distances"), tempfile(fileext = ".tex"))
+#' @export
+write_apa_table <- function(table, path) {
+  extension <- tolower(sub(".*\\.", "", basename(path)))
+  formats <- c(tex = "latex", md = "markdown", html = "html")
+  check_choice(extension, c("docx", names(formats)))
+  if (extension == "docx") {
+    write_word_table(table, path)
+  } else {
+    writeLines(enc2utf8(format(table, formats[[extension]])), path, useBytes = TRUE)
+  }
+  invisible(path)
+}

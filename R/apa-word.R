@@ -1,0 +1,55 @@
+word_font <- "Times New Roman"
+
+# Apply `make` (officer's or flextable's constructor of a run) to each run of marked-up text.
+word_runs <- function(text, make, size, bold = FALSE, italic = FALSE) {
+  runs <- parse_markup(text)
+  position <- ifelse(runs$superscript, "superscript", ifelse(runs$subscript, "subscript", "baseline"))
+  lapply(seq_len(nrow(runs)), function(i) {
+    make(runs$text[i], officer::fp_text(
+      font.family = word_font, font.size = size, bold = bold, italic = italic || runs$italic[i],
+      vertical.align = position[i]
+    ))
+  })
+}
+
+word_paragraph <- function(text, keep_with_next, size = 12, ...) {
+  officer::fpar(
+    values = word_runs(text, officer::ftext, size, ...),
+    fp_p = officer::fp_par(padding.top = 4, padding.bottom = 6, keep_with_next = keep_with_next)
+  )
+}
+
+as_word_table <- function(table) {
+  size <- if (ncol(table$cells) > 6) 10 else 11
+  rule <- officer::fp_border(color = "black", width = 0.75)
+  body <- flextable::flextable(shown_cells(table))
+  body <- flextable::font(body, fontname = word_font, part = "all")
+  body <- flextable::fontsize(body, size = size, part = "all")
+  for (j in seq_along(table$headers)) {
+    runs <- word_runs(table$headers[j], flextable::as_chunk, size)
+    header <- flextable::as_paragraph(list_values = runs)
+    body <- flextable::compose(body, j = j, value = header, part = "header")
+    side <- c(l = "left", c = "center", r = "right")[[table$align[j]]]
+    body <- flextable::align(body, j = j, align = side, part = "all")
+  }
+  body |>
+    flextable::border_remove() |>
+    flextable::hline_top(border = rule, part = "header") |>
+    flextable::hline_bottom(border = rule, part = "header") |>
+    flextable::hline_bottom(border = rule, part = "body") |>
+    flextable::padding(padding = 2, part = "all") |>
+    flextable::valign(valign = "bottom", part = "header") |>
+    flextable::valign(valign = "top", part = "body") |>
+    flextable::set_table_properties(layout = "autofit", width = 1, align = "left")
+}
+
+write_word_table <- function(table, path) {
+  document <- officer::read_docx() |>
+    officer::body_add_fpar(word_paragraph(paste("Table", table$number), TRUE, bold = TRUE)) |>
+    officer::body_add_fpar(word_paragraph(table$title, TRUE, italic = TRUE)) |>
+    flextable::body_add_flextable(as_word_table(table), align = "left")
+  if (!is.null(table$note)) {
+    document <- officer::body_add_fpar(document, word_paragraph(table$note, FALSE, size = 11))
+  }
+  print(document, target = path)
+}

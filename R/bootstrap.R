@@ -1,0 +1,179 @@
+#' Bootstrap confidence interval
+#'
+#' Resamples rows, or whole clusters of rows, with replacement, and within strata if there are any.
+#'
+#' The percentile interval takes the \eqn{(B + 1)\alpha}th ordered replicate, interpolating on the
+#' normal scale. The BCa interval moves \eqn{\alpha} to
+#' \eqn{\Phi(z_0 + (z_0 + z_\alpha) / (1 - a (z_0 + z_\alpha)))}, with the acceleration \eqn{a} from
+#' a jackknife over the resampled units. Both are two-sided. The estimate is the statistic of the
+#' observed data. Replicates on which the statistic is undefined are left out and counted in `note`.
+#'
+#' @param data A data frame.
+#' @param statistic `"mean"` or `"median"` of one column, `"pearson"` or `"spearman"` for the
+#'   correlation of two, or a function from a data frame to one number.
+#' @param columns The columns that a named statistic is computed from.
+#' @param cluster A column whose groups of rows, such as participants, are resampled whole. A
+#'   function given as `statistic` sees a new label for each copy of a cluster.
+#' @param strata A column within whose groups the resampling is done. Clusters must be nested in it.
+#' @param type `"percentile"` or `"bca"`.
+#' @param draws The number of resamples.
+#' @param conf_level The confidence level.
+#' @param missing `"error"` refuses rows with a missing value; `"drop"` leaves them out.
+#' @param seed A whole number, or `NULL` to draw from the session's stream.
+#' @return A result for [tidy()], with the replicates in `$replicates`.
+#' @references Efron, B. (1987). Better bootstrap confidence intervals. *Journal of the American
+#'   Statistical Association, 82*, 171-185.
+#'
+#'   Davison, A. C., & Hinkley, D. V. (1997). *Bootstrap methods and their application*. Cambridge.
+#' @examples
+#' bootstrap_ci(cars, "pearson", c("speed", "dist"), type = "bca", seed = 1)
+#' bootstrap_ci(ChickWeight, "mean", "weight", cluster = "Chick", strata = "Diet", seed = 1)
+#' @export
+bootstrap_ci <- function(data, statistic, columns = NULL, cluster = NULL, strata = NULL,
+                         type = "percentile", draws = 2000, conf_level = 0.95,
+                         missing = "error", seed = NULL) {
+  check_choice(type, c("percentile", "bca"))
+  check_count(draws, least = 20)
+  check_conf_level(conf_level)
+  check_columns(data, c(columns, cluster, strata))
+  given <- nrow(data)
+  data <- complete_rows(data, c(columns, cluster, strata), missing)
+  units <- resampling_units(data, cluster, strata)
+  evaluate <- weighted_statistic(statistic, data, columns, cluster, units$of_row)
+  count <- length(units$stratum)
+
+  estimate <- evaluate(matrix(1, count, 1))
+  if (!is.finite(estimate)) {
+    abort("The statistic is undefined on these data. Check that its columns vary.")
+  }
+  replicates <- with_seed(seed, unlist(lapply(chunks(draws, nrow(data)), function(chunk) {
+    evaluate(resample_counts(units$stratum, length(chunk)))
+  })))
+  tails <- tail_probabilities(conf_level)
+  if (type == "bca") {
+    tails <- bca_tails(tails, estimate, replicates, acceleration(evaluate, units$stratum))
+  }
+  limits <- replicate_quantiles(replicates, tails)
+
+  rows <- result_rows(
+    analysis = "bootstrap", term = if (is.function(statistic)) "statistic" else statistic,
+    estimate = estimate, std_error = stats::sd(replicates[is.finite(replicates)]),
+    conf_low = limits[1], conf_high = limits[2], n = count,
+    method = paste0(
+      c(percentile = "percentile", bca = "BCa")[[type]], " bootstrap, ", apa_count(draws),
+      " resamples of ", cluster %||% "rows", if (!is.null(strata)) paste(" within", strata)
+    ),
+    note = join_notes(replicate_note(replicates, tails), dropped_note(given - nrow(data)))
+  )
+  new_result("pystim_bootstrap", rows, replicates = replicates)
+}
+
+resampling_units <- function(data, cluster, strata) {
+  of_row <- if (is.null(cluster)) seq_len(nrow(data)) else as.integer(as_factor(data[[cluster]]))
+  row_stratum <- if (is.null(strata)) rep(1L, nrow(data)) else as.integer(as_factor(data[[strata]]))
+  stratum <- row_stratum[match(seq_len(max(of_row, 0)), of_row)]
+  if (any(stratum[of_row] != row_stratum)) {
+    abort(c(
+      "Some values of {.val {cluster}} occur in more than one {.val {strata}}.",
+      i = "Give each stratum's clusters labels of their own, or leave out {.arg strata}."
+    ))
+  }
+  if (length(stratum) == 0 || min(table(stratum)) < 2) {
+    abort("A bootstrap needs at least two rows or clusters to resample, in every stratum.")
+  }
+  list(of_row = of_row, stratum = stratum)
+}
+
+# A function from unit counts (one column per resample) to the statistic of each resample.
+weighted_statistic <- function(statistic, data, columns, cluster, unit_of_row) {
+  if (is.function(statistic)) {
+    return(statistic_on_copies(statistic, data, cluster, unit_of_row))
+  }
+  arity <- c(mean = 1, median = 1, pearson = 2, spearman = 2)
+  check_choice(statistic, names(arity))
+  if (length(columns) != arity[[statistic]]) {
+    abort("{.val {statistic}} needs {arity[[statistic]]} column name{?s} in {.arg columns}.")
+  }
+  check_numeric(data, columns)
+  x <- data[[columns[1]]]
+  y <- data[[columns[length(columns)]]]
+  on_rows <- switch(statistic,
+    mean = function(weights) drop(crossprod(weights, x)) / colSums(weights),
+    median = function(weights) apply(weights, 2, function(w) stats::median(rep(x, w))),
+    pearson = function(weights) weighted_cor(x, y, weights),
+    spearman = function(weights) {
+      apply(weights, 2, function(w) {
+        weighted_cor(rank(rep(x, w)), rank(rep(y, w)), matrix(1, sum(w), 1))
+      })
+    }
+  )
+  function(counts) on_rows(counts[unit_of_row, , drop = FALSE])
+}
+
+statistic_on_copies <- function(statistic, data, cluster, unit_of_row) {
+  rows_of_unit <- split(seq_along(unit_of_row), unit_of_row)
+  on_resample <- function(counts) {
+    copies <- rep(rows_of_unit, counts)
+    resample <- data[unlist(copies, use.names = FALSE), , drop = FALSE]
+    if (!is.null(cluster)) {
+      resample[[cluster]] <- factor(rep(seq_along(copies), lengths(copies)))
+    }
+    value <- statistic(resample)
+    if (length(value) != 1 || !(is.numeric(value) || is.na(value))) {
+      abort("{.arg statistic} must return one number.")
+    }
+    as.numeric(value)
+  }
+  function(counts) apply(counts, 2, on_resample)
+}
+
+tail_probabilities <- function(conf_level) (1 + c(-1, 1) * conf_level) / 2
+
+acceleration <- function(evaluate, stratum) {
+  count <- length(stratum)
+  left_out <- unlist(lapply(chunks(count, count), function(chunk) {
+    evaluate(1 - outer(seq_len(count), chunk, "=="))
+  }))
+  size <- stats::ave(stratum, stratum, FUN = length)
+  influence <- (size - 1) / size * (stats::ave(left_out, stratum) - left_out)
+  if (isTRUE(all(influence == 0))) 0 else sum(influence^3) / (6 * sum(influence^2)^1.5)
+}
+
+bca_tails <- function(tails, estimate, replicates, acceleration) {
+  replicates <- replicates[is.finite(replicates)]
+  # Replicates equal to the estimate count half, or a median or a share would seem biased.
+  tied <- abs(replicates - estimate) <= 1e-12 * max(abs(replicates))
+  bias <- stats::qnorm(mean(ifelse(tied, 0.5, replicates < estimate)))
+  if (!is.finite(bias) || !is.finite(acceleration)) {
+    abort("The BCa adjustment is undefined on these data. Set {.code type = \"percentile\"}.")
+  }
+  shifted <- bias + stats::qnorm(tails)
+  stats::pnorm(bias + shifted / (1 - acceleration * shifted))
+}
+
+replicate_quantiles <- function(replicates, tails) {
+  ordered <- sort(replicates[is.finite(replicates)])
+  if (length(ordered) < 2) {
+    return(c(NA_real_, NA_real_))
+  }
+  scores <- stats::qnorm(seq_along(ordered) / (length(ordered) + 1))
+  stats::approx(scores, ordered, stats::qnorm(tails), rule = 2)$y
+}
+
+replicate_note <- function(replicates, tails = 0.5) {
+  defined <- sum(is.finite(replicates))
+  undefined <- length(replicates) - defined
+  join_notes(
+    if (undefined > 0) paste("undefined in", undefined, "of", length(replicates), "resamples"),
+    if (defined > 0 && is_constant(replicates)) "every resample gave the same value",
+    if (defined > 0 && (defined + 1) * min(tails, 1 - tails) < 1 - 1e-9) {
+      "a limit is the most extreme resample, so use more draws"
+    }
+  )
+}
+
+dropped_note <- function(count) {
+  if (count > 0) cli::pluralize("{count} row{?s} with a missing value left out")
+}
+
+`%||%` <- function(x, y) if (is.null(x)) y else x

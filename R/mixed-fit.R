@@ -1,0 +1,119 @@
+optimizers <- c("bobyqa", "nloptwrap", "Nelder_Mead", "nlminbwrap")
+
+# Log-likelihoods closer than this are the same optimum.
+same_optimum <- 1e-3
+
+# From Python, pymer4 takes this function's place.
+lme4_fitter <- function(name, arguments) {
+  do.call(switch(name, lmer = lmerTest::lmer, glmer = lme4::glmer), arguments)
+}
+
+fixed_names <- function(columns) sprintf("x%d", columns)
+
+slope_names <- function(blocks, index) sprintf("z%d_%d", index, seq_len(ncol(blocks[[index]]$z)))
+
+lme4_arguments <- function(design, columns) {
+  data <- stats::setNames(as.data.frame(unname(design$x)), fixed_names(seq_len(ncol(design$x))))
+  terms <- c("0", fixed_names(columns))
+  for (i in seq_along(design$blocks)) {
+    block <- design$blocks[[i]]
+    slopes <- slope_names(design$blocks, i)
+    data <- cbind(
+      stats::setNames(data.frame(unname(block$z), factor(block$group)), c(slopes, paste0("g", i))),
+      data[seq_len(nrow(block$z)), , drop = FALSE]
+    )
+    slopes <- if (block$correlated) paste(slopes, collapse = " + ") else slopes
+    terms <- c(terms, sprintf("(0 + %s | g%d)", slopes, i))
+  }
+  data$y <- design$y
+  if (!is.null(design$offset)) {
+    data$known <- design$offset
+    terms <- c(terms, "offset(known)")
+  }
+  list(formula = stats::reformulate(terms, "y", env = asNamespace("stats")), data = data)
+}
+
+lme4_control <- function(design, optimizer) {
+  make <- if (design$family == "gaussian") lme4::lmerControl else lme4::glmerControl
+  limit <- switch(optimizer,
+    bobyqa = , Nelder_Mead = list(maxfun = 1e5), nloptwrap = list(maxeval = 1e5), list()
+  )
+  settings <- list(
+    optimizer = optimizer, optCtrl = limit, calc.derivs = TRUE,
+    # Recent versions of lme4 skip their convergence checks on large models unless told not to.
+    check.conv.nobsmax = Inf, check.conv.nparmax = Inf
+  )
+  if (design$family == "binomial" && sum(design$y) > nrow(design$y)) {
+    # A count stands for many observations, which these two checks do not know.
+    settings <- c(settings, check.nobs.vs.nRE = "ignore", check.response.not.const = "ignore")
+  }
+  do.call(make, settings[names(settings) %in% names(formals(make))])
+}
+
+fit_once <- function(design, columns, optimizer, reml, fitter) {
+  arguments <- c(lme4_arguments(design, columns), list(control = lme4_control(design, optimizer)))
+  linear <- design$family == "gaussian"
+  arguments <- c(arguments, if (linear) list(REML = reml) else list(family = family_object(design$family)))
+  # The model keeps what these warnings say, and it is read from there below.
+  model <- suppressMessages(suppressWarnings(fitter(if (linear) "lmer" else "glmer", arguments)))
+  checks <- model@optinfo$conv
+  messages <- unlist(c(checks$lme4$messages, model@optinfo$warnings))
+  messages <- grep("singular\\) fit", messages, value = TRUE, invert = TRUE)
+  list(
+    model = model, optimizer = optimizer, log_lik = as.numeric(stats::logLik(model)),
+    converged = checks$opt == 0 && !any(checks$lme4$code < 0), singular = lme4::isSingular(model),
+    messages = trimws(sub("\n.*", "", messages))
+  )
+}
+
+# Try optimizers until one converges at the best optimum seen, which must reach `floor`.
+fit_design <- function(design, columns, reml, fitter, floor = -Inf) {
+  best <- NULL
+  for (optimizer in optimizers) {
+    fit <- tryCatch(fit_once(design, columns, optimizer, reml, fitter), error = identity)
+    if (inherits(fit, "error")) {
+      failure <- fit
+      next
+    }
+    if (fit$converged && fit$log_lik >= max(best$log_lik, floor) - same_optimum) {
+      return(fit)
+    }
+    if (is.null(best) || fit$log_lik > best$log_lik) best <- fit
+  }
+  best %||% unfittable("failed", in_users_terms(conditionMessage(failure), design))
+}
+
+in_users_terms <- function(message, design) {
+  for (i in seq_along(design$blocks)) {
+    found <- gregexpr(sprintf("\\((0 \\+ [z0-9_ +]+ \\| )?g%d\\)|\\bg%d\\b", i, i), message)
+    regmatches(message, found) <- paste0("(", describe_block(design$blocks[[i]]), ")")
+  }
+  gsub("\\s+", " ", message)
+}
+
+describe_block <- function(block) {
+  slopes <- colnames(block$z)
+  slopes <- if ("(Intercept)" %in% slopes) replace(slopes, 1, "1") else c("0", slopes)
+  paste(paste(slopes, collapse = " + "), if (block$correlated) "|" else "||", block$name)
+}
+
+fit_status <- function(fit) {
+  c(
+    if (!fit$converged) "not converged with any optimizer",
+    if (fit$singular) "singular fit",
+    if (length(fit$messages) > 0) paste("lme4:", fit$messages)
+  )
+}
+
+# The covariance matrix of each block's random effects.
+block_covariances <- function(model, blocks) {
+  pieces <- lme4::VarCorr(model)
+  lapply(seq_along(blocks), function(i) {
+    slopes <- slope_names(blocks, i)
+    covariance <- matrix(0, length(slopes), length(slopes), dimnames = list(slopes, slopes))
+    for (piece in Filter(function(piece) rownames(piece)[1] %in% slopes, pieces)) {
+      covariance[rownames(piece), rownames(piece)] <- piece
+    }
+    unname(covariance)
+  })
+}

@@ -1,0 +1,115 @@
+fixed_rows <- function(design, columns, fit, conf_level) {
+  if (ncol(design$x) == 0) {
+    return(result_rows()[0, ])
+  }
+  linear <- design$family == "gaussian"
+  rows <- result_rows(
+    analysis = "fixed", term = colnames(design$x), n = design$n,
+    method = paste0(
+      if (linear) "REML; Satterthwaite t" else "Laplace; Wald z", "; ", fit$optimizer, "; Wald interval"
+    )
+  )
+  table <- suppressWarnings(stats::coef(summary(fit$model, correlation = FALSE)))
+  table <- table[fixed_names(columns), , drop = FALSE]
+  df <- if (linear) table[, "df"] else Inf
+  margin <- stats::qt((1 + conf_level) / 2, df) * table[, "Std. Error"]
+  rows[columns, c("estimate", "std_error", "statistic", "p_value")] <- table[, colnames(table) != "df"]
+  rows$df[columns] <- if (linear) df else NA
+  rows$conf_low[columns] <- table[, "Estimate"] - margin
+  rows$conf_high[columns] <- table[, "Estimate"] + margin
+  rows
+}
+
+bootstrap_rows <- function(rows, model, draws, conf_level, seed) {
+  refits <- suppressMessages(suppressWarnings(
+    with_seed(seed, lme4::bootMer(model, lme4::fixef, nsim = draws))
+  ))
+  tails <- tail_probabilities(conf_level)
+  rows[c("conf_low", "conf_high")] <- t(apply(refits$t, 2, replicate_quantiles, tails))
+  how <- paste("percentile interval from", apa_count(draws), "parametric resamples")
+  rows$method <- sub("Wald interval", how, rows$method)
+  rows$note <- apply(refits$t, 2, replicate_note, tails)
+  rows
+}
+
+test_rows <- function(design, tested, fit, fitter) {
+  if (length(tested) == 0) {
+    return(NULL)
+  }
+  linear <- design$family == "gaussian"
+  columns <- estimable_columns(design$x)
+  full <- if (linear) fit_design(design, columns, reml = FALSE, fitter) else fit
+  bind_results(lapply(tested, function(term) {
+    kept <- estimable_columns(design$x, which(design$term_of_column != term))
+    df <- length(columns) - length(kept)
+    if (df == 0) {
+      note <- "the other terms already account for this one"
+      return(result_rows(analysis = "lrt", term = term, n = design$n, note = note))
+    }
+    own <- which(design$term_of_column[columns] == term)
+    rbind(
+      lrt_row(design, term, columns, kept, full, fitter),
+      if (linear && length(own) == df) satterthwaite_row(design, term, own, fit$model)
+    )
+  }))
+}
+
+lrt_row <- function(design, term, columns, kept, full, fitter) {
+  row <- result_rows(analysis = "lrt", term = term, df = length(columns) - length(kept), n = design$n)
+  reduced <- tryCatch(fit_design(design, kept, reml = FALSE, fitter), pystim_unfittable = identity)
+  if (inherits(reduced, "error")) {
+    row$note <- paste("model without the term", conditionMessage(reduced))
+    return(row)
+  }
+  # The larger model cannot fit worse, so if it seems to, its optimizer stopped short.
+  if (full$log_lik < reduced$log_lik - same_optimum) {
+    full <- fit_design(design, columns, reml = FALSE, fitter, floor = reduced$log_lik)
+  }
+  gain <- full$log_lik - reduced$log_lik
+  row$statistic <- if (gain >= -same_optimum) 2 * max(gain, 0) else NA
+  row$p_value <- stats::pchisq(row$statistic, row$df, lower.tail = FALSE)
+  row$method <- paste("likelihood-ratio test;", toString(unique(c(full$optimizer, reduced$optimizer))))
+  row$note <- join_notes(
+    if (!full$converged || is.na(row$statistic)) "not converged with any optimizer",
+    if (!reduced$converged) "the model without the term did not converge",
+    if (full$singular) "singular fit"
+  )
+  row
+}
+
+satterthwaite_row <- function(design, term, own, model) {
+  contrast <- diag(length(lme4::fixef(model)))[own, , drop = FALSE]
+  test <- lmerTest::contestMD(model, contrast)
+  result_rows(
+    analysis = "satterthwaite", term = term, statistic = test[["F value"]], df = test$NumDF,
+    df2 = test$DenDF, p_value = test[["Pr(>F)"]], n = design$n, method = "REML; Satterthwaite F"
+  )
+}
+
+random_rows <- function(design, model) {
+  pieces <- Map(function(block, covariance) {
+    pairs <- which(lower.tri(covariance) & block$correlated, arr.ind = TRUE)
+    sd <- sqrt(diag(covariance))
+    r <- covariance[pairs] / (sd[pairs[, 1]] * sd[pairs[, 2]])
+    name <- function(slopes) {
+      both <- sprintf("%s, %s", slopes[pairs[, 2]], slopes[pairs[, 1]])
+      paste(c(slopes, both), "|", block$name)
+    }
+    data.frame(
+      kind = rep(c("sd", "cor"), c(length(sd), length(r))), term = name(colnames(block$z)),
+      label = name(block$labels), estimate = c(sd, replace(r, !is.finite(r), NA)), n = max(block$group)
+    )
+  }, design$blocks, block_covariances(model, design$blocks))
+  if (design$family == "gaussian") {
+    pieces$residual <- data.frame(
+      kind = "sd", term = "Residual", label = "Residual", estimate = stats::sigma(model), n = design$n
+    )
+  }
+  effects <- bind_results(pieces)
+  rows <- result_rows(
+    analysis = "random", term = sprintf("%s(%s)", effects$kind, effects$term),
+    estimate = effects$estimate, n = effects$n,
+    method = ifelse(effects$kind == "sd", "standard deviation", "correlation")
+  )
+  list(rows = rows, labels = effects$label)
+}

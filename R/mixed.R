@@ -1,0 +1,106 @@
+#' Fit a linear or generalized mixed model
+#'
+#' Fits with lme4, trying the optimizers bobyqa, nloptwrap, Nelder-Mead and nlminb in turn until one
+#' converges. Whatever is wrong with the fit (singular, not converged, separated, rank deficient)
+#' stands in the `note` of every row.
+#'
+#' Linear models are fitted by REML; their coefficients get two-sided t tests and Wald intervals on
+#' Satterthwaite's degrees of freedom. Other families use the Laplace approximation and z. A term in
+#' `test` gets a likelihood-ratio test, \eqn{\chi^2 = 2(\ell_1 - \ell_0)} from maximum-likelihood
+#' fits with and without that term's columns and with the same random effects, so a main effect can
+#' be tested beside its interaction (Type III). In a linear model it also gets a Satterthwaite F.
+#'
+#' Unlike in lme4, `||` also removes the correlations among the slopes of a factor.
+#'
+#' @inheritParams bootstrap_ci
+#' @param formula An lme4 formula, or its text. It may hold columns, formula operators and the
+#'   functions `abs`, `cbind`, `exp`, `factor`, `I`, `log`, `log10`, `log1p`, `log2`, `offset`,
+#'   `poly`, `scale` and `sqrt`.
+#' @param family `"gaussian"`, `"binomial"` (logit) or `"poisson"` (log).
+#' @param test Fixed terms to test, such as `"a:b"` or `"(Intercept)"`.
+#' @param coding How factors are coded. `"centered"` compares each level with the first and makes the
+#'   intercept the mean of the levels (-0.5 and +0.5 for two); `"sum"` and `"treatment"` are R's.
+#' @param interval `"wald"`, or `"bootstrap"` for percentiles of a parametric bootstrap.
+#' @param simplify Whether to simplify the random effects of a fit that is singular or does not
+#'   converge: correlations first, then slopes. Each step is reported.
+#' @param collapse Whether to fit binary rows as binomial counts, which is faster and gives the same
+#'   estimates and tests.
+#' @param fitter The function that calls lme4. Python passes pymer4 here.
+#' @return A result for [tidy()], with `fixed`, `lrt`, `satterthwaite` and `random` rows. `$notes`
+#'   states the coding.
+#' @references Bates, D., Maechler, M., Bolker, B., & Walker, S. (2015). Fitting linear
+#'   mixed-effects models using lme4. *Journal of Statistical Software, 67*(1).
+#'
+#'   Kuznetsova, A., Brockhoff, P. B., & Christensen, R. H. B. (2017). lmerTest package: Tests in
+#'   linear mixed effects models. *Journal of Statistical Software, 82*(13).
+#' @examples
+#' fit_mixed(Reaction ~ Days + (Days | Subject), lme4::sleepstudy, test = "Days")
+#' @export
+fit_mixed <- function(formula, data, family = "gaussian", test = NULL, coding = "centered",
+                      interval = "wald", draws = 1000, conf_level = 0.95, simplify = FALSE,
+                      collapse = TRUE, missing = "error", seed = NULL, fitter = NULL) {
+  check_choice(family, c("gaussian", "binomial", "poisson"))
+  check_choice(coding, c("centered", "sum", "treatment"))
+  check_choice(interval, c("wald", "bootstrap"))
+  check_count(draws, least = 20)
+  check_conf_level(conf_level)
+  fitter <- fitter %||% lme4_fitter
+  parsed <- parse_mixed_formula(formula)
+  check_columns(data, parsed$columns)
+  tested <- unique(vapply(test, match_term, "", parsed$fixed))
+  complete <- complete_rows(as.data.frame(data), parsed$columns, missing)
+  if (nrow(complete) == 0) {
+    unfittable("failed", "no complete rows")
+  }
+
+  design <- mixed_design(parsed, complete, family, coding)
+  if (family == "binomial" && collapse) {
+    design <- collapse_design(design)
+  }
+  columns <- estimable_columns(design$x)
+  separated <- separated_columns(design, columns)
+  final <- fit_simplifying(design, columns, fitter, simplify)
+  design <- final$design
+
+  fixed <- fixed_rows(design, columns, final$fit, conf_level)
+  if (interval == "bootstrap" && length(columns) > 0) {
+    fixed[columns, ] <- bootstrap_rows(fixed[columns, ], final$fit$model, draws, conf_level, seed)
+  }
+  # lme4's numbers for these are wherever the optimizer happened to stop.
+  fixed[separated, c("estimate", "std_error", "conf_low", "conf_high", "statistic", "p_value")] <- NA
+  random <- random_rows(design, final$fit$model)
+  rows <- bind_results(list(fixed, test_rows(design, tested, final$fit, fitter), random$rows))
+
+  status <- c(
+    if (length(separated) > 0) paste("separated: no finite estimate for", column_list(design, separated)),
+    if (length(columns) < ncol(design$x)) {
+      paste("rank deficient: cannot estimate", column_list(design, setdiff(seq_len(ncol(design$x)), columns)))
+    },
+    fit_status(final$fit), final$note, dropped_note(nrow(data) - nrow(complete))
+  )
+  rows$note <- vapply(rows$note, function(own) join_notes(status, own), "", USE.NAMES = FALSE)
+  labels <- rows$term
+  labels[rows$analysis == "fixed"] <- design$labels
+  labels[rows$analysis == "random"] <- random$labels
+  new_result(
+    "pystim_mixed", rows,
+    notes = design$coding, labels = labels, optimizer = final$fit$optimizer
+  )
+}
+
+column_list <- function(design, columns) toString(colnames(design$x)[columns])
+
+# The formula's own spelling of a term, whatever the order of its variables in `term`.
+match_term <- function(term, fixed) {
+  terms <- stats::terms(sealed_formula(fixed))
+  known <- c(if (attr(terms, "intercept") == 1) "(Intercept)", attr(terms, "term.labels"))
+  key <- function(text) {
+    parts <- strsplit(gsub("[` ]", "", sub("^(1|[Ii]ntercept)$", "(Intercept)", text)), ":")
+    vapply(parts, function(part) paste(sort(part), collapse = ":"), "")
+  }
+  found <- match(key(term), key(known))
+  if (is.na(found)) {
+    abort("Cannot test {.val {term}}: the fixed terms of the formula are {.val {known}}.")
+  }
+  known[found]
+}

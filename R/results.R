@@ -1,0 +1,52 @@
+result_columns <- list(
+  analysis = NA_character_, source = NA_character_, reference = NA_character_,
+  subset = NA_character_, term = NA_character_, estimate = NA_real_, std_error = NA_real_,
+  conf_low = NA_real_, conf_high = NA_real_, statistic = NA_real_, df = NA_real_, df2 = NA_real_,
+  p_value = NA_real_, n = NA_real_, method = NA_character_, note = NA_character_
+)
+
+# Every statistic comes back in these columns, whatever its input.
+result_rows <- function(...) {
+  given <- lapply(list(...), function(column) unname(column))
+  stopifnot(names(given) %in% names(result_columns))
+  as.data.frame(utils::modifyList(result_columns, given), stringsAsFactors = FALSE)
+}
+
+bind_results <- function(pieces) {
+  rows <- do.call(rbind, unname(pieces))
+  rownames(rows) <- NULL
+  rows
+}
+
+join_notes <- function(...) {
+  notes <- c(...)
+  notes <- unique(notes[!is.na(notes)])
+  if (length(notes) == 0) NA_character_ else paste(notes, collapse = "; ")
+}
+
+new_result <- function(class, rows, ...) {
+  structure(list(rows = rows, ...), class = c(class, "pystim_result"))
+}
+
+#' The statistics of a result, one a row
+#'
+#' @param x A result of [fit_mixed()], [mantel_test()], [compare_correlations()], [bootstrap_ci()]
+#'   or [split_half()].
+#' @param ... Unused.
+#' @return A data frame with the columns `analysis`, `source`, `reference`, `subset`, `term`,
+#'   `estimate`, `std_error`, `conf_low`, `conf_high`, `statistic`, `df`, `df2`, `p_value`, `n`,
+#'   `method` and `note`, unrounded. Those that do not apply are `NA`.
+#' @examples
+#' tidy(bootstrap_ci(cars, "mean", "speed", seed = 1))
+#' @export
+tidy.pystim_result <- function(x, ...) {
+  x$rows
+}
+
+#' @export
+print.pystim_result <- function(x, ...) {
+  shown <- x$rows[colSums(!is.na(x$rows)) > 0]
+  print(shown[names(shown) != "method"], digits = 3, row.names = FALSE)
+  writeLines(c("", strwrap(c(unique(x$rows$method), x$notes), exdent = 2)))
+  invisible(x)
+}

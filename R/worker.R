@@ -1,0 +1,77 @@
+# What the Python package calls. These take and return only data frames, matrices, lists and
+# vectors; I() keeps a vector of length one from becoming a scalar.
+
+worker_result <- function(name, ...) {
+  result <- get(name)(...)
+  values <- result$null %||% result$replicates
+  list(rows = result$rows, draws = data.frame(value = as.numeric(values)))
+}
+
+with_titles <- function(matrices, titles) Map(structure, matrices, title = titles)
+
+worker_mantel <- function(matrices, titles, ...) {
+  do.call(worker_result, c(list("mantel_test"), with_titles(matrices, titles), list(...)))
+}
+
+worker_mantel_row <- function(matrices, ...) {
+  tryCatch(worker_mantel(matrices, ...)$rows, pystim_error = function(e) {
+    analysis <- if (is.null(matrices$control)) "mantel" else "partial_mantel"
+    result_rows(analysis = analysis, note = sub("\n.*", "", conditionMessage(e)))
+  })
+}
+
+worker_align <- function(matrices, titles, unmatched) {
+  aligned <- align_matrices(with_titles(matrices, titles), diagonal = FALSE, unmatched, sorted = TRUE)
+  aligned[c("matrices", "note")]
+}
+
+worker_formula <- function(formula) {
+  parsed <- parse_mixed_formula(formula)
+  list(
+    columns = I(parsed$columns), groups = I(parsed$groups), response = I(all.vars(parsed$response))
+  )
+}
+
+# A model that cannot be fitted is an answer too, so that other sources go on.
+worker_mixed <- function(...) {
+  tryCatch(
+    {
+      fit <- fit_mixed(...)
+      list(
+        rows = cbind(fit$rows, label = fit$labels), notes = I(as.character(fit$notes)),
+        optimizer = fit$optimizer
+      )
+    },
+    pystim_unfittable = function(e) list(failure = conditionMessage(e))
+  )
+}
+
+# Each of `columns` has a header, a style, digits, and the one or two columns of `data` it shows.
+worker_table <- function(data, columns, word_path, ...) {
+  cells <- lapply(columns, function(column) {
+    values <- data[[column$fields[1]]]
+    zero <- column$style != "bounded"
+    if (length(column$fields) == 2) {
+      return(apa_interval(values, data[[column$fields[2]]], column$digits, zero))
+    }
+    switch(column$style,
+      text = replace(as.character(values), is.na(values), ""),
+      p = apa_p(values), count = apa_count(values), df = apa_df(values),
+      apa_number(values, column$digits, zero)
+    )
+  })
+  side <- function(column) if (column$style == "text") "l" else "r"
+  table <- apa_table(
+    list2DF(stats::setNames(cells, seq_along(cells))),
+    headers = vapply(columns, `[[`, "", "header"), align = vapply(columns, side, ""), ...
+  )
+  if (nzchar(word_path)) {
+    write_apa_table(table, word_path)
+  }
+  list(
+    html = format(table, "html"), latex = format(table, "latex"), markdown = format(table),
+    cells = table$cells, headers = I(render_markup(table$headers, "plain"))
+  )
+}
+
+worker_markup <- function(texts, format) I(render_markup(texts, format))

@@ -1,0 +1,37 @@
+"""Run psychology experiments on language models and compare the answers with people's."""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `import pystim` loads no pandas, R or torch.
+_HOMES = {
+    "PystimError": "errors",
+    "Result": "report.result",
+    "analyze": "api.analysis",
+    "annotate": "api.analysis",
+    "read_trials": "api.analysis",
+    "elicit": "api.elicitation",
+    "load_study": "api.elicitation",
+    "merge": "api.elicitation",
+    "run": "api.elicitation",
+    "score": "api.elicitation",
+    "anova": "stats.anova",
+    "bootstrap_ci": "stats.resampling",
+    "compare_correlations": "stats.correlations",
+    "fit_mixed": "stats.mixed",
+    "mantel_test": "stats.mantel",
+    "split_half": "stats.resampling",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pystim' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"pystim.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

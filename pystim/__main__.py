@@ -1,0 +1,3 @@
+from pystim.cli import main
+
+main()

@@ -1,0 +1,34 @@
+"""The errors that pystim raises on purpose, and helpers to word them."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class PystimError(Exception):
+    """Something the user can mend. The message names the cause and the remedy."""
+
+
+class EngineError(PystimError):
+    """R could not be installed, could not start, or stopped."""
+
+
+def listing(values: Iterable[object], most: int = 8) -> str:
+    """Quote values for a message, cutting a long list short."""
+    quoted = [repr(str(value)) for value in values]
+    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Point to the nearest known name, or list them all when none is near."""
+    names = list(known)
+    nearest = difflib.get_close_matches(name, names, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {listing(names, 30)}."
+
+
+def missing_extra(extra: str, purpose: str) -> PystimError:
+    # Never `pip install pystim[...]`: that name on PyPI is a stranger's package.
+    return PystimError(
+        f"{purpose} needs the extra {extra!r}. In a clone of pystim, run: "
+        f'pip install ".[{extra}]" (or add [{extra}] to the wheel that you installed).'
+    )

@@ -1,0 +1,1 @@
+"""Reading users' tables, and downloading and caching public data."""

@@ -1,0 +1,102 @@
+"""Other people's public data: fetched at a pinned commit, checked and cached."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from pystim import settings
+from pystim.errors import PystimError
+from pystim.inputs.sheet import Sheet
+
+log = logging.getLogger(__name__)
+
+HOST = "https://raw.githubusercontent.com"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    summary: str
+    citation: str
+    license: str
+    repository: str
+    """As `owner/repo/commit`."""
+    checksums: Mapping[str, str]
+    """The SHA-256 of each file, by its path in the repository."""
+    build: Callable[[Mapping[str, Path]], pd.DataFrame]
+
+    def load(self) -> Sheet:
+        log.info("data:%s is from %s License: %s", self.name, self.citation, self.license)
+        paths, changed = self.fetch()
+        warnings = []
+        if changed:
+            warnings.append(
+                f"{len(changed)} file(s) of data:{self.name} in PYSTIM_DATA_DIR differ from the "
+                f"published ones, first {changed[0]}."
+            )
+        try:
+            frame = self.build(paths)
+        except (ValueError, KeyError, IndexError, EOFError) as error:
+            if not changed:
+                raise
+            raise PystimError(f"{warnings[0]} It cannot be read ({error}). Restore it.") from error
+        record = {
+            "input": f"data:{self.name}",
+            "citation": self.citation,
+            "license": self.license,
+            "repository": self.repository,
+            "warnings": warnings,
+        }
+        return Sheet(f"data:{self.name}", frame.set_axis(range(1, len(frame) + 1)), record)
+
+    def local_path(self, file: str) -> Path | None:
+        own = settings.data_dir()
+        if own and (own / self.repository / file).is_file():
+            return own / self.repository / file
+        cached = self._cache() / file
+        return cached if cached.is_file() and _sha256(cached) == self.checksums[file] else None
+
+    def fetch(self) -> tuple[dict[str, Path], list[str]]:
+        """The files' paths, and the names of those in the user's own folder that have changed."""
+        found = {file: self.local_path(file) for file in self.checksums}
+        absent = [file for file, path in found.items() if path is None]
+        if absent and settings.offline():
+            raise self._unavailable(absent, "PYSTIM_OFFLINE forbids downloading")
+        if absent:
+            log.info("Downloading %d files of data:%s", len(absent), self.name)
+        paths = {file: path or self._download(file, absent) for file, path in found.items()}
+        return paths, [file for file, path in paths.items() if _sha256(path) != self.checksums[file]]
+
+    def _cache(self) -> Path:
+        return settings.cache_dir() / "data" / self.repository
+
+    def _download(self, file: str, absent: list[str]) -> Path:
+        import pooch
+
+        pooch.get_logger().setLevel(logging.WARNING)
+        target = self._cache() / file
+        url = f"{HOST}/{self.repository}/{file}"
+        try:
+            pooch.retrieve(url, f"sha256:{self.checksums[file]}", target.name, target.parent)
+        except ValueError as error:
+            raise self._unavailable([file], "the download has the wrong checksum") from error
+        except OSError as error:
+            reason = f"the download failed: {type(error).__name__}"
+            raise self._unavailable(absent[absent.index(file) :], reason) from error
+        return target
+
+    def _unavailable(self, files: list[str], reason: str) -> PystimError:
+        return PystimError(
+            f"data:{self.name} is not on this machine ({reason}). Get {len(files)} file(s), "
+            f"such as\n  {HOST}/{self.repository}/{files[0]}\nand put them under\n"
+            f"  {self._cache()}\nwith the paths they have in that repository, or under "
+            f"$PYSTIM_DATA_DIR/{self.repository}. `pystim data {self.name} --files` lists them all."
+        )
+
+
+def _sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

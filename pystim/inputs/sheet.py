@@ -1,0 +1,165 @@
+"""A table as it was given, which knows its name and line numbers so that errors can cite them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystim.errors import PystimError, listing, suggestion
+from pystim.inputs import numbers
+from pystim.inputs.text import clean_label, natural_key
+
+
+def header_key(name: str) -> str:
+    """Equal for headers that differ only in case or spacing."""
+    return re.sub(r"[\s_.-]+", "", clean_label(name).casefold())
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Labels from any type of column. A whole float is written as `3`, as its owner sees it."""
+
+    def write(value: Any) -> str:
+        is_whole = isinstance(value, float) and value.is_integer()
+        return clean_label(str(int(value) if is_whole else value))
+
+    values = column.astype(object)
+    labels = {value: write(value) for value in values.dropna().unique()}
+    return values.map(labels).fillna("").astype("str")
+
+
+def as_categories(column: pd.Series) -> pd.Series:
+    """A factor whose levels keep a categorical's order, and are otherwise sorted naturally."""
+    labels = as_text(column)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = list(dict.fromkeys(as_text(column.cat.categories.to_series())))
+    else:
+        levels = sorted(set(labels), key=natural_key)
+    levels = [level for level in levels if level]
+    return labels.where(labels != "").astype(pd.CategoricalDtype(levels))
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    frame: pd.DataFrame
+    record: dict[str, Any] = field(default_factory=dict)
+    """How the table was obtained and read, for provenance.json."""
+    decimal: str | None = None
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, name: str = "the data frame") -> "Sheet":
+        if frame.empty:
+            raise PystimError(f"{name} is empty. It needs at least one row of data.")
+        frame = frame.rename(columns=str)
+        if list(frame.columns) and set(map(str, frame.index)) == set(frame.columns):
+            frame = frame.rename(index=str).rename_axis(index="").reset_index()
+        frame = frame.set_axis(range(1, len(frame) + 1))
+        return cls(name, frame, {"input": name, "source": "data"})
+
+    @property
+    def stem(self) -> str:
+        """What to call the rows' source when no column says."""
+        return self.record.get("source") or Path(self.name).stem
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, {'line' if 'header_line' in self.record else 'row'} {row}"
+
+    def find(self, name: str) -> str | None:
+        columns = list(self.frame.columns)
+        found = [column for column in columns if column == name] or [
+            column for column in columns if header_key(column) == header_key(name)
+        ]
+        if len(found) > 1:
+            raise PystimError(f"{self.name} has {len(found)} columns named {name!r}. Rename one.")
+        return found[0] if found else None
+
+    def column(self, name: str) -> pd.Series:
+        if (found := self.find(name)) is None:
+            raise PystimError(
+                f"{self.name} has no column {name!r}. Its columns are "
+                f"{listing(self.frame.columns, 20)}. Rename one, or point to it with "
+                f"--column {name}=THEIRS."
+            )
+        return self.frame[found]
+
+    def renamed(self, columns: Mapping[str, str]) -> "Sheet":
+        """Give the user's columns (the values) pystim's names (the keys), where they occur."""
+        names = {theirs: ours for ours, given in columns.items() if (theirs := self.find(given))}
+        displaced = (self.find(ours) for ours in names.values())
+        names |= {old: f"{old}_original" for old in displaced if old and old not in names}
+        return replace(self, frame=self.frame.rename(columns=names))
+
+    def labels(self, name: str, *, required: bool = False) -> pd.Series:
+        labels = as_text(self.column(name))
+        if required and (labels == "").any():
+            row = labels.index[labels == ""][0]
+            raise PystimError(f"{self.where(row)}: {name!r} is empty. Fill it in or remove the row.")
+        return labels
+
+    def numbers(self, name: str) -> pd.Series:
+        return self.to_numbers(self.column(name), name)
+
+    def to_numbers(self, column: pd.Series, name: str) -> pd.Series:
+        if pd.api.types.is_numeric_dtype(column):
+            texts, values = column, column.astype(float)
+            wrong = np.isinf(values)
+        else:
+            texts = as_text(column)
+            decimal = self._decimal_mark(texts, name)
+            parsed = {text: numbers.parse(text, decimal) for text in texts.unique()}
+            wrong = texts.isin([text for text, value in parsed.items() if value is None])
+            values = texts.map(parsed).astype(float)
+        if wrong.any():
+            more = f", like {wrong.sum() - 1} more" if wrong.sum() > 1 else ""
+            raise PystimError(
+                f"{self.where(texts.index[wrong][0])}: {str(texts[wrong].iloc[0])!r} in column "
+                f"{name!r} is not a number{more}. Correct it, or leave the cell empty."
+            )
+        return values
+
+    def _decimal_mark(self, texts: pd.Series, name: str) -> str:
+        if self.decimal:
+            return self.decimal
+        distinct = texts.unique()
+        marks = numbers.decimal_marks(distinct)
+        doubtful = next((text for text in distinct if numbers.AMBIGUOUS.fullmatch(text)), None)
+        if not marks and doubtful:
+            cells = (cell for _, other in self.frame.items() for cell in other.dropna().unique())
+            marks = numbers.decimal_marks(map(str, cells))
+            usual = "," if self.record.get("separator") == ";" else "."
+            if len(marks) != 1 and usual in doubtful:
+                return usual
+            if len(marks) != 1 or marks.isdisjoint(doubtful) and usual in doubtful:
+                raise PystimError(
+                    f"{self.where(texts.index[texts == doubtful][0])}: {doubtful!r} in column "
+                    f"{name!r} could be about one or about a thousand. Name the decimal mark: "
+                    "--decimal . or --decimal ,"
+                )
+        return "," if marks == {","} else "."
+
+    def variable(self, name: str, *, factor: bool = False) -> pd.Series:
+        """Numbers if the column is mostly numbers, else a factor. A typo never makes a factor."""
+        column = self.column(name)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return as_categories(column)
+        texts = as_text(column)
+        counts = texts.value_counts()
+        given = counts[[not numbers.is_missing(text) for text in counts.index]]
+        numeric = given[[numbers.is_number(text) for text in given.index]].sum()
+        if not factor and numeric > given.sum() / 2:
+            return self.to_numbers(column, name)
+        if (truth := texts.str.upper()).isin(["TRUE", "FALSE", "", "NA"]).all():
+            return as_categories(truth.where(truth != "NA"))
+        return as_categories(texts)
+
+
+def check_renaming(sheets: Iterable[Sheet], columns: Mapping[str, str]) -> None:
+    sheets = list(sheets)
+    for theirs in columns.values():
+        if not any(sheet.find(theirs) for sheet in sheets):
+            known = dict.fromkeys(column for sheet in sheets for column in sheet.frame.columns)
+            raise PystimError(f"--column: no input has a column {theirs!r}. {suggestion(theirs, known)}")

@@ -1,0 +1,1 @@
+"""A result, and the folder that it is saved as."""

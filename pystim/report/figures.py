@@ -1,0 +1,95 @@
+"""The look that all figures share, and saving them."""
+
+import itertools
+import logging
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+log = logging.getLogger(__name__)
+
+# Okabe and Ito's palette, without the yellow that fades on white. Shapes repeat the distinction.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#666666")
+SHAPES = ("o", "^", "s", "D", "v", "P", "X", "*")
+COLUMN_WIDTH = 3.4
+PAGE_WIDTH = 6.5
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    note: str
+    draw: Callable[[], Any]
+    """Returns the plotnine plot, which can be changed before it is saved."""
+
+
+def literal(text: object) -> str:
+    """Text that matplotlib will not read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def in_order(labels: Iterable[object], order: Iterable[object] | None = None) -> pd.Categorical:
+    """Labels for an axis, a legend or panels, in the given order or else as they first appear."""
+    texts = [literal(label) for label in labels]
+    levels = texts if order is None else [literal(label) for label in order]
+    return pd.Categorical(texts, [level for level in dict.fromkeys(levels) if level in set(texts)])
+
+
+def theme(width: float, height: float) -> Any:
+    import plotnine as p9
+
+    return p9.theme_classic(base_size=9, base_family="DejaVu Sans") + p9.theme(
+        figure_size=(width, height),
+        legend_position="bottom",
+        legend_title=p9.element_blank(),
+        legend_text=p9.element_text(size=8),
+        axis_text=p9.element_text(size=8, color="black"),
+        axis_line=p9.element_line(size=0.6),
+        strip_background=p9.element_blank(),
+        strip_text=p9.element_text(size=8.5),
+    )
+
+
+def group_scales(order: Iterable[object], black: object = None, per_row: int = 3) -> list[Any]:
+    """A color and a shape for each group, the same in every figure that is given the same order."""
+    import plotnine as p9
+
+    names = [literal(name) for name in order if name != black]
+    colors = dict(zip(names, itertools.cycle(COLORS), strict=False)) | {literal(black): "black"}
+    shapes = dict(zip(names, itertools.cycle(SHAPES), strict=False)) | {literal(black): "x"}
+    columns = per_row if max(map(len, names), default=0) < 12 else max(1, per_row - 1)
+    legend = p9.guide_legend(ncol=columns, byrow=True)
+    return [
+        p9.scale_color_manual(values=colors),
+        p9.scale_shape_manual(values=shapes),
+        p9.guides(color=legend, shape=legend),
+    ]
+
+
+def no_leading_zero(values: Iterable[float]) -> list[str]:
+    return [f"{round(value, 6) + 0:g}".replace("0.", ".").replace("-", "−") for value in values]
+
+
+def true_minus(values: Iterable[float]) -> list[str]:
+    return [f"{value + 0:.10g}".replace("-", "−") for value in values]
+
+
+def save_figure(figure: Figure, folder: Path) -> float:
+    """Write the PNG and the PDF, and return the width in inches."""
+    import matplotlib
+
+    # Type 42 keeps the text editable, as journals ask.
+    with warnings.catch_warnings(record=True) as caught, matplotlib.rc_context({"pdf.fonttype": 42}):
+        warnings.simplefilter("always")
+        drawn = figure.draw().draw(show=False)
+        drawn.savefig(folder / f"{figure.name}.png", dpi=300, metadata={"Software": None})
+        drawn.set_layout_engine("none")  # laid out by now
+        drawn.savefig(folder / f"{figure.name}.pdf", metadata={"CreationDate": None})
+    if any("missing from font" in str(warning.message) for warning in caught):
+        log.warning("Figure %s has characters that its font, DejaVu Sans, lacks.", figure.name)
+    return float(drawn.get_figwidth())

@@ -1,0 +1,108 @@
+"""The report folder."""
+
+import base64
+import datetime
+import importlib.metadata
+import json
+import platform
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+import pystim
+from pystim.engine import pool
+from pystim.report import replace
+from pystim.report.figures import save_figure
+from pystim.report.result import Result
+from pystim.report.spreadsheets import write_csv
+from pystim.report.tables import render_markup, render_tables
+
+PAGES = jinja2.Environment(
+    loader=jinja2.PackageLoader("pystim.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+)
+
+
+def save_report(result: Result, folder: Path) -> Path:
+    with replace.staged(folder) as new:
+        write_csv(result.rows, new / "results.csv")
+        write_csv(result.trials, new / "trials.csv")
+        tables = _write_tables(result, new / "tables")
+        figures = _write_figures(result, new / "figures")
+        versions = _versions()
+        methods = [*result.methods, _software(versions)]
+        _write(new / "methods.md", "\n\n".join(["# Method", *render_markup(methods, "markdown")]))
+        page = PAGES.get_template("report.html").render(
+            title=result.title,
+            notes=result.notes,
+            tables=tables,
+            figures=figures,
+            methods=render_markup(methods, "html"),
+        )
+        _write(new / "report.html", page)
+        provenance = {
+            **result.provenance,
+            "notes": result.notes,
+            "versions": versions,
+            "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+            "files": [*replace.files_in(new), replace.MANIFEST],
+        }
+        _write(new / replace.MANIFEST, json.dumps(provenance, indent=2, ensure_ascii=False))
+    return folder / "report.html"
+
+
+def write_index(reports: dict[str, Result], folder: Path) -> Path:
+    """A page that links to the reports in these subfolders."""
+    entries = [
+        {"folder": name, "title": result.title, "table": render_tables(result.tables[:1])[0]["html"]}
+        for name, result in reports.items()
+    ]
+    _write(folder / "index.html", PAGES.get_template("index.html").render(title="pystim demo", reports=entries))
+    return folder / "index.html"
+
+
+def _write(path: Path, text: str) -> None:
+    path.write_text(text + "\n", encoding="utf-8", newline="\n")
+
+
+def _write_tables(result: Result, folder: Path) -> list[dict[str, Any]]:
+    folder.mkdir()
+    shown = []
+    for table, forms in zip(result.tables, render_tables(result.tables, folder), strict=True):
+        _write(folder / f"{table.name}.tex", forms["latex"])
+        _write(folder / f"{table.name}.md", forms["markdown"])
+        cells = forms["cells"].set_axis(forms["headers"], axis="columns")
+        write_csv(cells, folder / f"{table.name}.csv", for_excel=True)
+        shown.append({"name": table.name, "html": forms["html"]})
+    return shown
+
+
+def _write_figures(result: Result, folder: Path) -> list[dict[str, Any]]:
+    folder.mkdir()
+    shown = []
+    for figure in result.figures:
+        inches = save_figure(figure, folder)
+        title, note = render_markup([figure.title, figure.note], "html")
+        png = base64.b64encode((folder / f"{figure.name}.png").read_bytes()).decode()
+        shown.append({"name": figure.name, "title": title, "note": note, "png": png, "inches": inches})
+    return shown
+
+
+def _versions() -> dict[str, str]:
+    packages = ("numpy", "pandas", "pingouin", "plotnine", "scikit-bio")
+    return {
+        "pystim": pystim.__version__,
+        "Python": platform.python_version(),
+        **pool.versions(),
+        **{name: importlib.metadata.version(name) for name in packages},
+    }
+
+
+def _software(versions: dict[str, str]) -> str:
+    return (
+        f"The analysis was run with pystim {versions['pystim']} and R {versions['R']}. "
+        "provenance.json lists the inputs, options and package versions."
+    )

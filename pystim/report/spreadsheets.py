@@ -1,0 +1,32 @@
+"""Writing CSV that a spreadsheet shows as text rather than runs."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+
+
+def _guarded(value: object) -> object:
+    if isinstance(value, str) and FORMULA_START.match(value) and not NUMBER.fullmatch(value):
+        return f"'{value}"  # pystim's reader takes the apostrophe off again
+    return value
+
+
+def write_csv(frame: pd.DataFrame, path: Path, *, for_excel: bool = False) -> None:
+    """`for_excel` adds the mark without which Excel garbles UTF-8."""
+    safe = frame.set_axis(range(frame.shape[1]), axis="columns")
+    for position, column in safe.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            safe[position] = column.astype(object).map(_guarded)
+        elif pd.api.types.is_float_dtype(column) and (column.dropna() % 1 == 0).all():
+            safe[position] = column.map("{:.0f}".format, na_action="ignore")
+    safe.to_csv(
+        path,
+        header=[_guarded(name) for name in frame.columns],
+        index=False,
+        lineterminator="\r\n",  # with "\n" alone, a cell that holds "\r" would go unquoted
+        encoding="utf-8-sig" if for_excel else "utf-8",
+    )

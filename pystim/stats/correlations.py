@@ -1,0 +1,38 @@
+"""Differences between correlations, by cocor."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from pystim.stats.frames import Alternative, Missing, as_list, labeled_matrix, r_alternative, select
+from pystim.stats.results import Statistics, run_in_r
+
+
+def compare_correlations(
+    data: pd.DataFrame,
+    first: Sequence[str],
+    second: Sequence[str] | None = None,
+    *,
+    between: str | None = None,
+    n: int | None = None,
+    alternative: Alternative = "two-sided",
+    conf_level: float = 0.95,
+    missing: Missing = "error",
+) -> Statistics:
+    """Test r(`first`) against r(`second`), or against itself in the two groups of `between`.
+
+    Gives the Pearson-Filon and Steiger tests (Fisher's for independent groups) and Zou's interval.
+    With `n`, `data` is a labeled correlation matrix. docs/statistics.md has the methods.
+    """
+    columns = [*as_list(first), *as_list(second), between]
+    return run_in_r(
+        "compare_correlations",
+        data=select(data, columns) if n is None else labeled_matrix(data, "The correlation matrix"),
+        first=as_list(first),
+        second=as_list(second) or None,
+        between=between,
+        n=n,
+        alternative=r_alternative(alternative),
+        conf_level=conf_level,
+        missing=missing,
+    )

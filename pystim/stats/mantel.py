@@ -1,0 +1,105 @@
+"""Mantel tests, in R or on request in scikit-bio."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from pystim.engine import pool
+from pystim.engine.worker.wire import Matrix
+from pystim.errors import PystimError
+from pystim.stats.frames import Alternative, labeled_matrix, r_alternative
+from pystim.stats.results import Statistics, from_r, tidy_rows
+
+Method = Literal["pearson", "spearman"]
+Unmatched = Literal["error", "drop"]
+Backend = Literal["r", "scikit-bio"]
+
+
+def mantel_test(
+    x: pd.DataFrame,
+    y: pd.DataFrame,
+    *,
+    control: pd.DataFrame | None = None,
+    method: Method = "pearson",
+    alternative: Alternative = "greater",
+    permutations: int = 9999,
+    diagonal: bool = False,
+    unmatched: Unmatched = "error",
+    backend: Backend = "r",
+    seed: int = 1,
+) -> Statistics:
+    """Correlate two labeled square matrices, and test by permuting the stimuli of `x`.
+
+    With `control` the test is partial. Errors call a matrix by its `attrs["name"]`, if it has one.
+    docs/statistics.md has the method.
+    """
+    matrices = _titled({"x": x, "y": y, "control": control})
+    if backend == "scikit-bio":
+        if control is not None or diagonal:
+            raise PystimError("scikit-bio has no partial test and no diagonal. Use the backend 'r'.")
+        return _in_scikit_bio(matrices, method, alternative, permutations, unmatched, seed)
+    if backend != "r":
+        raise PystimError(f"The backend must be 'r' or 'scikit-bio', not {backend!r}.")
+    answer = pool.call(
+        "worker_mantel",
+        **matrices,
+        method=method,
+        alternative=r_alternative(alternative),
+        permutations=permutations,
+        diagonal=diagonal,
+        unmatched=unmatched,
+        seed=seed,
+    )
+    return from_r(answer)
+
+
+def mantel_rows(tests: Sequence[Mapping[str, pd.DataFrame]], **options: Any) -> list[pd.DataFrame]:
+    """Run many tests in parallel. One that is undefined gives a row that says why."""
+    calls = [{**_titled(test), **options} for test in tests]
+    return [tidy_rows(rows) for rows in pool.call_each("worker_mantel_row", calls)]
+
+
+def _titled(frames: Mapping[str, pd.DataFrame | None]) -> dict[str, Any]:
+    given = {role: frame for role, frame in frames.items() if frame is not None}
+    titles = {role: getattr(frame, "attrs", {}).get("name", role) for role, frame in given.items()}
+    matrices = {role: labeled_matrix(frame, titles[role]) for role, frame in given.items()}
+    return {"matrices": matrices, "titles": titles}
+
+
+def _in_scikit_bio(
+    given: dict[str, Any],
+    method: Method,
+    alternative: Alternative,
+    permutations: int,
+    unmatched: Unmatched,
+    seed: int,
+) -> Statistics:
+    from skbio.stats.distance import mantel
+
+    aligned = pool.call("worker_align", **given, unmatched=unmatched)
+    x, y = (_distances(aligned["matrices"][role], given["titles"][role]) for role in "xy")
+    r, p, n = mantel(x, y, method, permutations, alternative, seed=seed)
+    tail = alternative if alternative == "two-sided" else f"one-sided ({alternative})"
+    row = {
+        "analysis": "mantel",
+        "estimate": r,
+        "p_value": p,
+        "n": n,
+        "method": f"{method.title()}; one triangle without the diagonal; "
+        f"{permutations:,} permutations; {tail}; scikit-bio",
+        "note": aligned["note"],
+    }
+    return Statistics(tidy_rows([row]))
+
+
+def _distances(matrix: Matrix, title: str) -> np.ndarray[Any, Any]:
+    values = matrix.values.copy()
+    np.fill_diagonal(values, np.nan_to_num(values.diagonal()))
+    if values.diagonal().any() or not np.allclose(values, values.T, rtol=1e-12, atol=0):
+        raise PystimError(
+            f"scikit-bio takes only complete, symmetric matrices with a zero diagonal, and {title} "
+            "is not one. Use the backend 'r', which takes any square matrix."
+        )
+    return np.ascontiguousarray((values + values.T) / 2)

@@ -1,0 +1,100 @@
+"""Mixed models: prepared and tidied by the R package, fitted through pymer4."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pandas as pd
+
+from pystim.engine import pool
+from pystim.errors import PystimError
+from pystim.stats.frames import Missing, as_list, complete_rows, select
+from pystim.stats.results import Statistics, join_notes, tidy_rows
+
+Family = Literal["gaussian", "binomial", "poisson"]
+Coding = Literal["centered", "sum", "treatment"]
+Interval = Literal["wald", "bootstrap"]
+
+
+@dataclass(frozen=True)
+class FormulaColumns:
+    columns: list[str]
+    groups: list[str]
+    response: list[str]
+
+
+def formula_columns(formula: str) -> FormulaColumns:
+    """The columns that a formula names. Raises if it holds anything that could run as code."""
+    return FormulaColumns(**pool.call("worker_formula", formula=formula))
+
+
+def fit_mixed(
+    formula: str,
+    data: pd.DataFrame,
+    *,
+    family: Family = "gaussian",
+    test: str | Sequence[str] = (),
+    by: str | None = None,
+    coding: Coding = "centered",
+    interval: Interval = "wald",
+    draws: int = 1000,
+    conf_level: float = 0.95,
+    simplify: bool = False,
+    collapse: bool = True,
+    missing: Missing = "error",
+    seed: int = 1,
+) -> Statistics:
+    """Fit an lme4 formula, to all rows or in parallel to each group of the column `by`.
+
+    Terms in `test` get likelihood-ratio tests. A group that cannot be fitted gets rows that say
+    why; if no group can, that is an error. docs/statistics.md has the methods.
+
+    >>> fit_mixed("rt ~ condition + (1 | item)", trials, test="condition").tidy()  # doctest: +SKIP
+    """
+    columns = formula_columns(formula).columns
+    data = select(data, [*columns, by])
+    complete_rows(data, missing)
+    if by in columns:
+        raise PystimError(f"{by!r} is constant within each group, so take it out of the formula.")
+    groups = {"": data}
+    if by is not None:
+        complete_rows(data[[by]], "error")
+        groups = {str(name): rows for name, rows in data.groupby(by, observed=True)}
+    options = {
+        "formula": formula,
+        "family": family,
+        "test": as_list(test),
+        "coding": coding,
+        "interval": interval,
+        "draws": draws,
+        "conf_level": conf_level,
+        "simplify": simplify,
+        "collapse": collapse,
+        "missing": missing,
+        "seed": seed,
+    }
+    calls = [{**options, "data": rows[columns]} for rows in groups.values()]
+    fits = dict(zip(groups, pool.call_each("worker_mixed", calls, pymer4=True), strict=True))
+    if all("failure" in fit for fit in fits.values()):
+        reasons = join_notes(*(fit["failure"] for fit in fits.values())) or "there are no rows"
+        raise PystimError(f"The model could not be fitted ({reasons}). Check the data and formula.")
+    rows = [_rows(fit, as_list(test), len(groups[name])).assign(source=name) for name, fit in fits.items()]
+    return Statistics(pd.concat(rows, ignore_index=True), _coding_notes(fits))
+
+
+def _rows(fit: dict[str, Any], tested: list[str], count: int) -> pd.DataFrame:
+    if "failure" not in fit:
+        return tidy_rows(fit["rows"]).assign(label=fit["rows"]["label"], optimizer=fit["optimizer"])
+    empty = [("fixed", ""), *(("lrt", term) for term in tested)]
+    rows = tidy_rows([{"analysis": analysis, "term": term} for analysis, term in empty])
+    return rows.assign(label=rows["term"], optimizer="", n=float(count), note=fit["failure"])
+
+
+def _coding_notes(fits: dict[str, dict[str, Any]]) -> tuple[str, ...]:
+    """A group that lacks a level is coded differently, so such a note names its groups."""
+    fitted = {name: fit["notes"] for name, fit in fits.items() if "notes" in fit}
+    notes = []
+    for note in dict.fromkeys(note for own in fitted.values() for note in own):
+        holders = [name for name, own in fitted.items() if note in own]
+        notes.append(note if len(holders) == len(fitted) else f"For {', '.join(holders)}: {note}")
+    return tuple(notes)

@@ -1,0 +1,17 @@
+"""Run Rscript in an engine that also holds the R packages for tests, linting and benchmarks."""
+
+import logging
+import os
+import sys
+
+from pystim.engine.private import PrivateEngine
+
+DEV_PACKAGES = ("r-boot", "r-lintr", "r-pkgload", "r-roxygen2", "r-testthat", "r-vegan")
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    engine = PrivateEngine(DEV_PACKAGES)
+    engine.install()
+    rscript = engine.prefix / "bin" / "Rscript"
+    steady = {"LC_ALL": "C.UTF-8", "OPENBLAS_NUM_THREADS": "1", "TZ": "UTC"}
+    os.execve(rscript, [rscript, *sys.argv[1:]], engine.environment() | steady)
