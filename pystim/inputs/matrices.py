@@ -25,7 +25,9 @@ def read_matrix(sheet: Sheet) -> pd.DataFrame:
     else:
         rows, cells = list(first), frame.iloc[:, 1:]
     columns = list(cells.columns)
-    repeated = [label for labels in (rows, columns) for label in set(labels) if labels.count(label) > 1]
+    repeated = [
+        label for labels in (rows, columns) for label in set(labels) if labels.count(label) > 1
+    ]
     if repeated:
         raise PystimError(
             f"{sheet.name} has the label {listing(sorted(set(repeated)))} more than once. "

@@ -69,7 +69,9 @@ class Dataset:
         if absent:
             log.info("Downloading %d files of data:%s", len(absent), self.name)
         paths = {file: path or self._download(file, absent) for file, path in found.items()}
-        return paths, [file for file, path in paths.items() if _sha256(path) != self.checksums[file]]
+        return paths, [
+            file for file, path in paths.items() if _sha256(path) != self.checksums[file]
+        ]
 
     def _cache(self) -> Path:
         return settings.cache_dir() / "data" / self.repository
@@ -96,6 +98,12 @@ class Dataset:
             f"  {self._cache()}\nwith the paths they have in that repository, or under "
             f"$PYSTIM_DATA_DIR/{self.repository}. `pystim data {self.name} --files` lists them all."
         )
+
+
+def read_checksums(path: Path) -> dict[str, str]:
+    """From a file in the format of `sha256sum`."""
+    lines = (line.split(maxsplit=1) for line in path.read_text(encoding="utf-8").splitlines())
+    return {file: checksum for checksum, file in lines}
 
 
 def _sha256(path: Path) -> str:

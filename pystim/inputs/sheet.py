@@ -51,14 +51,15 @@ class Sheet:
     decimal: str | None = None
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, name: str = "the data frame") -> "Sheet":
+    def from_frame(cls, frame: pd.DataFrame, name: str | None = None) -> "Sheet":
+        source, name = name or "data", name or "the data frame"
         if frame.empty:
             raise PystimError(f"{name} is empty. It needs at least one row of data.")
         frame = frame.rename(columns=str)
         if list(frame.columns) and set(map(str, frame.index)) == set(frame.columns):
             frame = frame.rename(index=str).rename_axis(index="").reset_index()
         frame = frame.set_axis(range(1, len(frame) + 1))
-        return cls(name, frame, {"input": name, "source": "data"})
+        return cls(name, frame, {"input": name, "source": source})
 
     @property
     def stem(self) -> str:
@@ -93,11 +94,21 @@ class Sheet:
         names |= {old: f"{old}_original" for old in displaced if old and old not in names}
         return replace(self, frame=self.frame.rename(columns=names))
 
+    def with_source(self) -> "Sheet":
+        """With a first column `source`, which is the file's name where the table has none."""
+        found = self.find("source")
+        source = self.labels("source", required=True) if found else self.stem
+        frame = self.frame.drop(columns=[found] if found else [])
+        frame.insert(0, "source", source)
+        return replace(self, frame=frame)
+
     def labels(self, name: str, *, required: bool = False) -> pd.Series:
         labels = as_text(self.column(name))
         if required and (labels == "").any():
             row = labels.index[labels == ""][0]
-            raise PystimError(f"{self.where(row)}: {name!r} is empty. Fill it in or remove the row.")
+            raise PystimError(
+                f"{self.where(row)}: {name!r} is empty. Fill it in or remove the row."
+            )
         return labels
 
     def numbers(self, name: str) -> pd.Series:
@@ -162,4 +173,6 @@ def check_renaming(sheets: Iterable[Sheet], columns: Mapping[str, str]) -> None:
     for theirs in columns.values():
         if not any(sheet.find(theirs) for sheet in sheets):
             known = dict.fromkeys(column for sheet in sheets for column in sheet.frame.columns)
-            raise PystimError(f"--column: no input has a column {theirs!r}. {suggestion(theirs, known)}")
+            raise PystimError(
+                f"--column: no input has a column {theirs!r}. {suggestion(theirs, known)}"
+            )

@@ -28,16 +28,19 @@ class Figure:
     """Returns the plotnine plot, which can be changed before it is saved."""
 
 
-def literal(text: object) -> str:
-    """Text that matplotlib will not read as mathematics."""
-    return str(text).replace("$", r"\$")
+def literal(text: object, longest: int | None = None) -> str:
+    """Text that matplotlib will not read as mathematics, cut short if it would crowd out the plot."""
+    text = str(text)
+    text = text if longest is None or len(text) <= longest else text[: longest - 1] + "…"
+    return text.replace("$", r"\$")
 
 
 def in_order(labels: Iterable[object], order: Iterable[object] | None = None) -> pd.Categorical:
     """Labels for an axis, a legend or panels, in the given order or else as they first appear."""
     texts = [literal(label) for label in labels]
     levels = texts if order is None else [literal(label) for label in order]
-    return pd.Categorical(texts, [level for level in dict.fromkeys(levels) if level in set(texts)])
+    present = set(texts)
+    return pd.Categorical(texts, [level for level in dict.fromkeys(levels) if level in present])
 
 
 def theme(width: float, height: float) -> Any:
@@ -84,7 +87,10 @@ def save_figure(figure: Figure, folder: Path) -> float:
     import matplotlib
 
     # Type 42 keeps the text editable, as journals ask.
-    with warnings.catch_warnings(record=True) as caught, matplotlib.rc_context({"pdf.fonttype": 42}):
+    with (
+        warnings.catch_warnings(record=True) as caught,
+        matplotlib.rc_context({"pdf.fonttype": 42}),
+    ):
         warnings.simplefilter("always")
         drawn = figure.draw().draw(show=False)
         drawn.savefig(folder / f"{figure.name}.png", dpi=300, metadata={"Software": None})

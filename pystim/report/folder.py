@@ -57,10 +57,17 @@ def save_report(result: Result, folder: Path) -> Path:
 def write_index(reports: dict[str, Result], folder: Path) -> Path:
     """A page that links to the reports in these subfolders."""
     entries = [
-        {"folder": name, "title": result.title, "table": render_tables(result.tables[:1])[0]["html"]}
+        {
+            "folder": name,
+            "title": result.title,
+            "table": render_tables(result.tables[:1])[0]["html"],
+        }
         for name, result in reports.items()
     ]
-    _write(folder / "index.html", PAGES.get_template("index.html").render(title="pystim demo", reports=entries))
+    _write(
+        folder / "index.html",
+        PAGES.get_template("index.html").render(title="pystim demo", reports=entries),
+    )
     return folder / "index.html"
 
 
@@ -87,7 +94,9 @@ def _write_figures(result: Result, folder: Path) -> list[dict[str, Any]]:
         inches = save_figure(figure, folder)
         title, note = render_markup([figure.title, figure.note], "html")
         png = base64.b64encode((folder / f"{figure.name}.png").read_bytes()).decode()
-        shown.append({"name": figure.name, "title": title, "note": note, "png": png, "inches": inches})
+        shown.append(
+            {"name": figure.name, "title": title, "note": note, "png": png, "inches": inches}
+        )
     return shown
 
 

@@ -1,9 +1,13 @@
 """Writing CSV that a spreadsheet shows as text rather than runs."""
 
+import contextlib
+import os
 import re
 from pathlib import Path
 
 import pandas as pd
+
+from pystim.errors import PystimError
 
 FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -30,3 +34,18 @@ def write_csv(frame: pd.DataFrame, path: Path, *, for_excel: bool = False) -> No
         lineterminator="\r\n",  # with "\n" alone, a cell that holds "\r" would go unquoted
         encoding="utf-8-sig" if for_excel else "utf-8",
     )
+
+
+def replace_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write beside the file first, so that a failure leaves an earlier one whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_csv(frame, draft)
+        draft.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        raise PystimError(
+            f"Cannot write {path}: {error.strerror}. Name another file with --out."
+        ) from error

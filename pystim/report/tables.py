@@ -61,9 +61,10 @@ def row_notes(rows: pd.DataFrame, *label_columns: str) -> list[str]:
     for _, row in rows[rows["note"].fillna("") != ""].iterrows():
         label = ", ".join(str(row[column]) for column in label_columns if row[column])
         labels.setdefault(row["note"], {})[label] = None
+    everyone = len(rows[list(label_columns)].drop_duplicates()) if label_columns else 1
     sentences = []
     for note, where in labels.items():
-        subject = "; ".join(filter(None, where))
+        subject = "All rows" if len(where) == everyone > 1 else "; ".join(filter(None, where))
         sentence = f"{subject}: {note}" if subject else note[0].upper() + note[1:]
         sentences.append(plain(sentence.rstrip(".") + "."))
     return sentences
@@ -80,7 +81,9 @@ def render_tables(tables: Sequence[Table], word_folder: Path | None = None) -> l
             {
                 "data": table.data[fields].infer_objects(),
                 "columns": columns,
-                "word_path": str(word_folder.absolute() / f"{table.name}.docx") if word_folder else "",
+                "word_path": str(word_folder.absolute() / f"{table.name}.docx")
+                if word_folder
+                else "",
                 "title": table.title,
                 "note": list(table.note),
                 "number": number,

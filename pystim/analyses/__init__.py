@@ -1,0 +1,1 @@
+"""The general kinds of `pystim analyze`, which belong to no paradigm."""

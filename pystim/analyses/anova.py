@@ -1,0 +1,159 @@
+"""`pystim analyze anova`."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from pystim.analyses.variables import read_variables
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms import Analysis
+from pystim.report import figures
+from pystim.report.figures import Figure, in_order
+from pystim.report.result import Result
+from pystim.report.tables import Column, Table, digits_for, interval_column, plain, row_notes
+from pystim.stats.anova import anova
+from pystim.stats.frames import Missing
+from pystim.validation import Checked, Names, Seed
+
+
+class Options(Checked):
+    response: str
+    """The column of measurements."""
+    within: Names
+    """A factor that varies within participants; at most two."""
+    between: str | None = None
+    """A factor that varies between participants."""
+    participant: str = "participant"
+    """The column that identifies participants."""
+    missing: Missing = "error"
+    """What to do with rows that lack a value, and participants who lack a cell."""
+    seed: Seed = 1
+
+    @property
+    def factors(self) -> list[str]:
+        return [*self.within, *filter(None, [self.between])]
+
+
+def _columns(options: Options) -> list[str]:
+    return list(dict.fromkeys([options.participant, *options.factors, options.response]))
+
+
+def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
+    labels = [options.participant, *options.factors]
+    data = read_variables(
+        sheets, _columns(options), options.missing, labels=labels, numbers=[options.response]
+    )
+    outcome = anova(data, **options.model_dump(exclude={"seed"}))
+    rows = outcome.tidy()
+    design = (
+        f"{'Mixed' if options.between else 'Repeated-measures'} ANOVA of {plain(options.response)} for "
+        f"{rows['n'][0]:.0f} participants, with {plain(' and '.join(options.within))} within"
+        f"{f' and {plain(options.between)} between' if options.between else ''} participants."
+    )
+    method = [design, *map(plain, outcome.notes)]
+    if (
+        options.between
+        and data.groupby(options.between, observed=True)[options.participant].nunique().nunique()
+        > 1
+    ):
+        method.append(
+            "The groups differ in size, and the within effect weights them by it (Type II)."
+        )
+    simple = ["Each test uses its own error term. *p*~Holm~ corrects for the tests of one factor."]
+    means = rows[rows["analysis"] == "mean"]
+    tables = [
+        _tests(rows, "anova", "Analysis of Variance", method),
+        _tests(rows, "simple_effect", "Simple Effects", simple),
+        _means(means, options),
+    ]
+    note = "Lines are 95% intervals for each mean. Their overlap is no test of a within-participant difference."
+    return Result(
+        title="Analysis of Variance",
+        rows=rows,
+        trials=data,
+        tables=[table for table in tables if not table.data.empty],
+        figures=[Figure("means", "Cell Means", note, functools.partial(_plot, means, options))],
+        methods=[" ".join([*method, "It was computed with pingouin (Vallat, 2018)."])],
+        notes=[note for note in outcome.notes if "left out" in note.lower()],
+    )
+
+
+def _tests(rows: pd.DataFrame, analysis: str, title: str, note: list[str]) -> Table:
+    data = rows[rows["analysis"] == analysis]
+    for correction in ("gg", "holm"):
+        corrected = rows[rows["analysis"] == f"{analysis}_{correction}"][
+            ["term", "subset", "df", "p_value"]
+        ]
+        data = data.merge(corrected, "left", ["term", "subset"], suffixes=("", f"_{correction}"))
+    data = data.assign(
+        label=data["term"].str.replace(":", " × "), epsilon=data["df_gg"] / data["df"]
+    )
+    is_simple = analysis == "simple_effect"
+    columns = [
+        Column("Effect", "label"),
+        *[Column("At", "subset")] * is_simple,
+        Column("*F*", "statistic", "number"),
+    ]
+    columns += [
+        Column("*df*~effect~", "df", "df"),
+        Column("*df*~error~", "df2", "df"),
+        Column("*p*", "p_value", "p"),
+    ]
+    if data["epsilon"].notna().any():
+        columns += [Column("ε", "epsilon", "bounded"), Column("*p*~GG~", "p_value_gg", "p")]
+        note = [
+            *note,
+            "*p*~GG~ has the Greenhouse-Geisser correction ε, and is the one to report where it is given.",
+        ]
+    columns += [
+        *[Column("*p*~Holm~", "p_value_holm", "p")] * is_simple,
+        Column("η~p~^2^", "estimate", "bounded"),
+    ]
+    note = [*note, "η~p~^2^ is partial eta squared.", *row_notes(data, "term", "subset")]
+    return Table(
+        f"{analysis}s" if is_simple else analysis, title, data, columns, note, int(is_simple)
+    )
+
+
+def _means(means: pd.DataFrame, options: Options) -> Table:
+    digits = digits_for(means["std_error"])
+    headers = [plain(name[:1].upper() + name[1:]) for name in options.factors]
+    columns = [
+        Column(header, field) for header, field in zip(headers, ("term", "subset"), strict=False)
+    ]
+    columns += [Column("*n*", "n", "count"), Column("*M*", "estimate", "number", digits)]
+    columns += [Column("*SE*", "std_error", "number", digits), interval_column(0.95, digits=digits)]
+    return Table("means", "Cell Means", means, columns, ["*n* counts participants."], stubs=1)
+
+
+def _plot(means: pd.DataFrame, options: Options) -> Any:
+    import plotnine as p9
+
+    two = len(options.factors) == 2
+    groups = (f"{options.factors[1]} = " + means["subset"]) if two else means["subset"]
+    data = means.assign(term=in_order(means["term"]), group=in_order(groups))
+    limits = p9.aes(
+        "term",
+        "estimate",
+        ymin="conf_low",
+        ymax="conf_high",
+        color="group",
+        shape="group",
+        group="group",
+    )
+    dodge = p9.position_dodge(0.3)
+    return p9.ggplot(data, limits) + [
+        p9.geom_line(position=dodge, size=0.5, show_legend=False),
+        p9.geom_pointrange(position=dodge, size=0.5, fatten=3, show_legend=two),
+        *figures.group_scales(groups.unique(), black=""),
+        p9.scale_y_continuous(labels=figures.true_minus),
+        p9.labs(x=figures.literal(options.factors[0]), y=figures.literal(options.response)),
+        figures.theme(
+            figures.COLUMN_WIDTH if means["term"].nunique() < 6 else figures.PAGE_WIDTH, 2.8
+        ),
+    ]
+
+
+ANALYSIS = Analysis(options=Options, columns=_columns, analyze=analyze)

@@ -1,0 +1,147 @@
+"""`pystim analyze correlations`."""
+
+import functools
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import pandas as pd
+from pydantic import BeforeValidator
+
+from pystim.analyses.variables import read_variables
+from pystim.errors import PystimError
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms import Analysis
+from pystim.report import figures
+from pystim.report.figures import Figure, in_order
+from pystim.report.result import Result
+from pystim.report.tables import Column, Table, interval_column, percent, plain, row_notes
+from pystim.stats.correlations import compare_correlations
+from pystim.stats.frames import Alternative, Missing
+from pystim.validation import Checked, ConfLevel, Seed, as_tuple
+
+TEST_NAMES = {"pearson_filon": "Pearson-Filon", "steiger": "Steiger", "fisher": "Fisher"}
+
+
+def _pairs(given: Any) -> Any:
+    pairs = [
+        [name.strip() for name in pair.split(",")] if isinstance(pair, str) else pair
+        for pair in as_tuple(given)
+    ]
+    if any(len(pair) != 2 for pair in pairs):
+        raise ValueError(
+            "write each pair as two column names with a comma between them, as in x,y."
+        )
+    return pairs
+
+
+class Options(Checked):
+    pair: Annotated[tuple[tuple[str, str], ...], BeforeValidator(_pairs)]
+    """Two columns to correlate, as in x,y. Give two pairs, or one with --between."""
+    between: str | None = None
+    """A column with two independent groups, in which the one pair is compared."""
+    alternative: Alternative = "two-sided"
+    """greater: the first correlation is expected to be the greater."""
+    missing: Missing = "error"
+    """What to do with rows that lack a value."""
+    conf_level: ConfLevel = 0.95
+    seed: Seed = 1
+
+
+def _columns(options: Options) -> list[str]:
+    names = [name for pair in options.pair for name in pair]
+    return list(dict.fromkeys([*names, *filter(None, [options.between])]))
+
+
+def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
+    if len(options.pair) != (1 if options.between else 2):
+        raise PystimError(
+            "Give --pair twice, or once together with --between COLUMN for independent groups."
+        )
+    numbers = [name for pair in options.pair for name in pair]
+    data = read_variables(
+        sheets, _columns(options), options.missing, labels=[options.between or ""], numbers=numbers
+    )
+    rows = compare_correlations(
+        data, *options.pair, **options.model_dump(exclude={"pair", "seed"})
+    ).tidy()
+
+    single = rows[rows["analysis"] == "correlation"]
+    single = single.assign(label=single["term"].str.replace(",", " and ", n=1))
+    zou = rows[rows["analysis"] == "zou"].iloc[0]
+    tests = rows[rows["analysis"].isin(TEST_NAMES)]
+    tests = tests.assign(
+        test=tests["analysis"].map(TEST_NAMES), conf_low=zou["conf_low"], conf_high=zou["conf_high"]
+    )
+    _, kind, tail = tests["method"].iloc[0].split("; ")
+    first, second = map(plain, single["label"])
+    method = [
+        f"Δ*r* is the correlation of {first} minus that of {second}; the two are {kind}.",
+        f"Tests are {tail}. The interval is Zou's (2007), and two-sided.",
+        *[
+            "Pearson and Filon's (1898) test rejects too often in small samples; rely on Steiger's (1980)."
+        ]
+        * (not options.between),
+    ]
+    compared = [
+        Column("Test", "test"),
+        Column("*n*", "n", "count"),
+        Column("Δ*r*", "estimate", "number"),
+    ]
+    compared += [
+        interval_column(options.conf_level),
+        Column("*z*", "statistic", "number"),
+        Column("*p*", "p_value", "p"),
+    ]
+    alone = [
+        Column("Variables", "label"),
+        Column("*n*", "n", "count"),
+        Column("*r*", "estimate", "bounded"),
+    ]
+    alone += [interval_column(options.conf_level, "bounded"), Column("*p*", "p_value", "p")]
+    alone_note = "Pearson correlations, with two-sided tests against zero and intervals by Fisher's transformation."
+    figure_note = f"Lines are {percent(options.conf_level)} intervals. Their overlap is no test of the difference."
+    return Result(
+        title="Comparison of Correlations",
+        rows=rows,
+        trials=data,
+        tables=[
+            Table(
+                "comparison",
+                "Difference Between the Correlations",
+                tests,
+                compared,
+                [*method, *row_notes(tests)],
+            ),
+            Table("correlations", "The Two Correlations", single, alone, [alone_note]),
+        ],
+        figures=[
+            Figure(
+                "correlations",
+                "The Two Correlations",
+                figure_note,
+                functools.partial(_plot, single),
+            )
+        ],
+        methods=[" ".join([*method, "The tests were run with cocor (Diedenhofen & Musch, 2015)."])],
+        notes=[f"{zou['note']}."] if zou["note"] else [],
+    )
+
+
+def _plot(single: pd.DataFrame) -> Any:
+    import plotnine as p9
+
+    data = single.assign(label=in_order(single["label"], single["label"][::-1]))
+    return p9.ggplot(data, p9.aes("label", "estimate", ymin="conf_low", ymax="conf_high")) + [
+        p9.geom_hline(yintercept=0, color="#999999", size=0.3),
+        p9.geom_pointrange(size=0.5, fatten=3),
+        p9.scale_y_continuous(limits=(-1, 1), labels=figures.no_leading_zero),
+        p9.coord_flip(),
+        p9.labs(x="", y="$r$"),
+        figures.theme(
+            figures.COLUMN_WIDTH if single["label"].str.len().max() < 22 else figures.PAGE_WIDTH,
+            1.4,
+        ),
+    ]
+
+
+ANALYSIS = Analysis(options=Options, columns=_columns, analyze=analyze)

@@ -1,0 +1,52 @@
+"""From the user's tables to typed columns."""
+
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.sheet import Sheet, as_categories
+from pystim.stats.frames import Missing
+
+
+def read_variables(
+    sheets: Sequence[Sheet],
+    names: Collection[str],
+    missing: Missing,
+    *,
+    labels: Collection[str] = (),
+    numbers: Collection[str] = (),
+) -> pd.DataFrame:
+    """These columns of all the sheets. Those in neither `labels` nor `numbers` are as they look."""
+    parts = []
+    for sheet in sheets:
+        sheet = sheet.with_source() if "source" in names else sheet
+        part = pd.DataFrame(
+            {
+                name: sheet.numbers(name)
+                if name in numbers
+                else sheet.variable(name, factor=name in labels)
+                for name in names
+            }
+        )
+        gaps = part.isna()
+        if missing == "error" and gaps.any(axis=None):
+            first = gaps.index[gaps.any(axis=1)][0]
+            raise PystimError(
+                f"{sheet.where(first)} has no value for {listing(part.columns[gaps.loc[first]])}; "
+                f"{gaps.any(axis=1).sum()} row(s) in all lack one. Fill them in, or add "
+                "--missing drop to leave them out."
+            )
+        parts.append(part)
+    data = pd.concat(parts, ignore_index=True)
+    for name in names:
+        numeric = {
+            pd.api.types.is_numeric_dtype(part[name]) for part in parts if part[name].notna().any()
+        }
+        if len(numeric) > 1:
+            raise PystimError(
+                f"Column {name!r} holds numbers in one input and text in another. Make them alike."
+            )
+        if numeric == {False}:
+            data[name] = as_categories(data[name])
+    return data

@@ -1,0 +1,1 @@
+"""The verbs that Python programs and the command line share."""

@@ -1,0 +1,170 @@
+"""Asking models."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+import pandas as pd
+
+from pystim.api import registry
+from pystim.elicitation.backends import open_local
+from pystim.elicitation.plan import Plan, Shard
+from pystim.elicitation.runs import Run, merge_runs, read_warnings
+from pystim.elicitation.session import Estimate, estimate_plan, run_plan
+from pystim.elicitation.study import Model, Study, parse_study
+from pystim.errors import PystimError
+from pystim.inputs.text import read_text
+from pystim.validation import validate
+
+if TYPE_CHECKING:
+    from pystim.report.result import Result
+
+log = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+
+
+def load_study(path: PathLike) -> Study:
+    """Read a study file and check all of it, design included, without calling a model."""
+    study = parse_study(read_text(Path(path)), Path(path))
+    registry.find_paradigm(study.settings.paradigm).design(study)
+    return study
+
+
+def _plan(study: Study | PathLike, shard: str | None) -> Plan:
+    study = study if isinstance(study, Study) else load_study(study)
+    return Plan(
+        study, registry.find_paradigm(study.settings.paradigm).design(study), Shard.parse(shard)
+    )
+
+
+@overload
+def elicit(
+    study: Study | PathLike,
+    out: PathLike,
+    *,
+    dry_run: Literal[False] = False,
+    batch: bool = False,
+    shard: str | None = None,
+) -> Run: ...
+
+
+@overload
+def elicit(
+    study: Study | PathLike,
+    out: PathLike | None = None,
+    *,
+    dry_run: Literal[True],
+    batch: bool = False,
+    shard: str | None = None,
+) -> Estimate: ...
+
+
+def elicit(
+    study: Study | PathLike,
+    out: PathLike | None = None,
+    *,
+    dry_run: bool = False,
+    batch: bool = False,
+    shard: str | None = None,
+) -> Run | Estimate:
+    """Ask the study's models whatever the run folder `out` still lacks.
+
+    With `dry_run`, nothing is asked or written, and the calls, tokens and cost are estimated. With
+    `batch`, requests go through the provider's Batch API: call again until `pending` is 0. `shard`,
+    as in "2/8", asks only that part, for `merge` to join later.
+    """
+    plan = _plan(study, shard)
+    if dry_run:
+        return estimate_plan(plan, None if out is None else Path(out), batch=batch)
+    if out is None:
+        raise PystimError("Name the run folder with --out.")
+    pending = run_plan(plan, Path(out), batch=batch)
+    for warning in read_warnings(Path(out)):
+        log.warning("%s", warning)
+    return Run(Path(out), pending)
+
+
+def run(study: Study | PathLike, out: PathLike, *inputs: Any, **options: Any) -> "Result":
+    """`elicit` into `out`, then `analyze` it, with any further inputs, into the same folder."""
+    from pystim.api.analysis import analyze
+    from pystim.api.inputs import load_sheets
+    from pystim.engine.locate import ensure_interpreter
+    from pystim.report.replace import check_destination
+
+    study = study if isinstance(study, Study) else load_study(study)
+    kind = study.settings.paradigm
+    # What can fail without the replies should fail before they are paid for.
+    paradigm = registry.find_paradigm(kind)
+    own_options = {
+        name: value for name, value in options.items() if name not in ("columns", "decimal")
+    }
+    validate(paradigm.options, own_options, f"The options of {kind}")
+    check_destination(Path(out))
+    if inputs:
+        load_sheets(inputs, paradigm.columns, options.get("columns"), options.get("decimal"))
+    ensure_interpreter()
+    done = elicit(study, out)
+    if done.pending:
+        raise PystimError(f"{done.pending:,} requests are still in batches. Run this again later.")
+    return analyze(kind, done, *inputs, out=out, **options)
+
+
+def merge(runs: Sequence[PathLike], out: PathLike) -> Run:
+    """Join runs of one study, such as its shards, into the run folder `out`."""
+    if isinstance(runs, str | os.PathLike) or not runs:
+        raise PystimError("Give a list of the run folders to merge.")
+    merge_runs([Path(folder) for folder in runs], Path(out))
+    for warning in read_warnings(Path(out), unasked=True):
+        log.warning("%s", warning)
+    return Run(Path(out), 0)
+
+
+def score(
+    model: str,
+    texts: pd.DataFrame,
+    *,
+    by: Literal["candidate", "word"] = "candidate",
+    bos: bool = True,
+    revision: str | None = None,
+    dtype: str = "float32",
+    device: str | None = None,
+) -> pd.DataFrame:
+    """The natural log-probability of each `candidate` after its `prefix`, from a local model.
+
+    `texts` has the columns `candidate`, and optionally `prefix` and, for masked models, `suffix`.
+    The result adds `tokens` and `log_prob`, summed over the candidate or, with `by="word"`, over
+    each of its words. docs/local-models.md states how BOS and spaces are handled.
+    """
+    if not model.startswith("hf:"):
+        raise PystimError(
+            f'Scoring needs a local model, such as "hf:openai-community/gpt2", not {model!r}.'
+        )
+    if by not in ("candidate", "word") or "candidate" not in getattr(texts, "columns", ()):
+        raise PystimError(
+            'score takes a DataFrame with a column "candidate", and by="candidate" or "word".'
+        )
+    given = {"id": model, "bos": bos, "revision": revision, "dtype": dtype, "device": device}
+    backend = open_local(validate(Model, given, "score"), Path.cwd())
+    parts = (
+        texts.reindex(columns=["prefix", "candidate", "suffix"]).astype(object).fillna("").map(str)
+    )
+    scored = backend.score(list(parts.itertuples(index=False, name=None)))
+    if by == "candidate":
+        return texts.assign(
+            tokens=[sum(count for count, _ in words) for words in scored],
+            log_prob=[sum(log_prob for _, log_prob in words) for words in scored],
+        )
+    rows = [
+        {"position": position, "word": word, "tokens": count, "log_prob": log_prob}
+        for candidate, words in zip(parts["candidate"], scored, strict=True)
+        for position, (word, (count, log_prob)) in enumerate(
+            zip(candidate.split(), words, strict=True), 1
+        )
+    ]
+    repeated = texts.iloc[[row for row, words in enumerate(scored) for _ in words]].reset_index(
+        drop=True
+    )
+    return repeated.assign(**pd.DataFrame(rows))

@@ -1,0 +1,51 @@
+"""The kinds of analysis, imported only when they are used."""
+
+import functools
+import importlib.metadata
+import pkgutil
+from collections.abc import Iterator
+
+from pystim.errors import PystimError, suggestion
+from pystim.paradigms import Analysis, Paradigm
+
+PARADIGMS = {
+    "similarity": ("pystim.paradigms.similarity:PARADIGM", "Ratings of pairs of stimuli."),
+}
+ANALYSES = {
+    "mixed": ("pystim.analyses.mixed:ANALYSIS", "Linear and generalized mixed models."),
+    "mantel": ("pystim.analyses.mantel:ANALYSIS", "A Mantel test of two labeled matrices."),
+    "correlations": ("pystim.analyses.correlations:ANALYSIS", "Whether two correlations differ."),
+    "anova": ("pystim.analyses.anova:ANALYSIS", "Repeated-measures and mixed ANOVA."),
+}
+
+
+@functools.cache
+def paradigm_entries() -> dict[str, tuple[str, str]]:
+    """By name: where the paradigm is, and a summary. Other packages add theirs as entry points."""
+    added = importlib.metadata.entry_points(group="pystim.paradigms")
+    others = {point.name: (point.value, f"From {point.module}.") for point in added}
+    return PARADIGMS | {
+        name: entry for name, entry in others.items() if name not in PARADIGMS | ANALYSES
+    }
+
+
+def kind_entries() -> dict[str, tuple[str, str]]:
+    return paradigm_entries() | ANALYSES
+
+
+def find_kind(name: str) -> Analysis | Paradigm:
+    entries = kind_entries()
+    if name not in entries:
+        raise PystimError(f"There is no analysis {name!r}. {suggestion(name, entries)}")
+    return pkgutil.resolve_name(entries[name][0])
+
+
+def find_paradigm(name: str) -> Paradigm:
+    entries = paradigm_entries()
+    if name not in entries:
+        raise PystimError(f"There is no paradigm {name!r}. {suggestion(name, entries)}")
+    return pkgutil.resolve_name(entries[name][0])
+
+
+def paradigms() -> Iterator[tuple[str, Paradigm]]:
+    return ((name, find_paradigm(name)) for name in paradigm_entries())

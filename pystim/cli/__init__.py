@@ -1,0 +1,54 @@
+"""The command line. Commands parse, call the API and print; they import it only when they run."""
+
+import logging
+import sys
+from typing import Any
+
+import click
+
+from pystim import __version__
+from pystim.cli import analysis, elicitation, machine
+from pystim.errors import PystimError
+
+
+class _ToStandardError(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            print(message, file=sys.stderr)
+        elif message not in self._warned:
+            self._warned.add(message)
+            print(f"Warning: {message}", file=sys.stderr)
+
+
+class _Main(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        log = logging.getLogger("pystim")
+        handler = _ToStandardError()
+        log.addHandler(handler)
+        log.setLevel(logging.INFO)
+        try:
+            return super().invoke(context)
+        except PystimError as error:
+            click.echo(f"Error: {error}", err=True)
+            context.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            context.exit(130)
+        finally:
+            log.removeHandler(handler)
+
+
+@click.group("pystim", cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="pystim")
+def main() -> None:
+    """Run psychology experiments on language models, and compare the answers with people's."""
+
+
+for module in (analysis, elicitation, machine):
+    for command in module.COMMANDS:
+        main.add_command(command)

@@ -1,0 +1,145 @@
+"""analyze, annotate and demo."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pystim.cli import flags
+from pystim.errors import PystimError
+
+if TYPE_CHECKING:
+    from pystim.report.result import Result
+
+log = logging.getLogger(__name__)
+
+
+class _Kinds(click.Group):
+    """One subcommand per KIND, built when it is called for."""
+
+    def __init__(self, name: str, make: Callable[[str], click.Command], text: str) -> None:
+        super().__init__(name, help=text, subcommand_metavar="KIND INPUT...")
+        self._make = make
+
+    def _entries(self) -> dict[str, tuple[str, str]]:
+        from pystim.api import registry
+
+        return registry.kind_entries() if self.name == "analyze" else registry.paradigm_entries()
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self._entries())
+
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Kinds"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in self._entries().items()])
+
+    def get_command(self, context: click.Context, name: str) -> click.Command:
+        command = self._make(name)
+        command.help = f"{self._entries()[name][1]}\n\nINPUT is a table, a run folder, data:NAME or example:NAME."
+        return command
+
+    def resolve_command(self, context: click.Context, args: list[str]) -> Any:
+        if args[0] not in self._entries() and Path(args[0]).exists():
+            from pystim.elicitation.runs import read_paradigm
+            from pystim.elicitation.store import is_run
+
+            if not is_run(Path(args[0])):
+                raise PystimError(
+                    f"Name the kind of analysis before {args[0]}: {', '.join(self._entries())}."
+                )
+            args = [read_paradigm(Path(args[0])), *args]
+        return super().resolve_command(context, args)
+
+
+def _inputs() -> click.Argument:
+    return click.Argument(["inputs"], nargs=-1, required=True, metavar="INPUT...")
+
+
+def show(result: "Result", out: Path) -> None:
+    from pystim.report.tables import render_tables
+
+    click.echo(render_tables(result.tables[:1])[0]["markdown"] + "\n")
+    for note in result.notes:
+        log.warning("%s", note)
+    click.echo(f"Report: {out / 'report.html'}")
+
+
+def _analyze_command(kind: str) -> click.Command:
+    from pystim.api import analysis, registry
+
+    def analyze(inputs: tuple[str, ...], out: Path, **options: Any) -> None:
+        show(analysis.analyze(kind, *inputs, out=out, **flags.given(options)), out)
+
+    out = click.Option(
+        ["--out"],
+        type=Path,
+        metavar="DIR",
+        default="pystim-report",
+        show_default=True,
+        help="The report folder.",
+    )
+    own = flags.flags_for(registry.find_kind(kind).options)
+    return click.Command(
+        kind,
+        callback=analyze,
+        params=[_inputs(), out, *own, flags.column_flag(), flags.decimal_flag()],
+    )
+
+
+def _annotate_command(kind: str) -> click.Command:
+    from pystim.api import analysis, registry
+    from pystim.report.spreadsheets import replace_csv
+
+    def annotate(inputs: tuple[str, ...], out: Path, **options: Any) -> None:
+        trials = analysis.annotate(kind, *inputs, **flags.given(options))
+        replace_csv(trials, out)
+        counts = ", ".join(
+            f"{count:,} {status}" for status, count in trials["status"].value_counts().items()
+        )
+        click.echo(f"Wrote {len(trials):,} trials to {out}: {counts}.")
+
+    out = click.Option(
+        ["--out"], type=Path, metavar="FILE.csv", required=True, help="The table to write."
+    )
+    own = flags.flags_for(registry.find_paradigm(kind).annotation_options)
+    return click.Command(
+        kind, callback=annotate, params=[_inputs(), out, *own, flags.column_flag()]
+    )
+
+
+@click.command()
+@click.option(
+    "--out",
+    type=Path,
+    metavar="DIR",
+    default="pystim-demo",
+    show_default=True,
+    help="Where the reports go.",
+)
+def demo(out: Path) -> None:
+    """Analyze every bundled example, and write an index page."""
+    from pystim.api import analysis, inputs
+    from pystim.report.folder import write_index
+
+    reports = {}
+    for name in inputs.examples():
+        log.info("Analyzing example:%s", name)
+        reports[name] = analysis.analyze(name, f"example:{name}", out=out / name)
+    click.echo(f"Open {write_index(reports, out)}")
+
+
+COMMANDS = [
+    _Kinds(
+        "analyze",
+        _analyze_command,
+        "Analyze trials and write a report.\n\nKIND may be left out before a run folder.",
+    ),
+    _Kinds(
+        "annotate",
+        _annotate_command,
+        "Code stored replies, without calling a model.\n\nKIND may be left out before a run folder.",
+    ),
+    demo,
+]

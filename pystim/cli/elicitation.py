@@ -1,0 +1,112 @@
+"""init, elicit, run and merge."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pystim.cli import flags
+from pystim.cli.analysis import show
+from pystim.errors import PystimError
+
+if TYPE_CHECKING:
+    from pystim.elicitation.session import Estimate
+
+study_argument = click.argument("study", type=Path, metavar="STUDY.toml")
+
+
+@click.command()
+@click.argument("kind")
+@click.option(
+    "--out",
+    type=Path,
+    metavar="FILE",
+    default="study.toml",
+    show_default=True,
+    help="The file to write.",
+)
+def init(kind: str, out: Path) -> None:
+    """Write a commented study file that runs as it is."""
+    from pystim.api import registry
+
+    text = registry.find_paradigm(kind).starter.read_text(encoding="utf-8")
+    try:
+        with out.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise PystimError(
+            f"Cannot write {out}: {error.strerror}. Name another file with --out."
+        ) from error
+    click.echo(f"Wrote {out}. Next: pystim run {out} --out results")
+
+
+@click.command()
+@study_argument
+@click.option("--out", type=Path, metavar="RUN", help="The run folder.")
+@click.option(
+    "--dry-run", is_flag=True, help="Show prompts, calls, tokens and cost, and ask nothing."
+)
+@click.option("--batch", is_flag=True, help="Use the provider's Batch API. Run again to collect.")
+@click.option("--shard", metavar="I/N", help="Ask only the I-th of N parts, to be merged later.")
+def elicit(study: Path, out: Path, dry_run: bool, batch: bool, shard: str | None) -> None:
+    """Ask the models, storing each reply. Run again to resume."""
+    from pystim.api import elicitation
+
+    if dry_run:
+        _show_estimate(elicitation.elicit(study, out, dry_run=True, batch=batch, shard=shard))
+        return
+    done = elicitation.elicit(study, out, batch=batch, shard=shard)
+    if done.pending:
+        click.echo(
+            f"{done.pending:,} requests are in batches. Run the same command later to collect them."
+        )
+    else:
+        click.echo(f"Stored in {out}. Next: pystim {'merge' if shard else f'analyze {out}'}")
+
+
+def _show_estimate(estimate: "Estimate") -> None:
+    for number, prompt in enumerate(estimate.prompts, start=1):
+        click.echo(f"--- Sample prompt {number} ---\n{prompt}\n")
+    for row in estimate.models.itertuples():
+        cost = (
+            f"cost up to about {row.cost:.4g}"
+            if row.cost == row.cost
+            else "cost unknown (no prices given)"
+        )
+        click.echo(
+            f"{row.source}: {row.calls:,} calls for {row.trials:,} trials; about {row.input_tokens:,} "
+            f"input tokens and at most {row.output_tokens:,} output tokens; {cost}."
+        )
+    click.echo("Further attempts after invalid replies come on top. Nothing was asked.")
+
+
+@click.command(params=[flags.column_flag(), flags.decimal_flag()])
+@study_argument
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
+@click.option(
+    "--out", type=Path, metavar="DIR", required=True, help="The folder for the run and its report."
+)
+@click.option("--reference", metavar="SOURCE", help="The source that the others are compared with.")
+@click.option("--seed", metavar="N", help="The seed of the analysis.")
+def run(study: Path, inputs: tuple[str, ...], out: Path, **options: Any) -> None:
+    """Elicit, then analyze, with any further INPUT such as people's data.
+
+    For other options of the analysis, use `pystim analyze DIR` afterward.
+    """
+    from pystim.api import elicitation
+
+    show(elicitation.run(study, out, *inputs, **flags.given(options)), out)
+
+
+@click.command()
+@click.argument("runs", nargs=-1, required=True, type=Path, metavar="RUN...")
+@click.option("--out", type=Path, metavar="RUN", required=True, help="The run folder to fill.")
+def merge(runs: tuple[Path, ...], out: Path) -> None:
+    """Join the runs of a study's shards."""
+    from pystim.api import elicitation
+
+    elicitation.merge(runs, out)
+    click.echo(f"Merged {len(runs)} runs into {out}. Next: pystim analyze {out}")
+
+
+COMMANDS = [init, elicit, run, merge]

@@ -1,0 +1,70 @@
+"""Command-line flags from the fields of an options class, so that a new kind needs no code here."""
+
+import typing
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+METAVARS = {int: "N", float: "X", Path: "FILE"}
+
+
+def flags_for(options: Any) -> list[click.Parameter]:
+    """The values stay text: the options class converts and checks them, as it does for Python."""
+    flags: list[click.Parameter] = []
+    for name, field in options.model_fields.items():
+        kind, origin, parts = (
+            field.annotation,
+            typing.get_origin(field.annotation),
+            typing.get_args(field.annotation),
+        )
+        repeatable = origin is tuple and parts[-1] is Ellipsis
+        text = f"{field.description or ''}{' May be repeated.' * repeatable}"
+        settings: dict[str, Any] = {"multiple": repeatable, "required": field.is_required()}
+        if kind is bool:
+            settings["is_flag"] = True
+        elif origin is typing.Literal:
+            settings["type"] = click.Choice(parts)
+        else:
+            settings["metavar"] = next(
+                (
+                    METAVARS[each]
+                    for each in (kind, *parts)
+                    if each in METAVARS and origin is not tuple
+                ),
+                "TEXT",
+            )
+        if not field.is_required() and field.default not in (None, (), False):
+            default = field.default
+            text += f"  [default: {','.join(map(str, default)) if isinstance(default, tuple) else default}]"
+        flags.append(click.Option([f"--{name.replace('_', '-')}"], help=text, **settings))
+    return flags
+
+
+def given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, (), False)}
+
+
+def _renaming(
+    _context: click.Context, _flag: click.Parameter, pairs: Sequence[str]
+) -> dict[str, str]:
+    parts = [pair.partition("=") for pair in pairs]
+    if not all(ours and theirs for ours, _, theirs in parts):
+        raise click.BadParameter("write it as OURS=THEIRS, as in rating=answer.")
+    return {ours: theirs for ours, _, theirs in parts}
+
+
+def column_flag() -> click.Option:
+    text = "Read your column THEIRS as pystim's column OURS. May be repeated."
+    return click.Option(
+        ["--column", "columns"], multiple=True, metavar="OURS=THEIRS", callback=_renaming, help=text
+    )
+
+
+def decimal_flag() -> click.Option:
+    return click.Option(
+        ["--decimal"],
+        type=click.Choice([".", ","]),
+        help="The decimal mark, where a file leaves it in doubt.",
+    )

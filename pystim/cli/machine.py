@@ -1,0 +1,130 @@
+"""setup, doctor and data: what is on this machine."""
+
+import sys
+from collections.abc import Iterator
+
+import click
+
+from pystim.errors import PystimError, missing_extra
+
+
+@click.command()
+@click.option("--force", is_flag=True, help="Build the private engine again, even if it is there.")
+def setup(force: bool) -> None:
+    """Install the R engine, once."""
+    from pystim.engine import locate, pool
+    from pystim.engine.private import PrivateEngine
+
+    if force:
+        PrivateEngine().install(force=True)
+    interpreter = locate.ensure_interpreter(ask=False)
+    click.echo(f"R {pool.versions()['R']} is ready ({interpreter.origin}: {interpreter.python}).")
+
+
+@click.command()
+def doctor() -> None:
+    """Say what was found, and how to mend what was not."""
+    findings = [*_basics(), *_engine(), *_optional()]
+    for state, text in findings:
+        click.echo(f"{state:8}{text}")
+    if any(state == "problem" for state, _ in findings):
+        sys.exit(1)
+
+
+def _basics() -> Iterator[tuple[str, str]]:
+    import os
+    import platform
+
+    from pystim import __version__, settings
+
+    yield "ok", f"pystim {__version__} on Python {platform.python_version()} ({sys.executable})"
+    cache = settings.cache_dir()
+    nearest = next(path for path in (cache, *cache.parents) if path.exists())
+    if nearest.is_dir() and os.access(nearest, os.W_OK):
+        yield "ok", f"Cache: {cache}"
+    else:
+        yield (
+            "problem",
+            f"The cache {cache} cannot be written to. Set PYSTIM_CACHE_DIR to another folder.",
+        )
+    if own := settings.data_dir():
+        yield (
+            ("ok", f"Public data: {own}")
+            if own.is_dir()
+            else ("problem", f"PYSTIM_DATA_DIR ({own}) is not a folder. Correct or unset it.")
+        )
+    if settings.offline():
+        yield "note", "PYSTIM_OFFLINE is set, so nothing is downloaded."
+
+
+def _engine() -> Iterator[tuple[str, str]]:
+    import pandas as pd
+
+    from pystim.engine import locate, pool
+    from pystim.stats.mixed import fit_mixed
+
+    interpreter = None
+    try:
+        if (interpreter := locate.find_interpreter()) is None:
+            lacks = locate.what_this_python_lacks()
+            yield (
+                "problem",
+                f"No R engine: this Python lacks {lacks}, and the private one is not installed. Run `pystim setup`.",
+            )
+            return
+        versions = ", ".join(f"{name} {version}" for name, version in pool.versions().items())
+        yield "ok", f"R engine ({interpreter.origin}: {interpreter.python}): {versions}"
+        trial = pd.DataFrame({"y": [1.0, 2, 4, 6, 9, 8], "g": list("aabbcc")})
+        fit_mixed("y ~ 1 + (1 | g)", trial)
+        yield "ok", "A mixed model was fitted through pymer4."
+    except PystimError as error:
+        if interpreter is None:
+            yield "problem", str(error)
+            return
+        own = f"That Python needs rpy2, pymer4 0.9, polars and pyarrow, and its R needs {', '.join(locate.R_PACKAGES)}."
+        remedy = "Run `pystim setup --force`." if interpreter.origin == "private engine" else own
+        yield "problem", f"{str(error).partition(chr(10) + 'Run `pystim doctor`')[0]} {remedy}"
+
+
+def _optional() -> Iterator[tuple[str, str]]:
+    import importlib.metadata
+
+    try:
+        versions = ", ".join(
+            f"{name} {importlib.metadata.version(name)}" for name in ("torch", "transformers")
+        )
+        yield "ok", f"Local models: {versions}"
+    except importlib.metadata.PackageNotFoundError:
+        yield "note", str(missing_extra("local", "Running models on this machine"))
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option(
+    "--files", is_flag=True, help="List the addresses of its files, and download nothing."
+)
+def data(name: str | None, files: bool) -> None:
+    """List the public data sets and examples, or download data set NAME."""
+    from pystim.api import inputs
+    from pystim.inputs import public
+
+    if name is None:
+        for dataset in inputs.datasets().values():
+            state = "here" if all(map(dataset.local_path, dataset.checksums)) else "not downloaded"
+            click.echo(f"data:{dataset.name}  {dataset.summary} ({state})")
+        for example in inputs.examples():
+            click.echo(f"example:{example}  A run of small open models (bundled)")
+        return
+    dataset = inputs.find_dataset(name.removeprefix("data:"))
+    if files:
+        click.echo(
+            "\n".join(f"{public.HOST}/{dataset.repository}/{file}" for file in dataset.checksums)
+        )
+        return
+    sheet = dataset.load()
+    for warning in sheet.record["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+    click.echo(f"data:{dataset.name} is ready: {len(sheet.frame):,} rows.")
+
+
+COMMANDS = [setup, doctor, data]

@@ -1,0 +1,1 @@
+"""Study files, the runner, the run store and the backends."""

@@ -1,0 +1,30 @@
+"""Backends: OpenAI-compatible servers and local Hugging Face models."""
+
+import contextlib
+import importlib.util
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pystim.elicitation.backends.base import Backend
+from pystim.elicitation.study import Model
+from pystim.errors import missing_extra
+
+if TYPE_CHECKING:
+    from pystim.elicitation.backends.local import LocalBackend
+
+
+def open_backend(model: Model, folder: Path) -> contextlib.closing[Backend]:
+    """`folder` is what the path of a local model is relative to."""
+    if model.is_local:
+        return contextlib.closing(open_local(model, folder))
+    from pystim.elicitation.backends.hosted import HostedBackend
+
+    return contextlib.closing(HostedBackend(model))
+
+
+def open_local(model: Model, folder: Path) -> "LocalBackend":
+    if not all(importlib.util.find_spec(name) for name in ("torch", "transformers")):
+        raise missing_extra("local", f"The model {model.id}")
+    from pystim.elicitation.backends.local import LocalBackend
+
+    return LocalBackend(model, folder)

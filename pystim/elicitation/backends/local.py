@@ -1,0 +1,215 @@
+"""A Hugging Face model on this machine."""
+
+import math
+import random
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import torch
+
+from pystim.elicitation.backends import sampling
+from pystim.elicitation.backends.base import Control, Outcomes
+from pystim.elicitation.backends.checkpoints import Checkpoint
+from pystim.elicitation.backends.scoring import Scorer, Target, make_target
+from pystim.elicitation.backends.token_tree import Tokens
+from pystim.elicitation.budget import token_limit
+from pystim.elicitation.study import Model
+from pystim.elicitation.trials import Reply, Request
+from pystim.errors import PystimError
+
+# Forced choices are scored, and so stored, this many prompts at a time.
+PROMPTS_AT_ONCE = 32
+
+
+class LocalBackend:
+    concurrency = 1
+    batch_size = 1024
+
+    def __init__(self, model: Model, folder: Path) -> None:
+        self._model = model
+        self._checkpoint = Checkpoint(model, folder)
+        self._scorer = Scorer(self._checkpoint)
+        # How much of their length limit replies use, learned as they come, sets the size of groups.
+        self._usage: dict[str, float] = {}
+
+    def close(self) -> None:
+        del self._checkpoint, self._scorer
+        if torch.cuda.is_available():
+            torch.cuda.empty_cache()
+
+    def score(self, texts: Sequence[tuple[str, str, str]]) -> list[list[tuple[int, float]]]:
+        """For each (prefix, candidate, suffix), each word's token count and log-probability."""
+        targets = [make_target(self._checkpoint, *text) for text in texts]
+        scored = []
+        for target, logprobs in zip(targets, self._scorer.token_logprobs(targets), strict=True):
+            words = defaultdict(list)
+            for word, logprob in zip(target.word_of_token, logprobs, strict=True):
+                words[word].append(logprob)
+            scored.append(
+                [
+                    (len(words[i]), sum(words[i]) if words[i] else math.nan)
+                    for i in range(max(words) + 1)
+                ]
+            )
+        return scored
+
+    def generate(self, requests: Sequence[Request], control: Control) -> Outcomes:
+        forced = [r for r in requests if self._model.forced_choice and r.turn.options]
+        free = [r for r in requests if not (self._model.forced_choice and r.turn.options)]
+        if free and self._checkpoint.is_masked:
+            raise PystimError(
+                f"{self._model.id} is a masked model and writes no text. Set forced_choice = true, "
+                "and ask for no explanation."
+            )
+        try:
+            yield from self._choose(forced, control)
+            yield from self._write(free, control)
+        except torch.OutOfMemoryError:
+            raise PystimError(
+                f'{self._model.id} ran out of memory. Set dtype = "bfloat16" or device = "cpu".'
+            ) from None
+
+    def _prompt(self, request: Request) -> str:
+        system = self._model.system
+        if not self._checkpoint.is_chat:
+            return "\n\n".join(filter(None, [system, request.as_document]))
+        messages = [*([{"role": "system", "content": system}] if system else []), *request.messages]
+        try:
+            return self._checkpoint.tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True
+            )
+        except jinja2.TemplateError as error:
+            raise PystimError(
+                f"The chat template of {self._model.id} refuses this conversation: {error}"
+            ) from None
+
+    def _tokens(self, prompt: str) -> Tokens:
+        if self._checkpoint.is_chat:  # the template has put in the special tokens
+            return tuple(self._checkpoint.tokenizer(prompt, add_special_tokens=False).input_ids)
+        return self._checkpoint.bos + self._checkpoint.encode(prompt)
+
+    def _reply(self, request: Request, prompt: str, seconds: float, **fields: Any) -> Reply:
+        model = self._model
+        sent = {
+            "model": model.model_name,
+            "prompt": prompt,
+            "mode": "chat" if self._checkpoint.is_chat else "completion",
+            **model.model_dump(include={"temperature", "top_p", "top_k", "min_p", "dtype", "bos"}),
+            "seed": request.seed,
+            **fields.pop("sent"),
+        }
+        return Reply(sent=sent, model_version=self._checkpoint.version, seconds=seconds, **fields)
+
+    def _choose(self, requests: Sequence[Request], control: Control) -> Outcomes:
+        askers = defaultdict(list)
+        for request in requests:
+            askers[self._prompt(request), request.turn.options].append(request)
+        questions = sorted(askers)
+        for start in range(0, len(questions), PROMPTS_AT_ONCE):
+            if control.stop.is_set():
+                return
+            started, chunk = time.monotonic(), questions[start : start + PROMPTS_AT_ONCE]
+            targets = [self._option_targets(prompt, options) for prompt, options in chunk]
+            scores = iter(
+                self._scorer.token_logprobs([target for own in targets for target in own])
+            )
+            seconds = (time.monotonic() - started) / sum(
+                len(askers[question]) for question in chunk
+            )
+            for (prompt, options), own in zip(chunk, targets, strict=True):
+                logprobs = torch.tensor([sum(next(scores)) for _ in own], dtype=torch.float64)
+                if not self._checkpoint.is_masked:
+                    logprobs = _without_extensions(logprobs, own)
+                weights = sampling.cumulative_weights(logprobs, self._model)
+                for request in askers[prompt, options]:
+                    yield request, self._reply(
+                        request, prompt, seconds,
+                        text=options[sampling.draw(weights, random.Random(request.seed))],
+                        finish="stop", sent={"options": options},
+                        probabilities=dict(zip(options, logprobs.exp().tolist(), strict=True)),
+                        input_tokens=own[0].start, output_tokens=0,
+                    )  # fmt: skip
+
+    def _option_targets(self, prompt: str, options: Sequence[str]) -> list[Target]:
+        if not self._checkpoint.is_chat:
+            return [make_target(self._checkpoint, prompt, option, ".") for option in options]
+        start = self._tokens(prompt)
+        answers = [start + self._checkpoint.encode(option) for option in options]
+        self._checkpoint.check_length(max(map(len, answers)))
+        return [Target(tokens, len(start), len(tokens), ()) for tokens in answers]
+
+    def _write(self, requests: Sequence[Request], control: Control) -> Outcomes:
+        prompts = [self._prompt(request) for request in requests]
+        tokens_of = {prompt: self._tokens(prompt) for prompt in set(prompts)}
+        starts = [tokens_of[prompt] for prompt in prompts]
+        limits = [token_limit(self._model, request.turn) for request in requests]
+        for start, limit in zip(starts, limits, strict=True):
+            self._checkpoint.check_length(len(start) + limit)
+
+        def growth(i: int) -> int:
+            return math.ceil(limits[i] * self._usage.get(requests[i].turn.name, 1))
+
+        for group in self._scorer.groups(starts, growth, [1] * len(starts)):
+            if control.stop.is_set():
+                return
+            started = time.monotonic()
+            written = self._decode([requests[i] for i in group], [starts[i] for i in group])
+            seconds = (time.monotonic() - started) / len(group)
+            for i, (text, finish, count) in zip(group, written, strict=True):
+                name = requests[i].turn.name
+                self._usage[name] = 0.95 * self._usage.get(name, 1) + 0.05 * count / limits[i]
+                yield requests[i], self._reply(
+                    requests[i], prompts[i], seconds, text=text, finish=finish,
+                    sent={"max_tokens": limits[i], "stop": self._stops(requests[i])},
+                    input_tokens=len(starts[i]), output_tokens=count,
+                )  # fmt: skip
+
+    def _stops(self, request: Request) -> tuple[str, ...]:
+        return () if self._checkpoint.is_chat else request.turn.stop
+
+    def _decode(
+        self, requests: Sequence[Request], starts: Sequence[Tokens]
+    ) -> list[tuple[str, str, int]]:
+        """Each request's text, finish and token count. Replies that agree so far share their work."""
+        limits = [token_limit(self._model, request.turn) for request in requests]
+        streams = [random.Random(request.seed) for request in requests]
+        predictor = self._scorer.predictor(starts[0], max(map(len, starts)) + max(limits))
+        ends, finished = self._checkpoint.end_tokens(), {}
+        growing = defaultdict(list)
+        for i, start in enumerate(starts):
+            growing[start].append(i)
+        while growing:
+            current, growing = growing, defaultdict(list)
+            rows = predictor.next_logprobs(list(current))
+            for (sequence, members), logprobs in zip(current.items(), rows, strict=True):
+                weights = sampling.cumulative_weights(logprobs, self._model)
+                for i in members:
+                    token = sampling.draw(weights, streams[i])
+                    longer = sequence if token in ends else (*sequence, token)
+                    count = len(sequence) + 1 - len(starts[i])
+                    text = self._checkpoint.tokenizer.decode(longer[len(starts[i]) :])
+                    cuts = [text.index(stop) for stop in self._stops(requests[i]) if stop in text]
+                    if cuts or token in ends:
+                        finished[i] = (text[: min(cuts, default=None)], "stop", count)
+                    elif count == limits[i]:
+                        finished[i] = (text, "length", count)
+                    else:
+                        growing[longer].append(i)
+        return [finished[i] for i in range(len(requests))]
+
+
+def _without_extensions(logprobs: torch.Tensor, targets: Sequence[Target]) -> torch.Tensor:
+    """The tokens of "1" also begin "10", so the longer option's probability is taken off."""
+    top = logprobs.max()
+    shares = (logprobs - top).exp()
+    answers = [target.tokens[target.start : target.end] for target in targets]
+    for i in sorted(range(len(answers)), key=lambda i: -len(answers[i])):
+        longer = [
+            j for j, other in enumerate(answers) if other != answers[i] == other[: len(answers[i])]
+        ]
+        shares[i] = (shares[i] - shares[longer].sum()).clamp(min=0)
+    return shares.log() + top

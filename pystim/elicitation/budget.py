@@ -1,0 +1,66 @@
+"""Counting tokens before they are sent, and a cap on spending that is never passed."""
+
+import threading
+
+from pystim.elicitation.study import Model
+from pystim.elicitation.trials import Reply, Request, Turn
+from pystim.errors import PystimError
+
+# Hidden reasoning counts against the length limit, so a turn's own would leave no room to answer.
+REASONING_TOKENS = 4096
+
+
+def token_limit(model: Model, turn: Turn) -> int:
+    reasons = model.reasoning_effort not in (None, "none")
+    return model.max_tokens or (REASONING_TOKENS if reasons else turn.max_tokens)
+
+
+def _size(model: Model, request: Request) -> tuple[int, int]:
+    texts = [model.system or "", *(message["content"] for message in request.messages)]
+    return sum(len(text.encode()) for text in texts), len(request.messages)
+
+
+def likely_input_tokens(model: Model, request: Request) -> int:
+    size, messages = _size(model, request)
+    return round(size / 3.5) + 7 * messages
+
+
+def highest_cost(model: Model, request: Request) -> float:
+    """No tokenizer makes more tokens than bytes; the rest allows for the chat template."""
+    size, messages = _size(model, request)
+    return model.cost(size + 32 * (messages + 1), token_limit(model, request.turn))
+
+
+def cost_of(model: Model, reply: Reply, if_unknown: float) -> float:
+    if reply.input_tokens is None or reply.output_tokens is None:
+        return if_unknown
+    return model.cost(reply.input_tokens, reply.output_tokens)
+
+
+class Budget:
+    """Holds back the most that each request in flight could cost."""
+
+    def __init__(self, cap: float | None, spent: float) -> None:
+        self.cap, self.spent = cap, spent
+        self._held: list[float] = []
+        self._changed = threading.Condition()
+
+    def hold(self, amount: float) -> None:
+        with self._changed:
+            while (
+                amount and self.cap is not None and self.spent + sum(self._held) + amount > self.cap
+            ):
+                if not self._held:
+                    raise PystimError(
+                        f"Stopped at the budget of {self.cap:.4g}: {self.spent:.4g} is spent or "
+                        f"committed, and the next request could cost {amount:.2g}. "
+                        "Raise `budget` to go on."
+                    )
+                self._changed.wait()
+            self._held.append(amount)
+
+    def settle(self, held: float, cost: float) -> None:
+        with self._changed:
+            self._held.remove(held)
+            self.spent += cost
+            self._changed.notify_all()

@@ -1,0 +1,158 @@
+"""Which requests a study calls for, and which of them a run still lacks.
+
+A reply is stored under a hash of all that led to it: the model's settings, the seed, the item, the
+repetition and the conversation so far. So it is reused exactly when none of these has changed.
+Stored runs depend on these hashes: they are part of the run's format.
+"""
+
+import hashlib
+import json
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pystim
+from pystim.elicitation.reading.status import without_reasoning
+from pystim.elicitation.store import Store, now
+from pystim.elicitation.study import Model, Study
+from pystim.elicitation.trials import Message, Request, Trial, Turn
+from pystim.errors import PystimError
+
+Planned = tuple[str, Trial]
+"""A trial with its root: the hash from which the steps of its conversation follow."""
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def describe_turn(turn: Turn) -> list[Any]:
+    return [turn.name, turn.prompt, turn.max_tokens, turn.stop, turn.options]
+
+
+def conversation(
+    root: str, turns: Sequence[Sequence[Any]], store: Store
+) -> Iterator[tuple[str, sqlite3.Row | None]]:
+    """Each turn's step and latest reply, up to the first turn that has none."""
+    step, answer = root, ""
+    for turn in turns:
+        step = digest(step, answer, turn)
+        reply = store.latest_attempt(step)
+        yield step, reply
+        if reply is None:
+            return
+        answer = reply["text"]
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int = 0
+    count: int = 1
+
+    @classmethod
+    def parse(cls, text: str | None) -> "Shard":
+        match = re.fullmatch(r"(\d+)/([1-9]\d*)", text or "0/1")
+        if not match or int(match[1]) > int(match[2]):
+            raise PystimError(f"A shard is written I/N, as in 2/8, with I at most N, not {text!r}.")
+        # N/N is 0/N, so job arrays may count from 0 or from 1.
+        return cls(int(match[1]) % int(match[2]), int(match[2]))
+
+    def holds(self, trial: Trial) -> bool:
+        """By item, so that the repetitions of a prompt stay together."""
+        return self.count == 1 or int(digest(trial.item), 16) % self.count == self.index
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    trials: Callable[[], Iterable[Trial]]
+    """Makes the trials afresh, so that a study of any size takes constant memory."""
+    shard: Shard
+
+    def model_key(self, model: Model) -> str:
+        folder = model_folder(model, self.study.folder)
+        weights = folder_fingerprint(folder) if folder else None
+        return digest(model.answer_settings(), weights, self.study.settings.seed)
+
+    def planned(self, model: Model, *, all_shards: bool = False) -> Iterator[Planned]:
+        key = self.model_key(model)
+        for trial in self.trials():
+            if all_shards or self.shard.holds(trial):
+                yield digest(key, trial.item, trial.repetition), trial
+
+    def next_request(self, planned: Planned, store: Store) -> Request | None:
+        """What to ask next in this trial; None if it is over or waits for a batch."""
+        root, trial = planned
+        messages: list[Message] = []
+        steps = conversation(root, [describe_turn(turn) for turn in trial.turns], store)
+        for turn, (step, reply) in zip(trial.turns, steps, strict=False):
+            messages.append({"role": "user", "content": turn.prompt})
+            if reply and (turn.is_valid is None or turn.is_valid(reply["text"], reply["finish"])):
+                answer = without_reasoning(reply["text"]) or ""
+                messages.append({"role": "assistant", "content": answer.strip()})
+                continue
+            attempt = reply["attempt"] + 1 if reply else 1
+            if attempt > self.study.settings.attempts or store.is_batched(step):
+                return None
+            return Request(step, attempt, tuple(messages), turn)
+        return None
+
+    def unfinished(self, model: Model, store: Store) -> Iterator[tuple[Planned, Request]]:
+        for planned in self.planned(model):
+            if request := self.next_request(planned, store):
+                yield planned, request
+
+    def save(self, store: Store) -> None:
+        """Make this the run's plan. Replies to earlier plans stay, and count again if it returns."""
+        settings = self.study.settings
+        earlier = store.latest_study()
+        if earlier and earlier["paradigm"] != settings.paradigm:
+            raise PystimError(
+                f"That folder holds a {earlier['paradigm']} run. Choose another --out."
+            )
+        fingerprint = hashlib.sha256()
+
+        def rows() -> Iterator[tuple[Any, ...]]:
+            for model in settings.models:
+                for root, trial in self.planned(model, all_shards=True):
+                    turns = json.dumps([describe_turn(turn) for turn in trial.turns])
+                    row = (root, model.source, trial.repetition, json.dumps(trial.fields), turns)
+                    fingerprint.update(repr(row).encode())
+                    yield row
+
+        with store.transaction():
+            store.query("DELETE FROM trials")
+            store.write_many("INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?)", rows())
+            store.query(
+                "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                now(), pystim.__version__, settings.paradigm, self.study.text,
+                settings.model_dump_json(), fingerprint.hexdigest(),
+            )  # fmt: skip
+
+
+def model_folder(model: Model, base: Path) -> Path | None:
+    """The folder of a local model that is given by its path rather than by its name on the hub."""
+    if not model.is_local or not model.model_name.startswith((".", "/", "~")):
+        return None
+    folder = base / Path(model.model_name).expanduser()
+    if not (folder / "config.json").is_file():
+        raise PystimError(
+            f"{model.id}: {folder} has no config.json. Give the folder of a saved model."
+        )
+    return folder
+
+
+def folder_fingerprint(folder: Path) -> str:
+    """Changes when a model is retrained in place. Large files are sampled, to stay quick."""
+    fingerprint = hashlib.sha256()
+    kinds = (".json", ".safetensors", ".jinja", ".txt", ".model")
+    for path in sorted(path for path in folder.iterdir() if path.suffix in kinds):
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            for offset in range(0, size, max(2**16, size // 1024)):
+                file.seek(offset)
+                fingerprint.update(file.read(2**16))
+    return fingerprint.hexdigest()[:16]

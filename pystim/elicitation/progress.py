@@ -1,0 +1,62 @@
+"""Progress on standard error: a bar on a terminal, and a line now and then in a log."""
+
+import datetime
+import logging
+import threading
+import time
+from typing import Self
+
+import rich.console
+import rich.progress
+
+log = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_LINES = 30
+
+
+class Progress:
+    def __init__(self, source: str, total: int) -> None:
+        self.source, self.total = source, total
+        self.done = self.failed = self.retried = 0
+        self._started = self._last_line = time.monotonic()
+        self._lock = threading.Lock()
+        console = rich.console.Console(stderr=True)
+        self._bar = rich.progress.Progress(
+            rich.progress.BarColumn(bar_width=15),
+            rich.progress.TextColumn("{task.description}", markup=False),
+            console=console,
+            transient=True,
+            disable=not (console.is_terminal or console.is_jupyter),
+        )
+        self._task = self._bar.add_task(source, total=total)
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if not self._bar.disable:
+            self._bar.stop()
+        log.info("%s", self._line())
+
+    def count(self, *, done: int = 0, failed: int = 0, retried: int = 0) -> None:
+        with self._lock:
+            self.done += done
+            self.failed += failed
+            self.retried += retried
+            if not self._bar.disable:
+                self._bar.update(
+                    self._task, completed=self.done + self.failed, description=self._line()
+                )
+            elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
+                self._last_line = time.monotonic()
+                log.info("%s", self._line())
+
+    def _line(self) -> str:
+        rate = self.done / max(time.monotonic() - self._started, 1e-6)
+        remaining = self.total - self.done - self.failed
+        left = datetime.timedelta(seconds=round(remaining / rate)) if rate else "?"
+        return (
+            f"{self.source}: {self.done:,}/{self.total:,} trials, {rate:.1f}/s, {left} left, "
+            f"{self.failed} failed, {self.retried} retries"
+        )

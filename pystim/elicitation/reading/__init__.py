@@ -1,0 +1,8 @@
+"""Reading a model's reply as a number, a choice or a list. Nothing is guessed into a value."""
+
+from pystim.elicitation.reading.choices import read_choice
+from pystim.elicitation.reading.lists import read_list
+from pystim.elicitation.reading.numbers import read_number
+from pystim.elicitation.reading.status import Reading, Status, read_free_text
+
+__all__ = ["Reading", "Status", "read_choice", "read_free_text", "read_list", "read_number"]

@@ -1,0 +1,54 @@
+"""A list in a reply."""
+
+import re
+
+from pystim.elicitation.reading.status import (
+    REFUSAL,
+    Reading,
+    Status,
+    read_free_text,
+    undecorated,
+)
+
+MARKER = re.compile(r"^\s*(?:\(?\d+[.):](?!\d)\s*|[-*+•–]\s+)")
+INLINE_NUMBER = re.compile(r"\s+(?=\d+[.)]\s)")
+# A line or an item longer than this is a sentence.
+MOST_WORDS = 5
+
+
+def read_list(text: str, finish: str = "stop") -> Reading[list[str]]:
+    """The items, in order and with repeats. A truncated list keeps all but its cut-off last item."""
+    answer = read_free_text(text, finish)
+    if not answer.value:
+        return Reading(answer.status)
+    lines = [line for line in answer.value.splitlines() if line.strip() and "```" not in line]
+    if len(lines) == 1 and re.search(r"(?:^|\s)1[.)]\s.*\s2[.)]\s", lines[0]):
+        lines = INLINE_NUMBER.split(lines[0])
+    if any(MARKER.match(line) for line in lines):
+        # Unmarked lines introduce or sum up the list.
+        items = [_item(MARKER.sub("", line)) for line in lines if MARKER.match(line)]
+    elif REFUSAL.search(answer.value):
+        return Reading(Status.REFUSED)
+    else:
+        items = [item for line in lines for item in _unmarked_items(line, len(lines) == 1)]
+    items = [item for item in items if re.search(r"\w", item)]
+    if answer.status == Status.TRUNCATED:
+        return Reading(answer.status, items if re.search(r"[,;\n]\s*$", text) else items[:-1])
+    return Reading(Status.OK, items) if items else Reading(Status.UNPARSABLE)
+
+
+def _unmarked_items(line: str, alone: bool) -> list[str]:
+    introduced = ":" in line
+    line = undecorated(line).rpartition(":")[2].strip()
+    parts = [part for part in re.split(r"[,;]", line) if part.strip()]
+    is_sentence = len(parts) < 3 and line.endswith(("!", "?")) and not introduced
+    is_sentence |= len(parts) == 1 and line.endswith(".") and len(line.split()) > 2
+    if not parts or is_sentence or any(len(part.split()) > MOST_WORDS for part in parts):
+        return []
+    if len(parts) > 1 or (alone and introduced):
+        parts[-1:] = re.split(r"(?:^|\s)and\s", parts[-1], maxsplit=1)
+    return [_item(part) for part in parts]
+
+
+def _item(text: str) -> str:
+    return undecorated(text).strip(" .,;\"'“”[]")

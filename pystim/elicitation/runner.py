@@ -1,0 +1,131 @@
+"""Asking one model everything that the run lacks, storing each reply as it arrives."""
+
+import itertools
+import logging
+import threading
+from collections.abc import Iterator
+
+from pystim.elicitation.backends.base import Backend, Control
+from pystim.elicitation.budget import Budget, cost_of, highest_cost, token_limit
+from pystim.elicitation.plan import Plan, Planned
+from pystim.elicitation.progress import Progress
+from pystim.elicitation.reading.status import without_reasoning
+from pystim.elicitation.store import Store
+from pystim.elicitation.study import Model
+from pystim.elicitation.trials import Failure, Reply, Request
+from pystim.errors import PystimError
+
+log = logging.getLogger(__name__)
+
+# So many in a row are the server's or the study's fault, not one prompt's.
+MOST_IN_A_ROW = 10
+
+Work = list[tuple[Planned, Request]]
+
+
+class Runner:
+    def __init__(
+        self,
+        plan: Plan,
+        model: Model,
+        backend: Backend,
+        store: Store,
+        budget: Budget,
+        progress: Progress,
+    ) -> None:
+        self._plan, self._model, self._backend = plan, model, backend
+        self._store, self._budget, self._progress = store, budget, progress
+        self._control = Control(threading.Event(), lambda: progress.count(retried=1))
+        self._lock = threading.Lock()
+        self._errors: list[BaseException] = []
+        self._failures = self._starved = self._answered = 0
+        self.last_failure = ""
+
+    def run(self, work: Iterator[tuple[Planned, Request]]) -> None:
+        # The first request goes alone, so that a wrong setting costs one request.
+        self._in_threads(itertools.islice(work, 1), 1)
+        self._in_threads(work, self._backend.concurrency)
+
+    def _in_threads(self, work: Iterator[tuple[Planned, Request]], count: int) -> None:
+        ended = [threading.Event() for _ in range(count)]
+        try:
+            for event in ended:
+                threading.Thread(target=self._work, args=(work, event), daemon=True).start()
+            for event in ended:
+                event.wait()
+        except KeyboardInterrupt:
+            self._control.stop.set()
+            log.warning(
+                "Stopping once the replies on their way are stored. Ctrl-C again stops now."
+            )
+            for event in ended:
+                event.wait()
+            raise
+        if self._errors:
+            raise self._errors[0]
+
+    def _work(self, work: Iterator[tuple[Planned, Request]], ended: threading.Event) -> None:
+        try:
+            while not self._control.stop.is_set():
+                with self._lock:
+                    taken = list(itertools.islice(work, self._backend.batch_size))
+                if not taken:
+                    break
+                while taken and not self._control.stop.is_set():
+                    taken = self._ask(taken)
+        except BaseException as error:
+            self._errors.append(error)
+            self._control.stop.set()
+        finally:
+            ended.set()
+
+    def _ask(self, work: Work) -> Work:
+        """Send one request of each trial, and return the trials that need another."""
+        trial_of = {request.id: planned for planned, request in work}
+        requests = [request for _, request in work]
+        held = sum(highest_cost(self._model, request) for request in requests)
+        further, spent = [], 0.0
+        self._budget.hold(held)
+        try:
+            for request, outcome in self._backend.generate(requests, self._control):
+                if isinstance(outcome, Failure):
+                    self._store.add(request, outcome)
+                    self._progress.count(failed=1)
+                else:
+                    cost = cost_of(self._model, outcome, highest_cost(self._model, request))
+                    spent += cost
+                    self._store.add(request, outcome, cost)
+                    planned = trial_of[request.id]
+                    if following := self._plan.next_request(planned, self._store):
+                        further.append((planned, following))
+                    else:
+                        self._progress.count(done=1)
+                self._watch(request, outcome)
+        finally:
+            self._budget.settle(held, spent)
+        return further
+
+    def _watch(self, request: Request, outcome: Reply | Failure) -> None:
+        """Stop a run that would only go on wasting time or money."""
+        with self._lock:
+            if isinstance(outcome, Failure):
+                self._failures += 1
+                self.last_failure = outcome.error
+            else:
+                starved = (
+                    outcome.finish == "length"
+                    and not (without_reasoning(outcome.text) or "").strip()
+                )
+                self._failures, self._starved = 0, self._starved + 1 if starved else 0
+                self._answered += not starved
+            if self._failures >= MOST_IN_A_ROW:
+                raise PystimError(
+                    f"{self._model.source}: {self._failures} requests in a row failed, the last with "
+                    f"{self.last_failure}. Check the server."
+                )
+            if self._starved >= (MOST_IN_A_ROW if self._answered else 1):
+                raise PystimError(
+                    f"{self._model.source} used all of its {token_limit(self._model, request.turn)} "
+                    "tokens before answering, as reasoning models do. Raise max_tokens (try 4096) "
+                    "or lower reasoning_effort in the study file."
+                )

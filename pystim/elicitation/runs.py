@@ -1,0 +1,194 @@
+"""Reading a run as a table, and merging the runs of shards."""
+
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pystim.elicitation import store as stores
+from pystim.elicitation.plan import conversation
+from pystim.elicitation.store import Store
+from pystim.errors import PystimError, listing
+
+log = logging.getLogger(__name__)
+
+# With fewer repeated prompts than this, identical replies may well be chance.
+FEWEST_REPEATS = 5
+MOST_PROMPTS_WATCHED = 2000
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run folder. It can be passed wherever a path can."""
+
+    folder: Path
+    pending: int
+    """Requests that wait in a provider's batches."""
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+
+def read_run(folder: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """One row per trial with the last attempt at each turn, and a record of how the run was made."""
+    rows: list[dict[str, Any]] = []
+    record = _read(folder, rows.append, unasked=True)
+    return pd.DataFrame(rows, index=range(1, len(rows) + 1)), record
+
+
+def read_warnings(folder: Path, *, unasked: bool = False) -> list[str]:
+    return _read(folder, lambda _: None, unasked=unasked)["warnings"]
+
+
+def read_paradigm(folder: Path) -> str:
+    with stores.reading(folder) as store:
+        return _study_of(store, folder)["paradigm"]
+
+
+def _read(folder: Path, take: Callable[[dict[str, Any]], None], *, unasked: bool) -> dict[str, Any]:
+    with stores.reading(folder) as store:
+        study = _study_of(store, folder)
+        facts: dict[str, _Facts] = defaultdict(_Facts)
+        unanswered = 0
+        for trial in store.stream("SELECT * FROM trials ORDER BY position"):
+            row = {"source": trial["source"], "participant": trial["repetition"]}
+            row |= json.loads(trial["fields"])
+            row |= _read_turns(
+                trial["root"], json.loads(trial["turns"]), store, facts[trial["source"]]
+            )
+            unanswered += row["attempts"] == 0
+            take(row)
+        record = {"input": str(folder), **_record(store, study, facts)}
+    if unasked and unanswered:
+        record["warnings"].append(
+            f"The run in {folder} is unfinished: {unanswered:,} trials have no reply. "
+            "Run `pystim elicit` on it again, or merge the missing shards."
+        )
+    return record
+
+
+def _study_of(store: Store, folder: Path) -> Any:
+    if not store.query("PRAGMA user_version")[0][0] or not (study := store.latest_study()):
+        raise PystimError(f"The run in {folder} is empty. Fill it with `pystim elicit`.")
+    return study
+
+
+class _Facts:
+    """What the replies of one source show about how it was run."""
+
+    def __init__(self) -> None:
+        self.versions: set[str] = set()
+        self.fingerprints: set[str] = set()
+        self.days: set[str] = set()
+        self.first_request: dict[str, Any] = {}
+        self.repeats, self.varies = 0, False
+        self._first_replies: dict[str, str] = {}
+
+    def add(self, prompt: str, reply: Any) -> None:
+        self.versions.add(reply["model_version"])
+        self.fingerprints.add(reply["fingerprint"])
+        self.days.add(reply["time"][:10])
+        self.first_request = self.first_request or json.loads(reply["sent"])
+        if not self.varies and len(self._first_replies) < MOST_PROMPTS_WATCHED:
+            self.repeats += prompt in self._first_replies
+            self.varies = self._first_replies.setdefault(prompt, reply["text"]) != reply["text"]
+
+
+def _read_turns(root: str, turns: list[list[Any]], store: Store, facts: _Facts) -> dict[str, Any]:
+    row: dict[str, Any] = {}
+    steps = conversation(root, turns, store)
+    for position, (name, prompt, *_) in enumerate(turns):
+        prefix = f"{name}_" if position else ""
+        step, reply = next(steps, ("", None))
+        if reply is None:
+            failed = store.query("SELECT 1 FROM failures WHERE step = ?", step)
+            finish = "failed" if failed else "not_asked"
+            row |= {name: "", f"{prefix}finish": finish, f"{prefix}attempts": 0}
+            continue
+        row |= {name: reply["text"], f"{prefix}finish": reply["finish"]}
+        row[f"{prefix}attempts"] = reply["attempt"]
+        if reply["probabilities"]:
+            row[f"{prefix}probabilities"] = reply["probabilities"]
+            row[f"{prefix}mass"] = sum(filter(None, json.loads(reply["probabilities"]).values()))
+        if position == 0:
+            row["model_version"] = reply["model_version"]
+            facts.add(prompt, reply)
+    return row
+
+
+def _record(store: Store, study: Any, facts: dict[str, _Facts]) -> dict[str, Any]:
+    settings = json.loads(study["settings"])
+    models, warnings = [], []
+    for requested, (source, seen) in zip(settings["models"], facts.items(), strict=True):
+        versions = sorted(seen.versions - {""})
+        models.append(
+            {
+                "source": source,
+                "requested": requested,
+                "first_request": seen.first_request,
+                "versions": versions,
+                "fingerprints": sorted(seen.fingerprints - {""}),
+                "days": sorted(seen.days),
+            }
+        )
+        if len(versions) > 1:
+            warnings.append(f"{source} answered as more than one version: {listing(versions)}.")
+        sampled = requested["temperature"] > 0 and not requested["id"].startswith("hf:")
+        if sampled and seen.repeats >= FEWEST_REPEATS and not seen.varies:
+            warnings.append(
+                f"{source} gave identical replies to every repeated prompt although its temperature "
+                "is above 0. Its server may ignore the temperature (see `server` in the study file), "
+                "so its repetitions may be copies of one answer."
+            )
+    return {
+        "paradigm": study["paradigm"],
+        "study": study["text"],
+        "repetitions": settings["repetitions"],
+        "attempts": settings["attempts"],
+        "models": models,
+        "cost": store.query("SELECT total(cost) FROM replies")[0][0],
+        "warnings": warnings,
+    }
+
+
+def merge_runs(folders: Sequence[Path], out: Path) -> None:
+    """Copy the replies of runs of one study into `out`. The runs themselves are not changed."""
+    plans = {}
+    for folder in [*folders, *([out] if stores.is_run(out) else [])]:
+        with stores.reading(folder) as store:
+            plans[folder] = _study_of(store, folder)["plan"]
+            if store.query("SELECT 1 FROM batched LIMIT 1"):
+                raise PystimError(f"{folder} has batches under way. Collect them before merging.")
+    if odd := [folder for folder in plans if plans[folder] != plans[folders[0]]]:
+        raise PystimError(
+            f"{odd[0]} and {folders[0]} are runs of different studies, so they cannot be merged. "
+            "To compare them, name both in `pystim analyze`."
+        )
+    with stores.writing(out) as merged:
+        for folder in folders:
+            if folder.resolve() != out.resolve():
+                _copy_run(folder, merged)
+
+
+def _copy_run(folder: Path, merged: Store) -> None:
+    merged.query("ATTACH ? AS part", str(folder / stores.FILE_NAME))
+    with merged.transaction():
+        if merged.latest_study() is None:
+            merged.query("INSERT INTO studies SELECT * FROM part.studies")
+            merged.query("INSERT INTO trials SELECT * FROM part.trials")
+        clashes = merged.query(
+            "SELECT count(*) FROM part.replies AS new JOIN main.replies AS old USING (step, attempt) "
+            "WHERE new.text != old.text"
+        )[0][0]
+        merged.query("INSERT OR IGNORE INTO replies SELECT * FROM part.replies")
+        merged.query("INSERT OR IGNORE INTO failures SELECT * FROM part.failures")
+    merged.query("DETACH part")
+    if clashes:
+        log.warning(
+            "%d replies in %s repeat requests already merged. The first are used.", clashes, folder
+        )

@@ -1,0 +1,86 @@
+"""What a paradigm asks, and what a backend is sent and returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Message = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Turn:
+    name: str
+    """The column that the reply goes in. A trial's first turn is `reply`."""
+    prompt: str
+    max_tokens: int
+    stop: tuple[str, ...] = ()
+    """Where a base model's answer ends. Chat models end theirs themselves."""
+    options: tuple[str, ...] = ()
+    """The possible answers, for forced choice and for option probabilities."""
+    is_valid: Callable[[str, str], bool] | None = None
+    """Given the text and finish of a reply, whether it needs no second attempt."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One conversation."""
+
+    item: tuple[str, ...]
+    """What is asked about. With the repetition it tells trials apart, even if their prompts agree."""
+    repetition: int
+    fields: Mapping[str, Any]
+    """The trial's columns in the table of replies."""
+    turns: tuple[Turn, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    step: str
+    """A hash of the settings, item, repetition and conversation so far."""
+    attempt: int
+    messages: tuple[Message, ...]
+    turn: Turn
+
+    @property
+    def id(self) -> str:
+        return f"{self.step}-{self.attempt}"
+
+    @property
+    def seed(self) -> int:
+        """Different for each repetition and attempt, and small enough for every server."""
+        return (int(self.step[:12], 16) + self.attempt * 2_654_435_761) % 2**31
+
+    @property
+    def as_document(self) -> str:
+        """The conversation as one text, for a model that only continues text."""
+        parts = [self.messages[0]["content"]]
+        for message in self.messages[1:]:
+            is_reply = message["role"] == "assistant"
+            parts.append(
+                f" {message['content'].strip()}" if is_reply else f"\n{message['content']}"
+            )
+        return "".join(parts).rstrip(" ")
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    finish: str
+    """`stop`, `length`, `refusal`, `content_filter`, or whatever else a server calls it."""
+    sent: Mapping[str, Any]
+    received: Mapping[str, Any] = field(default_factory=dict)
+    model_version: str = ""
+    fingerprint: str = ""
+    request_id: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    probabilities: Mapping[str, float | None] | None = None
+    """Of the turn's options, before temperature. None for one whose probability is unknown."""
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A request that got no reply. It is asked again when the study is run again."""
+
+    error: str

@@ -1,0 +1,47 @@
+"""What every kind of analysis, and every paradigm, provides."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pystim.elicitation.study import Study
+    from pystim.elicitation.trials import Trial
+    from pystim.inputs.public import Dataset
+    from pystim.inputs.sheet import Sheet
+    from pystim.report.result import Result
+    from pystim.validation import Checked
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    """A KIND of `pystim analyze` that works on tables as they are."""
+
+    options: "type[Checked]"
+    """Each field becomes a flag of the command and a keyword of `pystim.analyze`."""
+    columns: Callable[[Any], Collection[str]]
+    """Given the options, column names that help to find a file's header."""
+    analyze: "Callable[[Sequence[Sheet], Any], Result]"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paradigm:
+    """A kind of experiment: from a design to trials, from replies to answers, and on to a result."""
+
+    columns: Collection[str]
+    starter: Path
+    """The study file that `pystim init` writes."""
+    design: "Callable[[Study], Callable[[], Iterable[Trial]]]"
+    """Checks the study's [design], and returns a function that makes its trials."""
+    annotation_options: "type[Checked]"
+    annotate: "Callable[[Sheet, Any], pd.DataFrame]"
+    """Adds the coded columns and `status` to raw replies, and drops no row."""
+    options: "type[Checked]"
+    read_trials: "Callable[[Sequence[Sheet], Any], pd.DataFrame]"
+    analyze: "Callable[[pd.DataFrame, Any], Result]"
+    datasets: "Sequence[Dataset]" = ()
+    example: Path | None = None
+    """A folder with trials.csv.gz and run.json, for `example:NAME` and `pystim demo`."""

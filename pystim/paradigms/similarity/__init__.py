@@ -1,0 +1,23 @@
+"""Similarity ratings of pairs of stimuli (Marjieh et al., 2024)."""
+
+from pystim.paradigms import Paradigm
+from pystim.paradigms.similarity.analyze import analyze
+from pystim.paradigms.similarity.annotate import annotate
+from pystim.paradigms.similarity.datasets import SENSORY_SIMILARITY
+from pystim.paradigms.similarity.design import design
+from pystim.paradigms.similarity.options import AnnotationOptions, Options
+from pystim.paradigms.similarity.stimuli import DATA
+from pystim.paradigms.similarity.trials import read_trials
+
+PARADIGM = Paradigm(
+    columns=("source", "participant", "a", "b", "rating"),
+    starter=DATA / "study.toml",
+    design=design,
+    annotation_options=AnnotationOptions,
+    annotate=annotate,
+    options=Options,
+    read_trials=read_trials,
+    analyze=analyze,
+    datasets=[SENSORY_SIMILARITY],
+    example=DATA / "example",
+)

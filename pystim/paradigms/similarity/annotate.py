@@ -1,0 +1,37 @@
+"""From replies to ratings."""
+
+import functools
+
+import pandas as pd
+
+from pystim.elicitation.reading import read_number
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms.similarity.options import AnnotationOptions
+
+
+def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
+    def labels(*names: str) -> pd.Series:
+        found = next(filter(sheet.find, names), None)
+        return sheet.labels(found) if found else pd.Series("", sheet.frame.index)
+
+    def limit(name: str, otherwise: float) -> pd.Series:
+        given = sheet.numbers(name) if sheet.find(name) else pd.Series(otherwise, sheet.frame.index)
+        return given.fillna(otherwise)
+
+    @functools.cache
+    def read(
+        reply: str, finish: str, low: float, high: float, a: str, b: str
+    ) -> tuple[float | None, str]:
+        reading = read_number(reply, finish, low=low, high=high, ignore=(a, b))
+        return reading.value, str(reading.status)
+
+    replies = sheet.column("reply").astype(object).fillna("").map(str)
+    scale = limit("scale_min", options.scale[0]), limit("scale_max", options.scale[1])
+    readings = map(
+        read, replies, labels("finish"), *scale, labels("a_text", "a"), labels("b_text", "b")
+    )
+    coded = pd.DataFrame(readings, index=replies.index, columns=["rating", "status"])
+    earlier = [found for name in coded if (found := sheet.find(name))]
+    return sheet.frame.drop(columns=earlier).assign(
+        rating=coded["rating"].astype(float), status=coded["status"]
+    )

@@ -1,0 +1,179 @@
+"""Multidimensional scaling of similarities: flat maps, and the helix of pitch."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystim.paradigms.similarity.matrices import Domain
+from pystim.report import figures
+from pystim.report.figures import Figure, in_order
+from pystim.report.labels import place_labels
+from pystim.stats.scaling import scale_distances
+
+FEWEST_STIMULI, MOST_LABELS = 4, 40
+LIMIT = 1.3
+LABEL_POINTS = 7.5
+
+
+def make_maps(domain: Domain, suffix: str, of: str) -> list[Figure]:
+    sources = [source for source in domain.means if source not in domain.failures]
+    if not any(domain.means[source].notna().any().sum() >= FEWEST_STIMULI for source in sources):
+        return []
+    note = "Classical multidimensional scaling of the mean similarities"
+    gaps = " An unrated pair is given its source's mean." * any(
+        domain.means[source].isna().sum().sum() > len(domain.stimuli) for source in sources
+    )
+    if domain.is_built_in and domain.name == "pitch":
+        note += (
+            ", after averaging over pairs with the same interval, in three dimensions seen from slightly "
+            "above. The line runs through the notes in order; a turn per octave shows octave equivalence."
+        )
+        return [
+            Figure("mds_pitch", "The Pitch Helix", note + gaps, functools.partial(_helix, domain))
+        ]
+    note += ". Each panel has its own scale, and is rotated or mirrored to match the first."
+    if domain.is_built_in and domain.name == "color":
+        note += (
+            " Labels are wavelengths in nm; 651 and 674 were shown to models as the same hex code."
+        )
+    if domain.is_built_in and domain.name == "consonants":
+        note += " Colors and shapes show the place of articulation."
+    return [
+        Figure(
+            f"mds{suffix}", f"Map of the Stimuli{of}", note + gaps, functools.partial(_flat, domain)
+        )
+    ]
+
+
+def mean_by_distance(means: pd.DataFrame, domain: Domain) -> pd.Series:
+    assert domain.closeness is not None
+    return (
+        pd.Series(means.to_numpy().ravel())
+        .groupby(domain.closeness.abs().to_numpy().ravel())
+        .mean()
+    )
+
+
+def _coordinates(
+    domain: Domain, dimensions: int, *, smooth: bool = False
+) -> dict[str, pd.DataFrame]:
+    placed = {}
+    for source, means in domain.means.items():
+        rated = means.notna().any()
+        if source in domain.failures or rated.sum() < FEWEST_STIMULI:
+            continue
+        if smooth and domain.closeness is not None:
+            means = domain.closeness.abs().map(mean_by_distance(means, domain).get)
+        means = means.loc[rated, rated]
+        placed[source] = scale_distances(
+            domain.highest[source] - means.fillna(means.stack().mean()), dimensions
+        )
+    return placed
+
+
+def _flat(domain: Domain) -> Any:
+    import plotnine as p9
+    from scipy.linalg import orthogonal_procrustes
+
+    placed = _coordinates(domain, 2)
+    first = next(iter(placed.values()))
+    for source, points in placed.items():
+        shared = points.index.intersection(first.index)
+        if len(shared) > 1:
+            placed[source] = (
+                points @ orthogonal_procrustes(points.loc[shared], first.loc[shared])[0]
+            )
+    data = _panels(placed, domain, domain.stimuli["shown"])
+    if (data["color"] != "").all():
+        marks = [
+            p9.geom_point(p9.aes(fill="color"), size=3.2, stroke=0.25),
+            p9.scale_fill_identity(),
+        ]
+    elif (data["group"] != "").all():
+        groups = ["bilabial", "labiodental", "dental", "alveolar", "postalveolar", "velar"]
+        data["group"] = in_order(data["group"], groups)
+        marks = [
+            p9.geom_point(p9.aes(color="group", shape="group"), size=2.2, stroke=0.3),
+            *figures.group_scales(groups, per_row=7 if len(placed) > 1 else 3),
+        ]
+    else:
+        marks = [p9.geom_point(color=figures.COLORS[0], size=1.6)]
+    return _framed(data, marks, legend=bool((data["group"] != "").all()))
+
+
+def _helix(domain: Domain) -> Any:
+    import plotnine as p9
+
+    placed = {}
+    for source, points in _coordinates(domain, 3, smooth=True).items():
+        # Pitch height is the axis that follows the notes' order most closely.
+        semitones = domain.stimuli["value"].reindex(points.index)
+        trend = points.mul(semitones - semitones.mean(), axis="index").sum()
+        up = trend.abs().idxmax()
+        around = points.drop(columns=up)
+        height = points[up] * math.copysign(1, trend[up])
+        placed[source] = pd.DataFrame(
+            {0: around.iloc[:, 0], 1: 0.9 * height + 0.44 * around.iloc[:, 1]}
+        )
+    notes = domain.stimuli["shown"]
+    data = _panels(placed, domain, notes.where(notes.str.fullmatch(r"C\d|F♯\d"), ""))
+    marks = [
+        p9.geom_path(color="#777777", size=0.45),
+        p9.geom_point(p9.aes(fill="value"), size=2.2, stroke=0.2, show_legend=False),
+        p9.scale_fill_cmap("viridis"),
+    ]
+    return _framed(data, marks, legend=False)
+
+
+def _panels(placed: dict[str, pd.DataFrame], domain: Domain, labels: pd.Series) -> pd.DataFrame:
+    line = 2 * LIMIT * LABEL_POINTS / 72 / 3  # a panel is about three inches wide
+    panels = []
+    for source, points in placed.items():
+        xy = points.to_numpy() - (points.max() + points.min()).to_numpy() / 2
+        xy /= np.abs(xy).max() or 1
+        texts = [
+            figures.literal(label, longest=24) * (len(points) <= MOST_LABELS)
+            for label in labels[points.index]
+        ]
+        at = place_labels(xy, texts, line, LIMIT) if any(texts) else xy
+        panel = domain.stimuli.loc[points.index].assign(source=source, label=texts)
+        panel[["x", "y", "label_x", "label_y"]] = np.hstack([xy, at])
+        # A label that had to move away is tied to its point.
+        reach = np.array([[0.31 * len(text) * line, 0.55 * line] for text in texts])
+        edge = np.clip(xy, at - reach, at + reach)
+        panel[["edge_x", "edge_y"]] = edge
+        panels.append(
+            panel.assign(is_far=(np.abs(edge - xy).max(axis=1) > line) & (panel["label"] != ""))
+        )
+    data = pd.concat(panels, ignore_index=True)
+    return data.assign(source=in_order(data["source"]))
+
+
+def _framed(data: pd.DataFrame, marks: list[Any], *, legend: bool) -> Any:
+    import plotnine as p9
+
+    count = data["source"].nunique()
+    width = figures.PAGE_WIDTH if count > 1 else figures.COLUMN_WIDTH
+    height = math.ceil(count / 2) * (width / min(2, count) + 0.15) + 0.45 * legend
+    return p9.ggplot(data, p9.aes("x", "y")) + [
+        p9.geom_segment(
+            p9.aes(xend="edge_x", yend="edge_y"), data[data["is_far"]], color="#999999", size=0.25
+        ),
+        *marks,
+        p9.geom_text(
+            p9.aes("label_x", "label_y", label="label"), size=LABEL_POINTS, family="DejaVu Sans"
+        ),
+        p9.facet_wrap("source", ncol=min(2, count)),
+        p9.coord_fixed(xlim=(-LIMIT, LIMIT), ylim=(-LIMIT, LIMIT), expand=False),
+        figures.theme(width, height),
+        p9.theme(
+            axis_line=p9.element_blank(),
+            axis_ticks=p9.element_blank(),
+            axis_text=p9.element_blank(),
+            axis_title=p9.element_blank(),
+            panel_border=p9.element_rect(color="#bbbbbb", size=0.5),
+        ),
+    ]

@@ -1,0 +1,207 @@
+"""One domain's trials as matrices, and what they are compared with."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.text import natural_key
+from pystim.paradigms.similarity import stimuli as tables
+from pystim.paradigms.similarity.options import Options
+
+PHYSICAL = "physical distance"
+
+
+@dataclass
+class Domain:
+    name: str
+    stimuli: pd.DataFrame
+    """By label, in the order for figures: `shown`, `value`, `color`, `group`."""
+    is_built_in: bool
+    ratings: pd.DataFrame
+    """Valid similarities of different stimuli: source, participant, a, b, rating."""
+    means: dict[str, pd.DataFrame]
+    """Each source's symmetric matrix of mean similarities, with NaN on the diagonal."""
+    highest: dict[str, float]
+    """Each source's highest similarity, which stands for that of a stimulus with itself."""
+    reference: str | None = None
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why a source cannot be compared."""
+    remarks: dict[str, str] = field(default_factory=dict)
+    """What a source's rows must say."""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def prefix(self) -> str:
+        return f"{self.name}: " if self.name else ""
+
+    @property
+    def closeness(self) -> pd.DataFrame | None:
+        """Negative physical distance, so that as with ratings, more means more alike."""
+        values = self.stimuli["value"]
+        if values.isna().any() or values.nunique() < 2:
+            return None
+        return pd.DataFrame(
+            -np.abs(np.subtract.outer(*[values.to_numpy()] * 2)), values.index, values.index
+        )
+
+    @property
+    def target(self) -> pd.DataFrame:
+        return self.closeness if self.reference == PHYSICAL else self.means[self.reference or ""]
+
+    @property
+    def compared(self) -> list[str]:
+        usable = [source for source in self.means if source not in self.failures]
+        return [source for source in usable if source != self.reference] if self.reference else []
+
+
+def build_domain(name: str, trials: pd.DataFrame, reference: str, options: Options) -> Domain:
+    stimuli, is_built_in = _stimuli(name, trials)
+    similarities = {
+        str(source): _similarities(rows) for source, rows in trials.groupby("source", observed=True)
+    }
+    ratings = pd.concat(similarities.values())
+    ratings = ratings[ratings["a"] != ratings["b"]].astype({"source": "str"})
+    means = {
+        source: _mean_matrix(ratings[ratings["source"] == source], stimuli.index)
+        for source in similarities
+    }
+    highest = {source: rows["rating"].max() for source, rows in similarities.items()}
+    domain = Domain(name, stimuli, is_built_in, ratings, means, highest)
+
+    domain.reference = (
+        reference if reference in means else PHYSICAL if domain.closeness is not None else None
+    )
+    for source, rows in similarities.items():
+        if _looks_like_distances(rows):
+            domain.warnings.append(
+                f"{domain.prefix}{source} rates each stimulus as less like itself than any other. "
+                f"If these are dissimilarities, add --dissimilarity {source}."
+            )
+        if problem := _problem(means[source]):
+            domain.failures[source] = problem
+    if domain.reference in domain.failures:
+        problem = f"the reference, {reference}, is unusable ({domain.failures[reference]})"
+        domain.failures |= {source: problem for source in means if source not in domain.failures}
+    elif domain.reference == reference:
+        _match_stimuli(domain, trials, options)
+    return domain
+
+
+def _stimuli(name: str, trials: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+    labels = sorted({*trials["a"], *trials["b"]}, key=natural_key)
+    known = tables.built_in(name)
+    is_built_in = set(labels) <= set(known.index)
+    if is_built_in:
+        stimuli = known.loc[known.index.isin(labels), ["shown", "value", "color", "group"]]
+    else:
+        stimuli = pd.DataFrame(
+            {"shown": labels, "value": np.nan, "color": "", "group": ""}, index=labels
+        )
+    if {"a_value", "b_value"} <= set(trials.columns):
+        values = (
+            pd.concat([trials.set_index(side)[f"{side}_value"] for side in "ab"])
+            .dropna()
+            .groupby(level=0)
+        )
+        if len(values) and (counts := values.nunique()).max() > 1:
+            raise PystimError(
+                f"The stimulus {counts.idxmax()!r} has more than one physical value. Correct it."
+            )
+        stimuli["value"] = values.first().reindex(stimuli.index).fillna(stimuli["value"])
+    return stimuli.sort_values("value", kind="stable"), is_built_in
+
+
+def _similarities(trials: pd.DataFrame) -> pd.DataFrame:
+    """One source's valid rows, as similarities and in an order that the file's does not affect."""
+    source, measures = trials["source"].iloc[0], set(trials["measure"])
+    if len(measures) > 1:
+        raise PystimError(
+            f"{source} mixes the measures {listing(sorted(measures))}. Make them separate sources."
+        )
+    rows = trials.loc[trials["status"] == "ok", ["source", "participant", "a", "b", "rating"]]
+    if measures == {"dissimilarity"}:
+        rows = rows.assign(rating=rows["rating"].max() - rows["rating"])
+    elif measures == {"confusion"}:
+        rows = _from_confusions(rows, source)
+    a, b = (
+        rows["a"].where(rows["a"] < rows["b"], rows["b"]),
+        rows["b"].where(rows["a"] < rows["b"], rows["a"]),
+    )
+    return rows.assign(a=a, b=b).sort_values(["a", "b", "participant", "rating"])
+
+
+def _from_confusions(rows: pd.DataFrame, source: str) -> pd.DataFrame:
+    """Shepard's similarity, sqrt(p_ab p_ba / (p_aa p_bb)). The row totals cancel out."""
+    labels = sorted({*rows["a"], *rows["b"]})
+    counts = (
+        rows.pivot_table("rating", "a", "b", "sum").reindex(index=labels, columns=labels).fillna(0)
+    )
+    correct = pd.Series(np.diag(counts), labels)
+    if (counts < 0).any(axis=None) or (correct == 0).any():
+        raise PystimError(
+            f"{source} is not a usable confusion matrix. Its counts cannot be negative, and each "
+            f"stimulus must be identified at least once (not so: {listing(correct.index[correct == 0]) or 'none'})."
+        )
+    similarity = np.sqrt(counts * counts.T.to_numpy() / np.outer(correct, correct)).stack()
+    cells = similarity.rename("rating").reset_index().assign(source=source, participant="")
+    return cells[cells["a"] <= cells["b"]]
+
+
+def _mean_matrix(ratings: pd.DataFrame, labels: pd.Index) -> pd.DataFrame:
+    means = ratings.groupby(["a", "b"])["rating"].mean()
+    a, b = (labels.get_indexer(means.index.get_level_values(side)) for side in "ab")
+    values = np.full((len(labels), len(labels)), np.nan)
+    values[a, b] = values[b, a] = means.to_numpy()
+    return pd.DataFrame(values, labels, labels)
+
+
+def _problem(means: pd.DataFrame) -> str | None:
+    values = means.to_numpy()[np.triu_indices(len(means), 1)]
+    values = values[~np.isnan(values)]
+    if len(values) < 3:
+        return (
+            "empty: no valid ratings"
+            if len(values) == 0
+            else "too few: under three pairs have a rating"
+        )
+    if np.ptp(values) <= 1e-12 * np.abs(values).max():
+        return "constant: every pair has the same mean rating"
+    return None
+
+
+def _looks_like_distances(rows: pd.DataFrame) -> bool:
+    own, others = (
+        rows.loc[rows["a"] == rows["b"], "rating"],
+        rows.loc[rows["a"] != rows["b"], "rating"],
+    )
+    return bool(own.max() <= others.min() < others.max())
+
+
+def _match_stimuli(domain: Domain, trials: pd.DataFrame, options: Options) -> None:
+    labels = {
+        source: {*rows["a"], *rows["b"]} for source, rows in trials.groupby("source", observed=True)
+    }
+    theirs = labels[domain.reference]
+    for source in domain.compared:
+        extra, absent = (
+            sorted(odd, key=natural_key)
+            for odd in (labels[source] - theirs, theirs - labels[source])
+        )
+        if (extra or absent) and options.unmatched == "error":
+            raise PystimError(
+                f"{domain.prefix}The stimuli of {source} and {domain.reference} do not match. "
+                f"Only in {source}: {listing(extra) or 'none'}. Only in {domain.reference}: "
+                f"{listing(absent) or 'none'}. Correct the labels, or add --unmatched drop to "
+                "compare the shared stimuli only."
+            )
+        if extra or absent:
+            domain.remarks[source] = (
+                f"{len(extra + absent)} unmatched and left out ({listing(extra + absent, 20)})"
+            )
+        shared = domain.means[source].notna() & domain.target.notna()
+        if problem := _problem(domain.means[source].where(shared)) or _problem(
+            domain.target.where(shared)
+        ):
+            domain.failures[source] = f"{problem} among those shared with {domain.reference}"

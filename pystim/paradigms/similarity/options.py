@@ -1,0 +1,45 @@
+"""The options of `pystim annotate similarity` and `pystim analyze similarity`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from pystim.validation import Checked, ConfLevel, Names, Seed
+
+
+def _split(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
+
+
+def _ascending(scale: tuple[float, float]) -> tuple[float, float]:
+    if scale[0] >= scale[1]:
+        raise ValueError("give the lowest rating and then the highest.")
+    return scale
+
+
+Scale = Annotated[tuple[float, float], BeforeValidator(_split), AfterValidator(_ascending)]
+
+
+class AnnotationOptions(Checked):
+    scale: Scale = (0, 1)
+    """The lowest and highest rating, for replies that do not come from a run."""
+
+
+class Options(AnnotationOptions):
+    reference: str | None = None
+    """The source that the others are compared with: human, or else physical distance."""
+    dissimilarity: Names = ()
+    """A source whose values are dissimilarities."""
+    confusion: Names = ()
+    """A source whose values count how often a (the row) was taken for b (the column)."""
+    stimuli: Path | None = None
+    """A table with the columns label and value, for physical distance."""
+    unmatched: Literal["error", "drop"] = "error"
+    """What to do with stimuli that only one of two compared sources has."""
+    draws: int = Field(2000, ge=100)
+    """Bootstrap resamples."""
+    permutations: int = Field(9999, ge=1)
+    """Permutations of each Mantel test."""
+    conf_level: ConfLevel = 0.95
+    seed: Seed = 1

@@ -1,0 +1,178 @@
+"""The figures of a similarity report."""
+
+import functools
+import math
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystim.paradigms.similarity import maps
+from pystim.paradigms.similarity.matrices import PHYSICAL, Domain
+from pystim.paradigms.similarity.options import Options
+from pystim.paradigms.similarity.tables import REVERSED_SIGN
+from pystim.report import figures
+from pystim.report.figures import Figure, in_order
+from pystim.report.tables import percent, plain
+
+MOST_TICKS = 25
+
+
+def make_figures(
+    rows: pd.DataFrame, domains: list[Domain], sources: list[str], reference: str, options: Options
+) -> list[Figure]:
+    made = []
+    estimates = rows[(rows["analysis"] == "correlation") & rows["estimate"].notna()]
+    ceilings = rows[(rows["analysis"] == "ceiling") & rows["estimate"].notna()]
+    if not estimates.empty:
+        level = percent(options.conf_level)
+        note = f"Thin lines are {level} intervals over stimuli, and thick ones over repetitions."
+        note += " A dashed line is the noise ceiling." * (not ceilings.empty)
+        note += f" {REVERSED_SIGN}" * (PHYSICAL in set(estimates["reference"]))
+        draw = functools.partial(_correlations, estimates, ceilings, sources, reference)
+        made.append(Figure("correlations", "Correlation With the Reference", note, draw))
+    for number, domain in enumerate(domains, start=1):
+        if len(domain.failures) == len(domain.means):
+            continue
+        # A domain's name is the user's text, so it is a file's name only if it is plainly safe.
+        safe = re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", domain.name)
+        suffix = f"_{domain.name}" if safe else f"_{number}" * (len(domains) > 1)
+        of = f": {plain(domain.name[:1].upper() + domain.name[1:])}" if domain.name else ""
+        note = "Each source runs from its lowest mean (0) to its highest (1). Unrated pairs and the diagonal are white."
+        made.append(
+            Figure(
+                f"heatmap{suffix}",
+                f"Mean Similarity{of}",
+                note,
+                functools.partial(_heatmap, domain),
+            )
+        )
+        if domain.is_built_in and domain.name == "pitch":
+            note = "Means over pairs with the same interval, scaled as in the heat map. Dotted lines mark octaves."
+            draw = functools.partial(_intervals, domain, sources, reference)
+            made.append(Figure("pitch_intervals", "Similarity by Pitch Interval", note, draw))
+        made += maps.make_maps(domain, suffix, of)
+    return made
+
+
+def _correlations(
+    estimates: pd.DataFrame, ceilings: pd.DataFrame, sources: list[str], reference: str
+) -> Any:
+    import plotnine as p9
+
+    names = list(estimates["subset"].unique())
+    shown = [source for source in sources if source in set(estimates["source"])]
+    # Placed by hand, so that a source keeps its place where another is missing.
+    offset = (estimates["source"].map(shown.index) - (len(shown) - 1) / 2) * 0.75 / len(shown)
+    data = estimates.assign(
+        y=-estimates["subset"].map(names.index) - offset,
+        source=in_order(estimates["source"], shown),
+    )
+    ceilings = ceilings[ceilings["subset"].isin(names)]
+    ceilings = ceilings.assign(y=-ceilings["subset"].map(names.index))
+    references = estimates.groupby("subset")["reference"].first()
+    alike = references.nunique() == 1
+    ticks = [figures.literal(name if alike else f"{name}\n({references[name]})") for name in names]
+
+    def interval(term: str, size: float) -> Any:
+        limits = data[data["term"] == term].dropna(subset=["conf_low", "conf_high"])
+        return p9.geom_segment(
+            p9.aes("conf_low", xend="conf_high", yend="y"), limits, size=size, show_legend=False
+        )
+
+    plot = p9.ggplot(data[data["term"] == "stimuli"], p9.aes("estimate", "y", color="source"))
+    plot += [
+        p9.geom_vline(xintercept=0, color="#999999", size=0.3),
+        interval("stimuli", 0.45),
+        interval("repetitions", 1.6),
+    ]
+    if not ceilings.empty:
+        span = p9.aes("estimate", "y - 0.42", xend="estimate", yend="y + 0.42")
+        plot += p9.geom_segment(span, ceilings, inherit_aes=False, linetype="dashed", size=0.5)
+    return plot + [
+        p9.geom_point(p9.aes(shape="source"), fill="white", size=1.9, stroke=0.6),
+        *figures.group_scales(sources, black=reference),
+        p9.scale_x_continuous(labels=figures.no_leading_zero),
+        p9.expand_limits(x=[0, 1], y=[0.4, 0.6 - len(names)]),
+        p9.scale_y_continuous(breaks=[-i for i in range(len(names))], labels=ticks),
+        p9.labs(
+            x=f"$r$ with {figures.literal(references.iloc[0]) if alike else 'the reference'}", y=""
+        ),
+        figures.theme(
+            figures.COLUMN_WIDTH, 1.2 + len(names) * max(0.4, 0.16 * len(shown)) + 0.1 * len(shown)
+        ),
+    ]
+
+
+def _rescaled(domain: Domain) -> dict[str, pd.DataFrame]:
+    usable = {
+        source: means for source, means in domain.means.items() if source not in domain.failures
+    }
+    return {
+        source: (means - means.min(axis=None)) / (means.max(axis=None) - means.min(axis=None))
+        for source, means in usable.items()
+    }
+
+
+def _heatmap(domain: Domain) -> Any:
+    import plotnine as p9
+
+    size, matrices = len(domain.stimuli), _rescaled(domain)
+    y, x = np.indices((size, size)).reshape(2, -1)
+    data = pd.concat(
+        pd.DataFrame({"source": source, "x": x, "y": -y, "value": means.to_numpy().ravel()})
+        for source, means in matrices.items()
+    )
+    ticks = list(range(0, size, math.ceil(size / MOST_TICKS)))
+    labels = [figures.literal(label, longest=24) for label in domain.stimuli["shown"].iloc[ticks]]
+    longest, columns = max(map(len, labels)), min(2, len(matrices))
+    width = figures.PAGE_WIDTH if columns > 1 else figures.COLUMN_WIDTH + 0.04 * longest
+    margin = 0.2 + 0.058 * longest
+    height = math.ceil(len(matrices) / 2) * ((width - margin) / columns + 0.2) + margin + 0.5
+    return p9.ggplot(
+        data.assign(source=in_order(data["source"])), p9.aes("x", "y", fill="value")
+    ) + [
+        p9.geom_raster(),
+        p9.facet_wrap("source", ncol=columns),
+        p9.scale_fill_cmap(
+            "viridis", na_value="white", breaks=[0, 0.5, 1], labels=figures.true_minus
+        ),
+        p9.scale_x_continuous(breaks=ticks, labels=labels, expand=(0, 0)),
+        p9.scale_y_continuous(breaks=[-tick for tick in ticks], labels=labels, expand=(0, 0)),
+        p9.coord_fixed(),
+        p9.labs(x="", y="", fill="Relative similarity  "),
+        figures.theme(width, height),
+        p9.theme(
+            axis_line=p9.element_blank(),
+            axis_ticks=p9.element_blank(),
+            axis_text_x=p9.element_text(size=7.5, rotation=90 if longest > 1 else 0),
+            axis_text_y=p9.element_text(size=7.5),
+            legend_title=p9.element_text(size=8),
+            legend_key_height=8,
+        ),
+    ]
+
+
+def _intervals(domain: Domain, sources: list[str], reference: str) -> Any:
+    import plotnine as p9
+
+    data = pd.concat(
+        maps.mean_by_distance(means, domain)
+        .rename("value")
+        .rename_axis("semitones")
+        .reset_index()
+        .assign(source=source)
+        for source, means in _rescaled(domain).items()
+    ).dropna()
+    data["source"] = in_order(data["source"])
+    return p9.ggplot(data, p9.aes("semitones", "value", color="source", shape="source")) + [
+        p9.geom_vline(xintercept=[12, 24], linetype="dotted", color="#777777", size=0.4),
+        p9.geom_line(size=0.5),
+        p9.geom_point(size=1.1, stroke=0.4),
+        *figures.group_scales(sources, black=reference, per_row=4),
+        p9.scale_x_continuous(breaks=range(0, 25, 4)),
+        p9.expand_limits(y=[0, 1]),
+        p9.labs(x="Interval (semitones)", y="Relative similarity"),
+        figures.theme(figures.COLUMN_WIDTH, 2.9),
+    ]

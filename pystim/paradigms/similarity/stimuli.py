@@ -1,0 +1,48 @@
+"""The built-in domains, and tables of stimuli."""
+
+import functools
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.delimited import read_table
+
+DATA = Path(__file__).with_name("data")
+
+
+@functools.cache
+def domains() -> dict[str, dict[str, Any]]:
+    """The wording of each built-in domain's prompt."""
+    return tomllib.loads((DATA / "domains.toml").read_text(encoding="utf-8"))
+
+
+@functools.cache
+def built_in(domain: str) -> pd.DataFrame:
+    """By label: `text` for prompts, `shown` for figures, the physical `value`, `color`, `group`."""
+    table = pd.read_csv(DATA / "stimuli.csv", dtype=str, keep_default_na=False, encoding="utf-8")
+    table["value"] = pd.to_numeric(table["value"])
+    return table[table["domain"] == domain].set_index("label")
+
+
+def read_stimuli(path: Path) -> pd.DataFrame:
+    """The user's stimuli by `label`, with `text` and `value`."""
+    sheet = read_table(path, ("label", "text", "value"))
+    labels = sheet.labels("label", required=True)
+    check_distinct(list(labels), str(path))
+    texts = sheet.labels("text") if sheet.find("text") else labels
+    values = sheet.numbers("value") if sheet.find("value") else float("nan")
+    return pd.DataFrame({"text": texts.where(texts != "", labels), "value": values}).set_axis(
+        labels
+    )
+
+
+def check_distinct(labels: list[str], where: str) -> None:
+    index = pd.Index(labels)
+    if index.has_duplicates:
+        raise PystimError(
+            f"{where} lists {listing(index[index.duplicated()].unique())} more than once. "
+            "Give each stimulus a label of its own."
+        )

@@ -1,0 +1,120 @@
+"""From tables, matrices and runs to one table of trials."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from pystim.elicitation.reading import Status
+from pystim.errors import PystimError, listing, suggestion
+from pystim.inputs.matrices import looks_like_matrix, read_matrix
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms.similarity.annotate import annotate
+from pystim.paradigms.similarity.options import Options
+from pystim.paradigms.similarity.stimuli import read_stimuli
+
+
+MEASURES = ("similarity", "dissimilarity", "confusion")
+STATUSES = (*map(str, Status), "missing")
+
+
+def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
+    parts = [_from_sheet(sheet, options) for sheet in sheets]
+    trials = pd.concat(parts, keys=range(len(parts)))
+    _name_domains(trials)
+    _refuse_silent_pooling(trials, sheets)
+    trials = trials.reset_index(drop=True)
+    _set_measures(trials, options)
+    if options.stimuli:
+        values = read_stimuli(options.stimuli)["value"].dropna()
+        if absent := sorted({*trials["a"], *trials["b"]} - set(values.index)):
+            raise PystimError(f"{options.stimuli} has no value for {listing(absent)}. Add them.")
+        trials = trials.assign(a_value=trials["a"].map(values), b_value=trials["b"].map(values))
+    return trials
+
+
+def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
+    if looks_like_matrix(sheet) and not sheet.find("rating"):
+        cells = read_matrix(sheet).rename_axis(index="a", columns="b").stack().dropna()
+        if cells.empty:
+            raise PystimError(
+                f"{sheet.name} is an empty matrix. Check that it is the file you meant."
+            )
+        sheet = Sheet(sheet.name, cells.rename("rating").reset_index(), {"source": sheet.stem})
+    sheet = sheet.with_source()
+    if sheet.find("reply") and not sheet.find("rating"):
+        sheet = replace(sheet, frame=annotate(sheet, options))
+
+    def optional(name: str) -> pd.Series:
+        return (
+            sheet.labels(name)
+            if sheet.find(name)
+            else pd.Series("", sheet.frame.index, dtype="str")
+        )
+
+    known = {
+        "source": sheet.frame["source"],
+        "participant": optional("participant"),
+        "domain": optional("domain"),
+        "a": sheet.labels("a", required=True),
+        "b": sheet.labels("b", required=True),
+        "rating": sheet.numbers("rating"),
+    }
+    known |= {name: sheet.numbers(name) for name in ("a_value", "b_value") if sheet.find(name)}
+    if sheet.find("measure") and optional("measure").isin(["", *MEASURES]).all():
+        known["measure"] = optional("measure")
+    # A column `status` with other values is the user's own, such as a survey platform's.
+    status = optional("status")
+    is_ours = status.isin(["", *STATUSES]).all()
+    status = status.where(is_ours & ~status.isin(["", "ok"]))
+    known["status"] = status.fillna(known["rating"].isna().map({True: "missing", False: "ok"}))
+
+    others = sheet.frame.loc[:, ~sheet.frame.columns.duplicated()]
+    taken = [
+        found for name in known if (found := sheet.find(name)) and (is_ours or name != "status")
+    ]
+    others = others.drop(columns=taken).rename(
+        columns={name: f"{name}_original" for name in ("status", "measure")}
+    )
+    return pd.concat([pd.DataFrame(known), others], axis="columns")
+
+
+def _name_domains(trials: pd.DataFrame) -> None:
+    """A matrix has no column for its domain, so it joins the one whose stimuli it shares."""
+    named = trials[trials["domain"] != ""]
+    labels = {domain: {*rows["a"], *rows["b"]} for domain, rows in named.groupby("domain")}
+    for part, rows in trials[trials["domain"] == ""].groupby(level=0):
+        own = {*rows["a"], *rows["b"]}
+        sharing = [domain for domain in labels if labels[domain] & own or len(labels) == 1]
+        if len(sharing) == 1:
+            in_part = trials.index.get_level_values(0) == part
+            trials.loc[in_part & (trials["domain"] == ""), "domain"] = sharing[0]
+
+
+def _refuse_silent_pooling(trials: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
+    inputs = trials.assign(part=trials.index.get_level_values(0))
+    for (source, _, _), parts in (
+        inputs.groupby(["source", "domain", "participant"])["part"].unique().items()
+    ):
+        if len(parts) > 1:
+            names = " and ".join(sheets[part].name for part in parts[:2])
+            raise PystimError(
+                f"{names} both hold ratings by the source {source!r}, under the same participant "
+                "labels. If they are different sources, name them apart in a `source` column (or "
+                "by `name` in the study file); to pool them, give them different participants."
+            )
+
+
+def _set_measures(trials: pd.DataFrame, options: Options) -> None:
+    sources = list(trials["source"].unique())
+    given = trials.get("measure", pd.Series("", trials.index))
+    trials["measure"] = given.where(given.isin(MEASURES), "similarity")
+    if both := set(options.dissimilarity) & set(options.confusion):
+        raise PystimError(f"{listing(both)} cannot hold both dissimilarities and confusions.")
+    for measure in MEASURES[1:]:
+        for source in getattr(options, measure):
+            if source not in sources:
+                raise PystimError(
+                    f"--{measure}: there is no source {source!r}. {suggestion(source, sources)}"
+                )
+            trials.loc[trials["source"] == source, "measure"] = measure

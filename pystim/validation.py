@@ -1,0 +1,60 @@
+"""Settings checked by pydantic, with errors in the user's words."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+import pydantic
+
+from pystim.errors import PystimError, suggestion
+
+T = TypeVar("T", bound="Checked")
+
+
+class Checked(pydantic.BaseModel):
+    """Settings that refuse an unknown key and suggest the nearest known one."""
+
+    model_config = pydantic.ConfigDict(
+        frozen=True, use_attribute_docstrings=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggestion(key, cls.model_fields)}")
+        return given
+
+
+def validate(model: type[T], given: Mapping[str, Any], where: str) -> T:
+    try:
+        return model.model_validate(given)
+    except pydantic.ValidationError as error:
+        problems = dict.fromkeys(_describe(problem) for problem in error.errors())
+        raise PystimError(f"{where}: {' '.join(problems)}") from None
+
+
+def _describe(problem: Any) -> str:
+    path = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in problem["loc"]).lstrip(
+        "."
+    )
+    if problem["type"] == "missing":
+        return f"{path} is required."
+    if problem["type"] == "value_error":
+        message = str(problem["ctx"]["error"])
+        return f"{path}: {message}" if path else message
+    wanted = problem["msg"].removeprefix("Input ").removeprefix("String ")
+    given = (
+        "" if isinstance(problem["input"], dict | list | tuple) else f", not {problem['input']!r}"
+    )
+    return f"{path} {wanted}{given}."
+
+
+def as_tuple(value: Any) -> Any:
+    """For settings that take one value or several."""
+    return value if isinstance(value, list | tuple) else (value,)
+
+
+Names = Annotated[tuple[str, ...], pydantic.BeforeValidator(as_tuple)]
+Seed = Annotated[int, pydantic.Field(ge=0, description="The same seed gives the same numbers.")]
+ConfLevel = Annotated[float, pydantic.Field(gt=0, lt=1, description="The level of intervals.")]
