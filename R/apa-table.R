@@ -58,10 +58,16 @@ shown_cells <- function(table) {
 #' @export
 format.pystim_table <- function(x, format = "markdown", ...) {
   check_choice(format, c("markdown", "html", "latex"))
+  headers <- render_markup(x$headers, format)
+  if (format == "latex") {
+    # LaTeX never wraps a header, so a long one is broken at its comma.
+    long <- grepl(", ", headers) & !grepl("[*^~]", x$headers)
+    headers[long] <- sprintf("\\shortstack[%s]{%s}", x$align[long], sub(", ", ",\\\\\\\\", headers[long]))
+  }
   body <- knitr::kable(
     list2DF(lapply(shown_cells(x), text_formats[[format]]$escape)),
     format = if (format == "markdown") "pipe" else format,
-    col.names = render_markup(x$headers, format), align = x$align, escape = FALSE,
+    col.names = headers, align = x$align, escape = FALSE,
     row.names = FALSE, booktabs = TRUE, linesep = ""
   )
   title <- render_markup(x$title, format, italic = TRUE)

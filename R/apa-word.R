@@ -40,7 +40,21 @@ as_word_table <- function(table) {
     flextable::padding(padding = 2, part = "all") |>
     flextable::valign(valign = "bottom", part = "header") |>
     flextable::valign(valign = "top", part = "body") |>
-    flextable::set_table_properties(layout = "autofit", width = 1, align = "left")
+    flextable::width(width = word_column_widths(table, size)) |>
+    flextable::set_table_properties(layout = "fixed", align = "left")
+}
+
+# In inches, filling a page's text width. Numbers never wrap, so only text columns give way.
+word_column_widths <- function(table, size, page = 6.3) {
+  inches <- function(texts) max(nchar(texts, "width"), 0) * 0.5 * size / 72 + 0.08
+  header_words <- strsplit(render_markup(table$headers, "plain"), " ")
+  widths <- pmax(vapply(table$cells, inches, 1), vapply(header_words, inches, 1))
+  spare <- page - sum(widths)
+  if (spare >= 0) {
+    return(unname(widths + spare / length(widths)))
+  }
+  give <- pmax(widths - 0.8, 0) * (table$align == "l")
+  unname(widths - give * min(1, -spare / max(sum(give), 1e-9)))
 }
 
 write_word_table <- function(table, path) {

@@ -10,7 +10,7 @@ mixed_design <- function(parsed, data, family, coding) {
   list(
     family = family, y = response$y, x = fixed$x, offset = fixed$offset, blocks = blocks,
     labels = fixed$labels, term_of_column = fixed$term_of_column, terms = fixed$terms,
-    coding = unique(c(statements, fixed$uncentered)), n = nrow(data)
+    coding = unique(c(statements, fixed$numbers)), n = nrow(data)
   )
 }
 
@@ -92,7 +92,7 @@ coded_matrix <- function(tree, data, coding) {
     labels = gsub("`", "", colnames(expand(readable = TRUE))),
     term_of_column = c("(Intercept)", names(variables))[attr(x, "assign") + 1],
     coding = unlist(Map(coding_statement, factors, lapply(frame[factors], levels), coding)),
-    uncentered = uncentered_statement(frame, variables)
+    numbers = numbers_statement(frame, variables)
   )
 }
 
@@ -123,13 +123,17 @@ coding_statement <- function(name, levels, coding) {
 }
 
 # Beside an interaction with a number, a "main effect" is the effect where that number is zero.
-uncentered_statement <- function(frame, variables) {
+numbers_statement <- function(frame, variables) {
   interacting <- gsub("^`|`$", "", unlist(variables[lengths(variables) > 1]))
   off_center <- function(values) {
     is.numeric(values) && min(abs(c(mean(values), mean(range(values))))) > 0.1 * stats::sd(values)
   }
   names <- names(Filter(off_center, frame[names(frame) %in% interacting]))
-  sprintf("%s is not centered, so the terms it interacts with are effects at %s = 0.", names, names)
+  numbers <- names(Filter(is.numeric, frame[names(frame) %in% gsub("^`|`$", "", unlist(variables))]))
+  c(
+    if (length(numbers) > 0) paste0("Numeric predictors (", toString(numbers), ") were entered as given."),
+    sprintf("As %s is not centered, the terms it interacts with are effects at %s = 0.", names, names)
+  )
 }
 
 # One block per grouping factor: `(1 | a/b)` has two.

@@ -13,7 +13,8 @@ from pystim.elicitation.runs import read_run
 # Per-option probabilities would make the example many times as large.
 LEFT_OUT = ["probabilities", "mass", "model_version"]
 
-logging.basicConfig(level=logging.INFO, format="%(message)s")
+logging.basicConfig(format="%(message)s")
+logging.getLogger("pystim").setLevel(logging.INFO)
 kind = sys.argv[1]
 with tempfile.TemporaryDirectory() as scratch:
     run = pystim.elicit(Path(__file__).with_name(f"{kind}_example.toml"), scratch)

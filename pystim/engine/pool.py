@@ -61,7 +61,7 @@ class Worker:
         if "error" not in reply:
             return reply["value"]
         if reply["by_user"]:
-            raise PystimError(reply["error"])
+            raise PystimError(reply["error"].replace("\ni ", " "))  # "i" is R's bullet for a remedy
         raise EngineError(f"R failed: {reply['error']}\nRun `pystim doctor` to check the engine.")
 
     def _stopped(self) -> EngineError:

@@ -144,7 +144,7 @@ class Sheet:
             usual = "," if self.record.get("separator") == ";" else "."
             if len(marks) != 1 and usual in doubtful:
                 return usual
-            if len(marks) != 1 or marks.isdisjoint(doubtful) and usual in doubtful:
+            if len(marks) != 1 or (marks.isdisjoint(doubtful) and usual in doubtful):
                 raise PystimError(
                     f"{self.where(texts.index[texts == doubtful][0])}: {doubtful!r} in column "
                     f"{name!r} could be about one or about a thousand. Name the decimal mark: "

@@ -66,20 +66,27 @@ def group_scales(order: Iterable[object], black: object = None, per_row: int = 3
     colors = dict(zip(names, itertools.cycle(COLORS), strict=False)) | {literal(black): "black"}
     shapes = dict(zip(names, itertools.cycle(SHAPES), strict=False)) | {literal(black): "x"}
     columns = per_row if max(map(len, names), default=0) < 12 else max(1, per_row - 1)
-    legend = p9.guide_legend(ncol=columns, byrow=True)
     return [
         p9.scale_color_manual(values=colors),
         p9.scale_shape_manual(values=shapes),
-        p9.guides(color=legend, shape=legend),
+        p9.guides(
+            **{
+                aesthetic: p9.guide_legend(ncol=columns, byrow=True)
+                for aesthetic in ("color", "shape")
+            }
+        ),
     ]
 
 
-def no_leading_zero(values: Iterable[float]) -> list[str]:
-    return [f"{round(value, 6) + 0:g}".replace("0.", ".").replace("-", "−") for value in values]
-
-
 def true_minus(values: Iterable[float]) -> list[str]:
-    return [f"{value + 0:.10g}".replace("-", "−") for value in values]
+    """Tick labels, all with the same number of decimals."""
+    ticks = [round(value, 9) + 0.0 for value in values]
+    decimals = max((len(f"{tick:.9f}".rstrip("0").partition(".")[2]) for tick in ticks), default=0)
+    return [f"{tick:,.{decimals}f}".replace("-", "−") for tick in ticks]
+
+
+def no_leading_zero(values: Iterable[float]) -> list[str]:
+    return [label.replace("0.", ".") for label in true_minus(values)]
 
 
 def save_figure(figure: Figure, folder: Path) -> float:

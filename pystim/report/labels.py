@@ -5,32 +5,49 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
+
+Points = np.ndarray[Any, Any]
 
 DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1))
-CHARACTER_WIDTH = 0.62
+GAPS = (0.4, 1.3, 2.4)
 
 
 def place_labels(
-    points: np.ndarray[Any, Any], labels: Sequence[str], height: float, limit: float
-) -> np.ndarray[Any, Any]:
-    """The center of each label. `height` is a line of text, and `limit` the panel's half width."""
-    halves = np.array(
-        [[len(label) * CHARACTER_WIDTH * height / 2, height * 0.55] for label in labels]
-    )
+    points: Points, labels: Sequence[str], height: float, limit: float
+) -> pd.DataFrame:
+    """Each label's center, and for one that had to move away, where a line from its point ends.
+
+    `height` is that of a line of text, and `limit` the panel's half width, in the points' units.
+    """
+    halves = height * np.array([[_width(label) / 2, 0.55 * bool(label)] for label in labels])
     markers = np.full_like(halves, height * 0.4)
+    steps = [(np.array(direction), gap) for gap in GAPS for direction in DIRECTIONS]
+    distance = np.array([gap + 0.3 * np.abs(direction).sum() for direction, gap in steps])
     centers = np.full_like(points, 1e6)
     # The second round lets early labels make way for later ones.
-    for _, i in itertools.product(range(2), range(len(points))):
+    for _, i in itertools.product(range(2), np.flatnonzero(halves[:, 1])):
         centers[i] = 1e6
         boxes, sizes = np.vstack([centers, points]), np.vstack([halves, markers])
-        steps = [(np.array(d), far) for far in (0.45, 1.4, 2.5) for d in DIRECTIONS]
-        places = np.array([points[i] + d * (halves[i] + far * height) for d, far in steps])
-        overlap = (
-            np.clip(halves[i] + sizes - np.abs(places[:, None] - boxes), 0, None)
-            .prod(axis=2)
-            .sum(axis=1)
+        places = np.array(
+            [points[i] + direction * (halves[i] + gap * height) for direction, gap in steps]
         )
+        overlap = np.clip(halves[i] + sizes - np.abs(places[:, None] - boxes), 0, None).prod(axis=2)
         outside = np.clip(np.abs(places) + halves[i] - limit, 0, None).sum(axis=1)
-        distance = np.array([far + 0.1 * np.abs(d).sum() for d, far in steps])
-        centers[i] = places[np.argmin(overlap / height**2 + 5 * outside / height + 0.15 * distance)]
-    return centers
+        cost = 3 * overlap.sum(axis=1) / height**2 + 5 * outside / height + 0.15 * distance
+        centers[i] = places[np.argmin(cost)]
+    centers = np.where(halves[:, 1:] > 0, centers, points)
+    edges = np.clip(points, centers - halves, centers + halves)
+    placed = pd.DataFrame(
+        np.hstack([centers, edges]), columns=["label_x", "label_y", "edge_x", "edge_y"]
+    )
+    return placed.assign(is_far=np.abs(edges - points).sum(axis=1) > 0.6 * height)
+
+
+def _width(label: str) -> float:
+    """In units of the font's size."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    font = FontProperties(family="DejaVu Sans", size=1)
+    return text_to_path.get_text_width_height_descent(label, font, ismath=False)[0] if label else 0

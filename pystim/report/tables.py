@@ -64,8 +64,8 @@ def row_notes(rows: pd.DataFrame, *label_columns: str) -> list[str]:
     everyone = len(rows[list(label_columns)].drop_duplicates()) if label_columns else 1
     sentences = []
     for note, where in labels.items():
-        subject = "All rows" if len(where) == everyone > 1 else "; ".join(filter(None, where))
-        sentence = f"{subject}: {note}" if subject else note[0].upper() + note[1:]
+        subject = "all rows" if len(where) == everyone > 1 else "; ".join(filter(None, where))
+        sentence = f"For {subject}: {note}" if subject else note[0].upper() + note[1:]
         sentences.append(plain(sentence.rstrip(".") + "."))
     return sentences
 

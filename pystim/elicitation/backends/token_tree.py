@@ -1,5 +1,6 @@
 """Next-token log-probabilities for many sequences, computing every shared prefix only once."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -72,9 +73,9 @@ class TokenTree:
             input_ids=torch.tensor([self._tokens[known:]], device=device),
             position_ids=(depths - 1)[None].to(device),
             attention_mask=mask[None, None].to(device),
-            past_key_values=self._cache,
             use_cache=True,
             logits_to_keep=torch.tensor(ends, device=device),
+            **{cache_keyword(self._network): self._cache},
         ).logits[0]
         return logits.float().log_softmax(-1).cpu()
 
@@ -92,17 +93,25 @@ class OneByOne:
     @torch.inference_mode()
     def next_logprobs(self, sequences: Sequence[Tokens]) -> torch.Tensor:
         earlier, self._caches, rows = self._caches, {}, []
+        keyword = cache_keyword(self._network)
         for sequence in sequences:
             cache = earlier.pop(sequence[:-1], None) or self._caches.pop(sequence[:-1], None)
             tokens = sequence if cache is None else sequence[-1:]
             output = self._network(
                 input_ids=torch.tensor([tokens], device=self._network.device),
                 use_cache=True,
-                **({} if cache is None else {"past_key_values": cache}),
+                **({} if cache is None else {keyword: cache}),
             )
-            self._caches[sequence] = getattr(output, "past_key_values", None)
+            self._caches[sequence] = output.get("cache", output.get("past_key_values"))
             rows.append(output.logits[0, -1].float().log_softmax(-1).cpu())
         return torch.stack(rows)
+
+
+def cache_keyword(network: Any) -> str:
+    """transformers 5 renamed this argument along the way."""
+    return (
+        "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
+    )
 
 
 def takes_tree(network: Any) -> bool:

@@ -4,6 +4,7 @@ import functools
 import importlib
 import importlib.metadata
 import importlib.util
+import re
 import sys
 from typing import Any
 
@@ -45,7 +46,7 @@ def _fit(function: Any, arguments: Any) -> Any:
         return getattr(_import_pymer4_lmer(), function[0])(**named)
     except ri.embedded.RRuntimeError as error:
         # An R error cannot cross Python on its way up, so it travels as text.
-        return ri.StrSexpVector([str(error).partition(" : ")[2].strip() or str(error)])
+        return ri.StrSexpVector([re.sub(r"(?s)^Error(?: in .*? )?:\s*", "", str(error)).strip()])
 
 
 @functools.cache

@@ -16,6 +16,7 @@ from pystim.stats.scaling import scale_distances
 FEWEST_STIMULI, MOST_LABELS = 4, 40
 LIMIT = 1.3
 LABEL_POINTS = 7.5
+AZIMUTH, ELEVATION = math.radians(25), math.radians(45)
 
 
 def make_maps(domain: Domain, suffix: str, of: str) -> list[Figure]:
@@ -28,7 +29,7 @@ def make_maps(domain: Domain, suffix: str, of: str) -> list[Figure]:
     )
     if domain.is_built_in and domain.name == "pitch":
         note += (
-            ", after averaging over pairs with the same interval, in three dimensions seen from slightly "
+            ", after averaging over pairs with the same interval, in three dimensions seen from "
             "above. The line runs through the notes in order; a turn per octave shows octave equivalence."
         )
         return [
@@ -113,11 +114,10 @@ def _helix(domain: Domain) -> Any:
         semitones = domain.stimuli["value"].reindex(points.index)
         trend = points.mul(semitones - semitones.mean(), axis="index").sum()
         up = trend.abs().idxmax()
-        around = points.drop(columns=up)
         height = points[up] * math.copysign(1, trend[up])
-        placed[source] = pd.DataFrame(
-            {0: around.iloc[:, 0], 1: 0.9 * height + 0.44 * around.iloc[:, 1]}
-        )
+        around = points.drop(columns=up).to_numpy() @ [1, 1j] * np.exp(1j * AZIMUTH)
+        upward = math.cos(ELEVATION) * height + math.sin(ELEVATION) * around.imag
+        placed[source] = pd.DataFrame({0: around.real, 1: upward})
     notes = domain.stimuli["shown"]
     data = _panels(placed, domain, notes.where(notes.str.fullmatch(r"C\d|F♯\d"), ""))
     marks = [
@@ -138,16 +138,9 @@ def _panels(placed: dict[str, pd.DataFrame], domain: Domain, labels: pd.Series) 
             figures.literal(label, longest=24) * (len(points) <= MOST_LABELS)
             for label in labels[points.index]
         ]
-        at = place_labels(xy, texts, line, LIMIT) if any(texts) else xy
-        panel = domain.stimuli.loc[points.index].assign(source=source, label=texts)
-        panel[["x", "y", "label_x", "label_y"]] = np.hstack([xy, at])
-        # A label that had to move away is tied to its point.
-        reach = np.array([[0.31 * len(text) * line, 0.55 * line] for text in texts])
-        edge = np.clip(xy, at - reach, at + reach)
-        panel[["edge_x", "edge_y"]] = edge
-        panels.append(
-            panel.assign(is_far=(np.abs(edge - xy).max(axis=1) > line) & (panel["label"] != ""))
-        )
+        panel = domain.stimuli.loc[points.index].reset_index(drop=True)
+        panel = panel.assign(source=source, label=texts, x=xy[:, 0], y=xy[:, 1])
+        panels.append(panel.join(place_labels(xy, texts, line, LIMIT)))
     data = pd.concat(panels, ignore_index=True)
     return data.assign(source=in_order(data["source"]))
 

@@ -70,7 +70,7 @@ def _correlations(
         source=in_order(estimates["source"], shown),
     )
     ceilings = ceilings[ceilings["subset"].isin(names)]
-    ceilings = ceilings.assign(y=-ceilings["subset"].map(names.index))
+    ceilings = ceilings.assign(y=[-names.index(name) for name in ceilings["subset"]])
     references = estimates.groupby("subset")["reference"].first()
     alike = references.nunique() == 1
     ticks = [figures.literal(name if alike else f"{name}\n({references[name]})") for name in names]

@@ -8,8 +8,8 @@ from pystim.report.tables import Column, Style, Table, percent, plain, row_notes
 
 KEYS = ["subset", "source", "reference"]
 WHICH_INTERVAL = (
-    "The interval over stimuli supports claims about the domain. The one over repetitions reflects "
-    "only a model's sampling noise, for these stimuli and this prompt."
+    "The interval over stimuli supports claims about the domain, and errs on the wide side. The one "
+    "over repetitions reflects only a model's sampling noise, for these stimuli and this prompt."
 )
 REVERSED_SIGN = "The sign of physical distance is reversed: *r* is positive when closer stimuli are rated more alike."
 

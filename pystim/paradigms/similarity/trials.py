@@ -13,7 +13,6 @@ from pystim.paradigms.similarity.annotate import annotate
 from pystim.paradigms.similarity.options import Options
 from pystim.paradigms.similarity.stimuli import read_stimuli
 
-
 MEASURES = ("similarity", "dissimilarity", "confusion")
 STATUSES = (*map(str, Status), "missing")
 

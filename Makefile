@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+RSCRIPT := $(BIN)/python scripts/dev_r.py
+
+.PHONY: demo test lint bench document setup
+
+demo: setup
+	$(BIN)/pystim demo
+
+test: .venv/dev setup
+	$(RSCRIPT) -e 'testthat::test_local(stop_on_failure = TRUE, reporter = "check")'
+	$(BIN)/python -m pytest
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(RSCRIPT) scripts/lint.R
+
+bench: .venv/dev setup
+	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit 1; done
+
+document: .venv/base
+	$(RSCRIPT) -e 'roxygen2::roxygenise()'
+
+setup: .venv/base
+	$(BIN)/pystim setup
+
+.venv/base: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pystim needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/dev: .venv/base
+	$(PIP) --editable '.[local,dev]'
+	touch $@

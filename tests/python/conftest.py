@@ -1,0 +1,92 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+from scripted_server import ScriptedServer
+
+from pystim import cli
+from pystim.engine.locate import ensure_interpreter
+from pystim.inputs import public
+
+ROOT = Path(__file__).parents[2]
+DATA = Path(os.environ.get("PYSTIM_DATA_DIR") or ROOT.parent / "shared" / "data")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("PYSTIM_TESTS_MUST_RUN"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test can reach a provider or a data host, or write outside its own folder."""
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setattr(public, "HOST", "http://127.0.0.1:9")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def references(monkeypatch):
+    """The folder that holds the public data, expected values and cases."""
+    if not (DATA.parent / "expected").is_dir():
+        pytest.skip("needs the public data: set PYSTIM_DATA_DIR")
+    monkeypatch.setenv("PYSTIM_DATA_DIR", str(DATA))
+    return DATA.parent
+
+
+@pytest.fixture
+def pystim_cli():
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(cli.main, [str(a) for a in arguments], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture
+def start_pystim():
+    """The command in a process of its own, for tests that kill it or run two."""
+    started = []
+
+    def start(*arguments):
+        command = [sys.executable, "-m", "pystim", *map(str, arguments)]
+        started.append(
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def plain_r():
+    """Run R code that does not use pystim, and return the numbers it prints."""
+
+    def run(code):
+        environment = ensure_interpreter(ask=False).environment
+        command = ["Rscript", "-e", f"options(digits = 15); {code}"]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+        return [float(word) for word in done.stdout.split()]
+
+    return run
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as running:
+        yield running

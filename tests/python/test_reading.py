@@ -1,0 +1,113 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pystim.elicitation.reading import read_choice, read_list, read_number
+
+
+def outcome(reading):
+    return reading.value if reading.status == "ok" else reading.status
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("0.5", 0.5), ("0,5", 0.5), (".5", 0.5), ("1.", 1), ("7/10", 0.7), ("7 out of 10", 0.7),
+        ("70%", 0.7), ("**0.8**", 0.8), ("$\\boxed{0.8}$", 0.8), ('{"rating": 0.3}', 0.3),
+        ("On a scale of 0-1, 0.7", 0.7), ("On a scale from 0 to 1, I'd say 0.7.", 0.7),
+        ("From 0 (nothing alike) to 1 (the same): 0.2", 0.2),
+        ("On a scale where 0 is unrelated and 1 is identical, 0.4", 0.4),
+        ("0.8\n\nThey differ by 2 semitones, a ratio of 1.12.", 0.8),
+        ("Color 1 and Color 2 (#ff0000, #000000) get 0.1", 0.1),
+        ("71.1 dB and 72.1 dB: 0.9", 0.9), ("0.7, so my answer is 0.7", 0.7),
+        ("As an AI I can't hear, but I'd say 0.6.", 0.6),
+        ("maybe 0.3</think>0.5", 0.5), ("<think>0.1 or 0.2</think>\n0.9", 0.9),
+        ("-5", "out_of_range"), ("−0.5", "out_of_range"), ("7", "out_of_range"),
+        ("0.3 or 0.4", "ambiguous"), ("0.6-0.7", "ambiguous"), ("Rating: 0.3\nRating: 0.9", "ambiguous"),
+        ("between 0.2 and 0.4", "ambiguous"), ("1,000", "ambiguous"), ("5 or 0.5", "ambiguous"),
+        ("", "empty"), (" \n", "empty"), ("<think>0.5</think>", "empty"),
+        ("<think>maybe 0.3", "truncated"),
+        ("I cannot rate this on a scale of 0-1.", "refused"),
+        ("maybe", "unparsable"), ("They differ by 1 semitone.", "unparsable"),
+        ("1. Salt is a mineral.\n2. Sugar is sweet.", "unparsable"), ("less than 0.5", "unparsable"),
+        ("It is not 1.", "unparsable"), ("GPT-1", "unparsable"), ("1e-1", "unparsable"),
+    ],
+)  # fmt: skip
+def test_ratings_from_0_to_1(text, expected):
+    assert outcome(read_number(text, low=0, high=1)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "scale", "expected"),
+    [
+        ("On a scale of 1-7, 5", (1, 7), 5), ("5/7", (1, 7), 5), ("7/10", (0, 10), 7),
+        ("7/10", (1, 7), "out_of_range"), ("-5", (-5, 5), -5), ("On a scale of -3 to 3, -2", (-3, 3), -2),
+        ("maybe 3</think>5", (1, 7), 5), ("3-4", (1, 7), "ambiguous"), ("5. It sounds natural.", (1, 7), 5),
+        ("On a 7-point scale: 4", (1, 7), 4), ("On a scale of 1-10, 5", (1, 7), "ambiguous"),
+    ],
+)  # fmt: skip
+def test_ratings_on_other_scales(text, scale, expected):
+    assert outcome(read_number(text, low=scale[0], high=scale[1])) == expected
+
+
+@pytest.mark.parametrize(
+    ("finish", "expected"),
+    [("length", "truncated"), ("content_filter", "filtered"), ("refusal", "refused")],
+)
+def test_an_unfinished_reply_has_no_value(finish, expected):
+    reading = read_number("0.7", finish, low=0, high=1)
+    assert (reading.status, reading.value) == (expected, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("**B**", "B"), ("$B$", "B"), ("(B)", "B"), ("b.", "B"), ("B) the dog", "B"), ("Answer: A", "A"),
+        ("The answer is C, not D.", "C"), ("I think B", "B"), ("A is best", "A"),
+        ("Don't know", "unparsable"), ("None of the above", "unparsable"), ("maybe", "unparsable"),
+        ("A dog barked", "unparsable"), ("B is wrong", "unparsable"),
+        ("", "empty"), ("E", "out_of_range"), ("A or B", "ambiguous"), ("I can't choose.", "refused"),
+    ],
+)  # fmt: skip
+def test_lettered_choices(text, expected):
+    assert outcome(read_choice(text, options="ABCD")) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Light blue.", "light blue"), ("It is **blue**", "blue"), ("It's light blue", "light blue"),
+        ("not red", "unparsable"), ("bored", "unparsable"), ("red or blue", "ambiguous"),
+        ("СИНИЙ", "Синий"), ("No, it isn't.", "no"), ("I have no idea", "unparsable"),
+    ],
+)  # fmt: skip
+def test_worded_choices(text, expected):
+    assert (
+        outcome(read_choice(text, options=["red", "blue", "light blue", "Синий", "no"])) == expected
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat, sea lion, null", "cat, sea lion, and null.", "Here you go:\n1. cat\n2) **sea lion**\n3. null\nEnjoy!",
+        "- cat\n- sea lion\n- null", "cat\nsea lion\nnull", "1. cat 2. sea lion 3. null",
+        "Sure! Animals: cat; sea lion; null", '["cat", "sea lion", "null"]', "<think>a, b</think>cat, sea lion, null",
+    ],
+)  # fmt: skip
+def test_lists(text):
+    assert outcome(read_list(text)) == ["cat", "sea lion", "null"]
+
+
+def test_a_list_that_is_cut_off_or_refused():
+    cut = read_list("cat, dog, eleph", "length")
+    assert (cut.status, cut.value) == ("truncated", ["cat", "dog"])
+    assert read_list("Sorry, I can't do that.").status == "refused"
+
+
+@given(st.text(alphabet="0123456789.,/-% \n*<>aeto½²٣", max_size=25) | st.text())
+def test_any_text_gives_a_value_on_the_scale_or_a_reason(text):
+    reading = read_number(text, low=1, high=7)
+    assert 1 <= reading.value <= 7 if reading.status == "ok" else reading.value is None
+    assert read_choice(text, options="AB").value in ("A", "B", None)
+    assert all(read_list(text).value or [True])

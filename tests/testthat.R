@@ -1,0 +1,4 @@
+library(testthat)
+library(pystim)
+
+test_check("pystim")

@@ -1,0 +1,80 @@
+boot_limits <- function(booted, type, influence = NULL) {
+  limits <- boot::boot.ci(booted, type = type, L = influence)
+  unname(limits[[4]][4:5])
+}
+
+limits_of <- function(result) unlist(tidy(result)[c("conf_low", "conf_high")], use.names = FALSE)
+
+test_that("limits equal boot's on the same replicates", {
+  r <- function(data, i) cor(data$speed[i], data$dist[i])
+  booted <- boot::boot(cars, r, R = 999)
+  left_out <- vapply(1:50, function(i) r(cars, -i), 1)
+  for (type in c("percentile", "bca")) {
+    ours <- bootstrap_ci(cars, "pearson", c("speed", "dist"), type = type, draws = 999, seed = 1)
+    booted$t <- cbind(ours$replicates)
+    theirs <- boot_limits(booted, c(percentile = "perc", bca = "bca")[[type]], mean(left_out) - left_out)
+    expect_equal(limits_of(ours), theirs)
+    expect_equal(tidy(ours)$estimate, booted$t0)
+  }
+})
+
+test_that("clusters within strata give boot's interval", {
+  chicks <- split(ChickWeight$weight, as.character(ChickWeight$Chick))
+  diet <- ChickWeight$Diet[match(names(chicks), ChickWeight$Chick)]
+  withr::local_seed(1)
+  booted <- boot::boot(names(chicks), function(ids, i) mean(unlist(chicks[i], use.names = FALSE)), 20000, strata = diet)
+  ours <- bootstrap_ci(ChickWeight, "mean", "weight", "Chick", "Diet", type = "bca", draws = 20000, seed = 1)
+  influence <- boot::empinf(booted, type = "jack")
+  expect_equal(limits_of(ours), boot_limits(booted, "bca", influence), tolerance = 0.003)
+  expect_equal(tidy(ours)$std_error, sd(booted$t), tolerance = 0.02)
+  expect_equal(tidy(ours)$n, 50)
+})
+
+test_that("named statistics equal base R's on each resample", {
+  plain <- list(
+    mean = function(d) mean(d$mpg), median = function(d) median(d$mpg),
+    pearson = function(d) cor(d$mpg, d$hp), spearman = function(d) cor(d$mpg, d$hp, method = "spearman")
+  )
+  for (name in names(plain)) {
+    columns <- if (name %in% c("mean", "median")) "mpg" else c("mpg", "hp")
+    expect_equal(
+      bootstrap_ci(mtcars, name, columns, strata = "am", draws = 50, seed = 4)$replicates,
+      bootstrap_ci(mtcars, plain[[name]], strata = "am", draws = 50, seed = 4)$replicates
+    )
+  }
+})
+
+test_that("strata keep their size, and copies of a cluster are told apart", {
+  expect_equal(unique(bootstrap_ci(mtcars, "mean", "am", strata = "am", seed = 1)$replicates), 13 / 32)
+  counted <- bootstrap_ci(ChickWeight, function(d) nlevels(d$Chick), cluster = "Chick", draws = 20, seed = 1)
+  expect_equal(unique(counted$replicates), 50)
+})
+
+test_that("what cannot be resampled is refused", {
+  expect_error(bootstrap_ci(ChickWeight, "mean", "weight", "Chick", "Time"), "more than one")
+  expect_error(bootstrap_ci(airquality, "mean", "Ozone"), "37 rows have no value")
+  expect_match(tidy(bootstrap_ci(airquality, "mean", "Ozone", missing = "drop"))$note, "37 rows")
+  expect_error(bootstrap_ci(data.frame(x = 1, y = 1:9), "pearson", c("x", "y")), "undefined")
+})
+
+test_that("split-half reliability approaches the mean over all halvings", {
+  ratings <- lme4::Penicillin
+  wide <- xtabs(diameter ~ plate + sample, ratings)
+  every <- combn(6, 3, function(half) cor(rowMeans(wide[, half]), rowMeans(wide[, -half])))
+  result <- split_half(ratings, "diameter", "plate", "sample", splits = 20000, seed = 1)
+  expect_setequal(round(result$replicates, 10), round(every, 10))
+  r <- mean(every)
+  expect_equal(tidy(result)$estimate, c(r, 2 * r / (1 + r), sqrt(2 * r / (1 + r))), tolerance = 0.002)
+})
+
+test_that("resampling stimuli equals indexing the matrices and dropping self-pairs", {
+  m <- related_matrices(9)
+  cells <- which(upper.tri(m[[1]]), arr.ind = TRUE)
+  ours <- withr::with_seed(1, over_stimuli(m[[1]][cells], m[[2]][cells], cells, 30))
+  picks <- withr::with_seed(1, matrix(sample.int(9, 9 * 30, replace = TRUE), 9))
+  theirs <- apply(picks, 2, function(i) {
+    kept <- upper.tri(m[[1]]) & outer(i, i, "!=")
+    cor(m[[1]][i, i][kept], m[[2]][i, i][kept])
+  })
+  expect_equal(ours, theirs)
+})
