@@ -55,7 +55,7 @@ complete_rows <- function(data, columns, missing) {
   check_choice(missing, c("error", "drop"))
   complete <- stats::complete.cases(data[columns])
   if (!all(complete) && missing == "error") {
-    gaps <- Filter(function(column) anyNA(data[[column]]), columns)
+    gaps <- Filter(function(column) anyNA(data[[column]]), columns) # nolint: object_usage_linter.
     abort(c(
       "{sum(!complete)} row{?s} ha{?s/ve} no value for {.val {gaps}}, first row {which(!complete)[1]}.",
       i = "Fill them in, or set {.code missing = \"drop\"} to leave them out."

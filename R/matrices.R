@@ -8,7 +8,7 @@ align_matrices <- function(matrices, diagonal, unmatched, sorted) {
   shared <- Reduce(intersect, labels)
   dropped <- setdiff(unlist(labels), shared)
   if (length(dropped) > 0 && unmatched == "error") {
-    short <- which(vapply(labels, function(own) !all(dropped %in% own), TRUE))[1]
+    short <- which(vapply(labels, function(own) !all(dropped %in% own), TRUE))[1] # nolint: object_usage_linter.
     abort(c(
       "The labels do not match: {titles[[short]]} lacks {.val {setdiff(dropped, labels[[short]])}}.",
       i = "Correct the spelling, or set {.arg unmatched} to {.val drop} to compare shared labels only."
@@ -53,7 +53,7 @@ as_labeled_matrix <- function(x, title) {
     abort("{title} has no labels. Stimuli are matched by label, so give it row and column names.")
   }
   if (anyDuplicated(rows) || !setequal(rows, columns)) {
-    odd <- unique(c(rows[duplicated(rows)], setdiff(rows, columns), setdiff(columns, rows)))
+    odd <- unique(c(rows[duplicated(rows)], setdiff(rows, columns), setdiff(columns, rows))) # nolint
     abort("{title} must have each label once on its rows and once on its columns. Check {.val {odd}}.")
   }
   x <- matrix(x[, match(rows, columns)], nrow(x), dimnames = list(rows, rows))

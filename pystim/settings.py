@@ -8,9 +8,7 @@ import platformdirs
 
 def cache_dir() -> Path:
     chosen = os.environ.get("PYSTIM_CACHE_DIR")
-    return (
-        Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("pystim")
-    )
+    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("pystim")
 
 
 def data_dir() -> Path | None:

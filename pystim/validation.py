@@ -35,18 +35,14 @@ def validate(model: type[T], given: Mapping[str, Any], where: str) -> T:
 
 
 def _describe(problem: Any) -> str:
-    path = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in problem["loc"]).lstrip(
-        "."
-    )
+    path = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in problem["loc"]).lstrip(".")
     if problem["type"] == "missing":
         return f"{path} is required."
     if problem["type"] == "value_error":
         message = str(problem["ctx"]["error"])
         return f"{path}: {message}" if path else message
     wanted = problem["msg"].removeprefix("Input ").removeprefix("String ")
-    given = (
-        "" if isinstance(problem["input"], dict | list | tuple) else f", not {problem['input']!r}"
-    )
+    given = "" if isinstance(problem["input"], dict | list | tuple) else f", not {problem['input']!r}"
     return f"{path} {wanted}{given}."
 
 

@@ -55,12 +55,9 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     method = [design, *map(plain, outcome.notes)]
     if (
         options.between
-        and data.groupby(options.between, observed=True)[options.participant].nunique().nunique()
-        > 1
+        and data.groupby(options.between, observed=True)[options.participant].nunique().nunique() > 1
     ):
-        method.append(
-            "The groups differ in size, and the within effect weights them by it (Type II)."
-        )
+        method.append("The groups differ in size, and the within effect weights them by it (Type II).")
     simple = ["Each test uses its own error term. *p*~Holm~ corrects for the tests of one factor."]
     means = rows[rows["analysis"] == "mean"]
     tables = [
@@ -68,7 +65,9 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         _tests(rows, "simple_effect", "Simple Effects", simple),
         _means(means, options),
     ]
-    note = "Lines are 95% intervals for each mean. Their overlap is no test of a within-participant difference."
+    note = (
+        "Lines are 95% intervals for each mean. Their overlap is no test of a within-participant difference."
+    )
     return Result(
         title="Analysis of Variance",
         rows=rows,
@@ -83,13 +82,9 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
 def _tests(rows: pd.DataFrame, analysis: str, title: str, note: list[str]) -> Table:
     data = rows[rows["analysis"] == analysis]
     for correction in ("gg", "holm"):
-        corrected = rows[rows["analysis"] == f"{analysis}_{correction}"][
-            ["term", "subset", "df", "p_value"]
-        ]
+        corrected = rows[rows["analysis"] == f"{analysis}_{correction}"][["term", "subset", "df", "p_value"]]
         data = data.merge(corrected, "left", ["term", "subset"], suffixes=("", f"_{correction}"))
-    data = data.assign(
-        label=data["term"].str.replace(":", " × "), epsilon=data["df_gg"] / data["df"]
-    )
+    data = data.assign(label=data["term"].str.replace(":", " × "), epsilon=data["df_gg"] / data["df"])
     is_simple = analysis == "simple_effect"
     columns = [
         Column("Effect", "label"),
@@ -112,17 +107,13 @@ def _tests(rows: pd.DataFrame, analysis: str, title: str, note: list[str]) -> Ta
         Column("η~p~^2^", "estimate", "bounded"),
     ]
     note = [*note, "η~p~^2^ is partial eta squared.", *row_notes(data, "term", "subset")]
-    return Table(
-        f"{analysis}s" if is_simple else analysis, title, data, columns, note, int(is_simple)
-    )
+    return Table(f"{analysis}s" if is_simple else analysis, title, data, columns, note, int(is_simple))
 
 
 def _means(means: pd.DataFrame, options: Options) -> Table:
     digits = digits_for(means["std_error"])
     headers = [plain(name[:1].upper() + name[1:]) for name in options.factors]
-    columns = [
-        Column(header, field) for header, field in zip(headers, ("term", "subset"), strict=False)
-    ]
+    columns = [Column(header, field) for header, field in zip(headers, ("term", "subset"), strict=False)]
     columns += [Column("*n*", "n", "count"), Column("*M*", "estimate", "number", digits)]
     columns += [Column("*SE*", "std_error", "number", digits), interval_column(0.95, digits=digits)]
     return Table("means", "Cell Means", means, columns, ["*n* counts participants."], stubs=1)
@@ -135,13 +126,7 @@ def _plot(means: pd.DataFrame, options: Options) -> Any:
     groups = (f"{options.factors[1]} = " + means["subset"]) if two else means["subset"]
     data = means.assign(term=in_order(means["term"]), group=in_order(groups))
     limits = p9.aes(
-        "term",
-        "estimate",
-        ymin="conf_low",
-        ymax="conf_high",
-        color="group",
-        shape="group",
-        group="group",
+        "term", "estimate", ymin="conf_low", ymax="conf_high", color="group", shape="group", group="group"
     )
     dodge = p9.position_dodge(0.3)
     return p9.ggplot(data, limits) + [
@@ -150,9 +135,7 @@ def _plot(means: pd.DataFrame, options: Options) -> Any:
         *figures.group_scales(groups.unique(), black=""),
         p9.scale_y_continuous(labels=figures.true_minus),
         p9.labs(x=figures.literal(options.factors[0]), y=figures.literal(options.response)),
-        figures.theme(
-            figures.COLUMN_WIDTH if means["term"].nunique() < 6 else figures.PAGE_WIDTH, 2.8
-        ),
+        figures.theme(figures.COLUMN_WIDTH if means["term"].nunique() < 6 else figures.PAGE_WIDTH, 2.8),
     ]
 
 

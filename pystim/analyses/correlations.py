@@ -28,9 +28,7 @@ def _pairs(given: Any) -> Any:
         for pair in as_tuple(given)
     ]
     if any(len(pair) != 2 for pair in pairs):
-        raise ValueError(
-            "write each pair as two column names with a comma between them, as in x,y."
-        )
+        raise ValueError("write each pair as two column names with a comma between them, as in x,y.")
     return pairs
 
 
@@ -54,16 +52,12 @@ def _columns(options: Options) -> list[str]:
 
 def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     if len(options.pair) != (1 if options.between else 2):
-        raise PystimError(
-            "Give --pair twice, or once together with --between COLUMN for independent groups."
-        )
+        raise PystimError("Give --pair twice, or once together with --between COLUMN for independent groups.")
     numbers = [name for pair in options.pair for name in pair]
     data = read_variables(
         sheets, _columns(options), options.missing, labels=[options.between or ""], numbers=numbers
     )
-    rows = compare_correlations(
-        data, *options.pair, **options.model_dump(exclude={"pair", "seed"})
-    ).tidy()
+    rows = compare_correlations(data, *options.pair, **options.model_dump(exclude={"pair", "seed"})).tidy()
 
     single = rows[rows["analysis"] == "correlation"]
     single = single.assign(label=single["term"].str.replace(",", " and ", n=1))
@@ -77,29 +71,23 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     method = [
         f"Δ*r* is the correlation of {first} minus that of {second}; the two are {kind}.",
         f"Tests are {tail}. The interval is Zou's (2007), and two-sided.",
-        *[
-            "Pearson and Filon's (1898) test rejects too often in small samples; rely on Steiger's (1980)."
-        ]
+        *["Pearson and Filon's (1898) test rejects too often in small samples; rely on Steiger's (1980)."]
         * (not options.between),
     ]
-    compared = [
-        Column("Test", "test"),
-        Column("*n*", "n", "count"),
-        Column("Δ*r*", "estimate", "number"),
-    ]
+    compared = [Column("Test", "test"), Column("*n*", "n", "count"), Column("Δ*r*", "estimate", "number")]
     compared += [
         interval_column(options.conf_level),
         Column("*z*", "statistic", "number"),
         Column("*p*", "p_value", "p"),
     ]
-    alone = [
-        Column("Variables", "label"),
-        Column("*n*", "n", "count"),
-        Column("*r*", "estimate", "bounded"),
-    ]
+    alone = [Column("Variables", "label"), Column("*n*", "n", "count"), Column("*r*", "estimate", "bounded")]
     alone += [interval_column(options.conf_level, "bounded"), Column("*p*", "p_value", "p")]
-    alone_note = "Pearson correlations, with two-sided tests against zero and intervals by Fisher's transformation."
-    figure_note = f"Lines are {percent(options.conf_level)} intervals. Their overlap is no test of the difference."
+    alone_note = (
+        "Pearson correlations, with two-sided tests against zero and intervals by Fisher's transformation."
+    )
+    figure_note = (
+        f"Lines are {percent(options.conf_level)} intervals. Their overlap is no test of the difference."
+    )
     return Result(
         title="Comparison of Correlations",
         rows=rows,
@@ -115,12 +103,7 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
             Table("correlations", "The Two Correlations", single, alone, [alone_note]),
         ],
         figures=[
-            Figure(
-                "correlations",
-                "The Two Correlations",
-                figure_note,
-                functools.partial(_plot, single),
-            )
+            Figure("correlations", "The Two Correlations", figure_note, functools.partial(_plot, single))
         ],
         methods=[" ".join([*method, "The tests were run with cocor (Diedenhofen & Musch, 2015)."])],
         notes=[f"{zou['note']}."] if zou["note"] else [],
@@ -138,8 +121,7 @@ def _plot(single: pd.DataFrame) -> Any:
         p9.coord_flip(),
         p9.labs(x="", y="$r$"),
         figures.theme(
-            figures.COLUMN_WIDTH if single["label"].str.len().max() < 22 else figures.PAGE_WIDTH,
-            1.4,
+            figures.COLUMN_WIDTH if single["label"].str.len().max() < 22 else figures.PAGE_WIDTH, 1.4
         ),
     ]
 

@@ -43,9 +43,7 @@ class Options(Checked):
 
 def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     if len(sheets) != 2:
-        raise PystimError(
-            f"mantel takes two matrices, not {len(sheets)}. Name a third with --control."
-        )
+        raise PystimError(f"mantel takes two matrices, not {len(sheets)}. Name a third with --control.")
     if options.control:
         sheets = [*sheets, replace(read_table(options.control), decimal=sheets[0].decimal)]
     names = [sheet.stem for sheet in sheets]
@@ -63,11 +61,7 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
 
     symbol = "*r*" if options.method == "pearson" else "*r*~s~"
     method = f"{'Partial ' * bool(options.control)}Mantel test (Mantel, 1967): {plain(rows['method'][0])}."
-    columns = [
-        Column("Matrix", "source"),
-        Column("Compared with", "reference"),
-        Column("*n*", "n", "count"),
-    ]
+    columns = [Column("Matrix", "source"), Column("Compared with", "reference"), Column("*n*", "n", "count")]
     columns += [Column(symbol, "estimate", "bounded"), Column("*p*", "p_value", "p")]
     note = [method, "*n* counts stimuli, which were matched by label.", *row_notes(rows)]
     draw = functools.partial(_plot, test.draws, rows["estimate"][0], options)
@@ -75,8 +69,7 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         "null", "Correlations Under Permutation", "The line marks the observed correlation.", draw
     )
     cells = [
-        matrix.rename_axis(index="a", columns="b").stack().dropna().rename("value")
-        for matrix in matrices
+        matrix.rename_axis(index="a", columns="b").stack().dropna().rename("value") for matrix in matrices
     ]
     return Result(
         title="Mantel Test",

@@ -16,15 +16,7 @@ from pystim.paradigms import Analysis
 from pystim.report import figures
 from pystim.report.figures import Figure, in_order
 from pystim.report.result import Result
-from pystim.report.tables import (
-    Column,
-    Table,
-    digits_for,
-    interval_column,
-    percent,
-    plain,
-    row_notes,
-)
+from pystim.report.tables import Column, Table, digits_for, interval_column, percent, plain, row_notes
 from pystim.stats.frames import Missing
 from pystim.stats.mixed import Coding, Family, Interval, fit_mixed, formula_columns
 from pystim.validation import Checked, ConfLevel, Names, Seed
@@ -63,9 +55,7 @@ def _read(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
     factors = dict(factor.partition("=")[::2] for factor in options.factor)
     for name in factors:
         if name not in formula.columns:
-            raise PystimError(
-                f"--factor: the formula has no {name!r}. {suggestion(name, formula.columns)}"
-            )
+            raise PystimError(f"--factor: the formula has no {name!r}. {suggestion(name, formula.columns)}")
     by = [options.by] if options.by else []
     data = read_variables(
         sheets,
@@ -77,12 +67,8 @@ def _read(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
     for name, first in factors.items():
         levels = list(data[name].cat.categories)
         if first and first not in levels:
-            raise PystimError(
-                f"--factor: {name} has no level {first!r}. {suggestion(first, levels)}"
-            )
-        data[name] = data[name].cat.reorder_categories(
-            sorted(levels, key=lambda level: level != first)
-        )
+            raise PystimError(f"--factor: {name} has no level {first!r}. {suggestion(first, levels)}")
+        data[name] = data[name].cat.reorder_categories(sorted(levels, key=lambda level: level != first))
     return data
 
 
@@ -110,20 +96,15 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         tables=[table for table in tables if not table.data.empty],
         figures=[] if drawn.empty else [figure],
         methods=[
-            " ".join(
-                [
-                    *model,
-                    _inference(options),
-                    *[_lrt_sentence(options)] * bool(options.test),
-                    CITATIONS,
-                ]
-            )
+            " ".join([*model, _inference(options), *[_lrt_sentence(options)] * bool(options.test), CITATIONS])
         ],
         notes=[f"{row.source or 'The model'}: {row.note}." for row in problems.itertuples()],
     )
 
 
-CITATIONS = "The software was lme4 (Bates et al., 2015), lmerTest (Kuznetsova et al., 2017) and pymer4 (Jolly, 2018)."
+CITATIONS = (
+    "The software was lme4 (Bates et al., 2015), lmerTest (Kuznetsova et al., 2017) and pymer4 (Jolly, 2018)."
+)
 
 
 def _readable(labels: pd.Series) -> pd.Series:
@@ -144,9 +125,7 @@ def _inference(options: Options) -> str:
 
 
 def _lrt_sentence(options: Options) -> str:
-    sentence = (
-        "χ^2^ compares maximum-likelihood fits with and without the term, keeping all other terms."
-    )
+    sentence = "χ^2^ compares maximum-likelihood fits with and without the term, keeping all other terms."
     return sentence + " *F* uses Satterthwaite's method, which is the safer with few groups." * (
         options.family == "gaussian"
     )
@@ -203,9 +182,7 @@ def _random(rows: pd.DataFrame, options: Options) -> Table:
         Column("Effect", "effect"),
         Column("*n*", "n", "count"),
     ]
-    columns.append(
-        Column("*SD*", "estimate", "number", digits_for(data["estimate"].nlargest(1) / 10))
-    )
+    columns.append(Column("*SD*", "estimate", "number", digits_for(data["estimate"].nlargest(1) / 10)))
     note = [
         "*n* counts the levels of the group. Correlations are in results.csv.",
         *row_notes(data, "source"),
@@ -220,9 +197,7 @@ def _plot(fixed: pd.DataFrame, options: Options) -> Any:
     data = fixed.assign(
         label=in_order(fixed["label"], terms[::-1]), source=in_order(fixed["source"], sources)
     )
-    limits = p9.aes(
-        "label", "estimate", ymin="conf_low", ymax="conf_high", color="source", shape="source"
-    )
+    limits = p9.aes("label", "estimate", ymin="conf_low", ymax="conf_high", color="source", shape="source")
     is_wide = max(map(len, terms)) > 20
     return p9.ggplot(data, limits) + [
         p9.geom_hline(yintercept=0, color="#999999", size=0.3),
@@ -242,9 +217,6 @@ def _plot(fixed: pd.DataFrame, options: Options) -> Any:
 
 ANALYSIS = Analysis(
     options=Options,
-    columns=lambda options: [
-        *formula_columns(options.formula).columns,
-        *filter(None, [options.by]),
-    ],
+    columns=lambda options: [*formula_columns(options.formula).columns, *filter(None, [options.by])],
     analyze=analyze,
 )

@@ -23,9 +23,7 @@ def read_variables(
         sheet = sheet.with_source() if "source" in names else sheet
         part = pd.DataFrame(
             {
-                name: sheet.numbers(name)
-                if name in numbers
-                else sheet.variable(name, factor=name in labels)
+                name: sheet.numbers(name) if name in numbers else sheet.variable(name, factor=name in labels)
                 for name in names
             }
         )
@@ -35,14 +33,12 @@ def read_variables(
             raise PystimError(
                 f"{sheet.where(first)} has no value for {listing(part.columns[gaps.loc[first]])}; "
                 f"{gaps.any(axis=1).sum()} row(s) in all lack one. Fill them in, or add "
-                "--missing drop to leave them out."
+                "--missing drop to leave them out. NA counts as no value, so rename a level of that name."
             )
         parts.append(part)
     data = pd.concat(parts, ignore_index=True)
     for name in names:
-        numeric = {
-            pd.api.types.is_numeric_dtype(part[name]) for part in parts if part[name].notna().any()
-        }
+        numeric = {pd.api.types.is_numeric_dtype(part[name]) for part in parts if part[name].notna().any()}
         if len(numeric) > 1:
             raise PystimError(
                 f"Column {name!r} holds numbers in one input and text in another. Make them alike."

@@ -48,14 +48,10 @@ def analyze(
     result = replace(
         result,
         notes=list(dict.fromkeys([*warnings, *result.notes])),
-        methods=[
-            *(text for sheet in sheets for text in describe_input(sheet.record)),
-            *result.methods,
-        ],
+        methods=[*(text for sheet in sheets for text in describe_input(sheet.record)), *result.methods],
         provenance={
             "kind": kind,
-            "options": checked.model_dump(mode="json")
-            | {"columns": dict(columns or {}), "decimal": decimal},
+            "options": checked.model_dump(mode="json") | {"columns": dict(columns or {}), "decimal": decimal},
             "inputs": [sheet.record for sheet in sheets],
         },
     )
@@ -84,9 +80,7 @@ def annotate(
     paradigm = registry.find_paradigm(kind)
     checked = validate(paradigm.annotation_options, options, f"The options of {kind}")
     sheets = _sheets_for(kind, paradigm, inputs, columns, None)
-    return pd.concat(
-        [paradigm.annotate(sheet.with_source(), checked) for sheet in sheets], ignore_index=True
-    )
+    return pd.concat([paradigm.annotate(sheet.with_source(), checked) for sheet in sheets], ignore_index=True)
 
 
 def _sheets_for(

@@ -35,9 +35,7 @@ def load_study(path: PathLike) -> Study:
 
 def _plan(study: Study | PathLike, shard: str | None) -> Plan:
     study = study if isinstance(study, Study) else load_study(study)
-    return Plan(
-        study, registry.find_paradigm(study.settings.paradigm).design(study), Shard.parse(shard)
-    )
+    return Plan(study, registry.find_paradigm(study.settings.paradigm).design(study), Shard.parse(shard))
 
 
 @overload
@@ -98,9 +96,7 @@ def run(study: Study | PathLike, out: PathLike, *inputs: Any, **options: Any) ->
     kind = study.settings.paradigm
     # What can fail without the replies should fail before they are paid for.
     paradigm = registry.find_paradigm(kind)
-    own_options = {
-        name: value for name, value in options.items() if name not in ("columns", "decimal")
-    }
+    own_options = {name: value for name, value in options.items() if name not in ("columns", "decimal")}
     validate(paradigm.options, own_options, f"The options of {kind}")
     check_destination(Path(out))
     if inputs:
@@ -139,18 +135,12 @@ def score(
     each of its words. docs/local-models.md states how BOS and spaces are handled.
     """
     if not model.startswith("hf:"):
-        raise PystimError(
-            f'Scoring needs a local model, such as "hf:openai-community/gpt2", not {model!r}.'
-        )
+        raise PystimError(f'Scoring needs a local model, such as "hf:openai-community/gpt2", not {model!r}.')
     if by not in ("candidate", "word") or "candidate" not in getattr(texts, "columns", ()):
-        raise PystimError(
-            'score takes a DataFrame with a column "candidate", and by="candidate" or "word".'
-        )
+        raise PystimError('score takes a DataFrame with a column "candidate", and by="candidate" or "word".')
     given = {"id": model, "bos": bos, "revision": revision, "dtype": dtype, "device": device}
     backend = open_local(validate(Model, given, "score"), Path.cwd())
-    parts = (
-        texts.reindex(columns=["prefix", "candidate", "suffix"]).astype(object).fillna("").map(str)
-    )
+    parts = texts.reindex(columns=["prefix", "candidate", "suffix"]).astype(object).fillna("").map(str)
     scored = backend.score(list(parts.itertuples(index=False, name=None)))
     if by == "candidate":
         return texts.assign(
@@ -160,11 +150,7 @@ def score(
     rows = [
         {"position": position, "word": word, "tokens": count, "log_prob": log_prob}
         for candidate, words in zip(parts["candidate"], scored, strict=True)
-        for position, (word, (count, log_prob)) in enumerate(
-            zip(candidate.split(), words, strict=True), 1
-        )
+        for position, (word, (count, log_prob)) in enumerate(zip(candidate.split(), words, strict=True), 1)
     ]
-    repeated = texts.iloc[[row for row, words in enumerate(scored) for _ in words]].reset_index(
-        drop=True
-    )
+    repeated = texts.iloc[[row for row, words in enumerate(scored) for _ in words]].reset_index(drop=True)
     return repeated.assign(**pd.DataFrame(rows))

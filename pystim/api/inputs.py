@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ from pystim.inputs.delimited import parse_table, read_table
 from pystim.inputs.public import Dataset
 from pystim.inputs.sheet import Sheet, check_renaming
 
-Input = str | os.PathLike[str] | pd.DataFrame
+Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
 def datasets() -> dict[str, Dataset]:
@@ -43,9 +44,7 @@ def load_sheets(
 ) -> list[Sheet]:
     given = [one for each in inputs for one in (each if isinstance(each, list | tuple) else [each])]
     if not given:
-        raise PystimError(
-            "Name at least one input: a table, a run folder, data:NAME or example:NAME."
-        )
+        raise PystimError("Name at least one input: a table, a run folder, data:NAME or example:NAME.")
     if decimal not in (None, ".", ","):
         raise PystimError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     columns = columns or {}
@@ -62,9 +61,7 @@ def _load(given: Input, expected: Collection[str]) -> Sheet:
     if isinstance(given, pd.DataFrame):
         return Sheet.from_frame(given, given.attrs.get("name"))
     if not isinstance(given, str | os.PathLike):
-        raise PystimError(
-            f"An input must be a path or a pandas DataFrame, not {type(given).__name__}."
-        )
+        raise PystimError(f"An input must be a path or a pandas DataFrame, not {type(given).__name__}.")
     if isinstance(given, str) and given.startswith("data:"):
         sheet = find_dataset(given.removeprefix("data:")).load()
         return replace(sheet, record=sheet.record | {"paradigm": None})
@@ -80,8 +77,6 @@ def _example(name: str) -> Sheet:
     known = examples()
     if name not in known:
         raise PystimError(f"There is no example {name!r}. {suggestion(name, known)}")
-    sheet = parse_table(
-        gzip.decompress((known[name] / "trials.csv.gz").read_bytes()), f"example:{name}"
-    )
+    sheet = parse_table(gzip.decompress((known[name] / "trials.csv.gz").read_bytes()), f"example:{name}")
     record = json.loads((known[name] / "run.json").read_text(encoding="utf-8"))
     return replace(sheet, record=record | {"input": sheet.name, "paradigm": name}, decimal=".")

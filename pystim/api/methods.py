@@ -15,9 +15,7 @@ STATED_SETTINGS = (
 def describe_input(record: Mapping[str, Any]) -> list[str]:
     if "citation" in record:
         return [plain(f"The data set {record['input']} is from {record['citation']}")]
-    return [
-        plain(_describe_model(model, record)) for model in record.get("models", []) if model["days"]
-    ]
+    return [plain(_describe_model(model, record)) for model in record.get("models", []) if model["days"]]
 
 
 def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:
@@ -25,9 +23,7 @@ def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:
     sent = model["first_request"]
     sent = sent | json.loads(sent.get("generation_config", "{}"))
     first, last = model["days"][0], model["days"][-1]
-    settings = ", ".join(
-        f"{name} {sent[name]}" for name in STATED_SETTINGS if sent.get(name) is not None
-    )
+    settings = ", ".join(f"{name} {sent[name]}" for name in STATED_SETTINGS if sent.get(name) is not None)
     sentences = [
         f"{model['source']} ({', '.join(model['versions']) or sent['model']}) was asked "
         f"{f'on {first}' if first == last else f'from {first} to {last}'}, with "
@@ -36,7 +32,5 @@ def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:
     if "options" in sent:
         sentences.append("Each answer was drawn from its probabilities for the permitted options.")
     if run["attempts"] > 1:
-        sentences.append(
-            f"A trial with an invalid reply was asked up to {run['attempts']} times in all."
-        )
+        sentences.append(f"A trial with an invalid reply was asked up to {run['attempts']} times in all.")
     return " ".join(sentences)

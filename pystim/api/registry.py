@@ -8,9 +8,7 @@ from collections.abc import Iterator
 from pystim.errors import PystimError, suggestion
 from pystim.paradigms import Analysis, Paradigm
 
-PARADIGMS = {
-    "similarity": ("pystim.paradigms.similarity:PARADIGM", "Ratings of pairs of stimuli."),
-}
+PARADIGMS = {"similarity": ("pystim.paradigms.similarity:PARADIGM", "Ratings of pairs of stimuli.")}
 ANALYSES = {
     "mixed": ("pystim.analyses.mixed:ANALYSIS", "Linear and generalized mixed models."),
     "mantel": ("pystim.analyses.mantel:ANALYSIS", "A Mantel test of two labeled matrices."),
@@ -24,9 +22,7 @@ def paradigm_entries() -> dict[str, tuple[str, str]]:
     """By name: where the paradigm is, and a summary. Other packages add theirs as entry points."""
     added = importlib.metadata.entry_points(group="pystim.paradigms")
     others = {point.name: (point.value, f"From {point.module}.") for point in added}
-    return PARADIGMS | {
-        name: entry for name, entry in others.items() if name not in PARADIGMS | ANALYSES
-    }
+    return PARADIGMS | {name: entry for name, entry in others.items() if name not in PARADIGMS | ANALYSES}
 
 
 def kind_entries() -> dict[str, tuple[str, str]]:

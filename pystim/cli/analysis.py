@@ -37,7 +37,9 @@ class _Kinds(click.Group):
 
     def get_command(self, context: click.Context, name: str) -> click.Command:
         command = self._make(name)
-        command.help = f"{self._entries()[name][1]}\n\nINPUT is a table, a run folder, data:NAME or example:NAME."
+        command.help = (
+            f"{self._entries()[name][1]}\n\nINPUT is a table, a run folder, data:NAME or example:NAME."
+        )
         return command
 
     def resolve_command(self, context: click.Context, args: list[str]) -> Any:
@@ -82,9 +84,7 @@ def _analyze_command(kind: str) -> click.Command:
     )
     own = flags.flags_for(registry.find_kind(kind).options)
     return click.Command(
-        kind,
-        callback=analyze,
-        params=[_inputs(), out, *own, flags.column_flag(), flags.decimal_flag()],
+        kind, callback=analyze, params=[_inputs(), out, *own, flags.column_flag(), flags.decimal_flag()]
     )
 
 
@@ -95,28 +95,17 @@ def _annotate_command(kind: str) -> click.Command:
     def annotate(inputs: tuple[str, ...], out: Path, **options: Any) -> None:
         trials = analysis.annotate(kind, *inputs, **flags.given(options))
         replace_csv(trials, out)
-        counts = ", ".join(
-            f"{count:,} {status}" for status, count in trials["status"].value_counts().items()
-        )
+        counts = ", ".join(f"{count:,} {status}" for status, count in trials["status"].value_counts().items())
         click.echo(f"Wrote {len(trials):,} trials to {out}: {counts}.")
 
-    out = click.Option(
-        ["--out"], type=Path, metavar="FILE.csv", required=True, help="The table to write."
-    )
+    out = click.Option(["--out"], type=Path, metavar="FILE.csv", required=True, help="The table to write.")
     own = flags.flags_for(registry.find_paradigm(kind).annotation_options)
-    return click.Command(
-        kind, callback=annotate, params=[_inputs(), out, *own, flags.column_flag()]
-    )
+    return click.Command(kind, callback=annotate, params=[_inputs(), out, *own, flags.column_flag()])
 
 
 @click.command()
 @click.option(
-    "--out",
-    type=Path,
-    metavar="DIR",
-    default="pystim-demo",
-    show_default=True,
-    help="Where the reports go.",
+    "--out", type=Path, metavar="DIR", default="pystim-demo", show_default=True, help="Where the reports go."
 )
 def demo(out: Path) -> None:
     """Analyze every bundled example, and write an index page."""

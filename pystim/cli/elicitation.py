@@ -18,12 +18,7 @@ study_argument = click.argument("study", type=Path, metavar="STUDY.toml")
 @click.command()
 @click.argument("kind")
 @click.option(
-    "--out",
-    type=Path,
-    metavar="FILE",
-    default="study.toml",
-    show_default=True,
-    help="The file to write.",
+    "--out", type=Path, metavar="FILE", default="study.toml", show_default=True, help="The file to write."
 )
 def init(kind: str, out: Path) -> None:
     """Write a commented study file that runs as it is."""
@@ -34,18 +29,14 @@ def init(kind: str, out: Path) -> None:
         with out.open("x", encoding="utf-8") as file:
             file.write(text)
     except OSError as error:
-        raise PystimError(
-            f"Cannot write {out}: {error.strerror}. Name another file with --out."
-        ) from error
+        raise PystimError(f"Cannot write {out}: {error.strerror}. Name another file with --out.") from error
     click.echo(f"Wrote {out}. Next: pystim run {out} --out results")
 
 
 @click.command()
 @study_argument
 @click.option("--out", type=Path, metavar="RUN", help="The run folder.")
-@click.option(
-    "--dry-run", is_flag=True, help="Show prompts, calls, tokens and cost, and ask nothing."
-)
+@click.option("--dry-run", is_flag=True, help="Show prompts, calls, tokens and cost, and ask nothing.")
 @click.option("--batch", is_flag=True, help="Use the provider's Batch API. Run again to collect.")
 @click.option("--shard", metavar="I/N", help="Ask only the I-th of N parts, to be merged later.")
 def elicit(study: Path, out: Path, dry_run: bool, batch: bool, shard: str | None) -> None:
@@ -57,9 +48,7 @@ def elicit(study: Path, out: Path, dry_run: bool, batch: bool, shard: str | None
         return
     done = elicitation.elicit(study, out, batch=batch, shard=shard)
     if done.pending:
-        click.echo(
-            f"{done.pending:,} requests are in batches. Run the same command later to collect them."
-        )
+        click.echo(f"{done.pending:,} requests are in batches. Run the same command later to collect them.")
     else:
         click.echo(f"Stored in {out}. Next: pystim {'merge' if shard else f'analyze {out}'}")
 
@@ -69,9 +58,7 @@ def _show_estimate(estimate: "Estimate") -> None:
         click.echo(f"--- Sample prompt {number} ---\n{prompt}\n")
     for row in estimate.models.itertuples():
         cost = (
-            f"cost up to about {row.cost:.4g}"
-            if row.cost == row.cost
-            else "cost unknown (no prices given)"
+            f"cost up to about {row.cost:.4g}" if row.cost == row.cost else "cost unknown (no prices given)"
         )
         click.echo(
             f"{row.source}: {row.calls:,} calls for {row.trials:,} trials; about {row.input_tokens:,} "
@@ -83,9 +70,7 @@ def _show_estimate(estimate: "Estimate") -> None:
 @click.command(params=[flags.column_flag(), flags.decimal_flag()])
 @study_argument
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
-@click.option(
-    "--out", type=Path, metavar="DIR", required=True, help="The folder for the run and its report."
-)
+@click.option("--out", type=Path, metavar="DIR", required=True, help="The folder for the run and its report.")
 @click.option("--reference", metavar="SOURCE", help="The source that the others are compared with.")
 @click.option("--seed", metavar="N", help="The seed of the analysis.")
 def run(study: Path, inputs: tuple[str, ...], out: Path, **options: Any) -> None:

@@ -28,11 +28,7 @@ def flags_for(options: Any) -> list[click.Parameter]:
             settings["type"] = click.Choice(parts)
         else:
             settings["metavar"] = next(
-                (
-                    METAVARS[each]
-                    for each in (kind, *parts)
-                    if each in METAVARS and origin is not tuple
-                ),
+                (METAVARS[each] for each in (kind, *parts) if each in METAVARS and origin is not tuple),
                 "TEXT",
             )
         if not field.is_required() and field.default not in (None, (), False):
@@ -46,9 +42,7 @@ def given(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, (), False)}
 
 
-def _renaming(
-    _context: click.Context, _flag: click.Parameter, pairs: Sequence[str]
-) -> dict[str, str]:
+def _renaming(_context: click.Context, _flag: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
     parts = [pair.partition("=") for pair in pairs]
     if not all(ours and theirs for ours, _, theirs in parts):
         raise click.BadParameter("write it as OURS=THEIRS, as in rating=answer.")

@@ -43,10 +43,7 @@ def _basics() -> Iterator[tuple[str, str]]:
     if nearest.is_dir() and os.access(nearest, os.W_OK):
         yield "ok", f"Cache: {cache}"
     else:
-        yield (
-            "problem",
-            f"The cache {cache} cannot be written to. Set PYSTIM_CACHE_DIR to another folder.",
-        )
+        yield ("problem", f"The cache {cache} cannot be written to. Set PYSTIM_CACHE_DIR to another folder.")
     if own := settings.data_dir():
         yield (
             ("ok", f"Public data: {own}")
@@ -69,7 +66,8 @@ def _engine() -> Iterator[tuple[str, str]]:
             lacks = locate.what_this_python_lacks()
             yield (
                 "problem",
-                f"No R engine: this Python lacks {lacks}, and the private one is not installed. Run `pystim setup`.",
+                f"No R engine: this Python lacks {lacks}, and the private one is not installed. Run "
+                "`pystim setup`.",
             )
             return
         versions = ", ".join(f"{name} {version}" for name, version in pool.versions().items())
@@ -81,7 +79,10 @@ def _engine() -> Iterator[tuple[str, str]]:
         if interpreter is None:
             yield "problem", str(error)
             return
-        own = f"That Python needs rpy2, pymer4 0.9, polars and pyarrow, and its R needs {', '.join(locate.R_PACKAGES)}."
+        own = (
+            "That Python needs rpy2, pymer4 0.9, polars and pyarrow, and its R needs "
+            f"{', '.join(locate.R_PACKAGES)}."
+        )
         remedy = "Run `pystim setup --force`." if interpreter.origin == "private engine" else own
         yield "problem", f"{str(error).partition(chr(10) + 'Run `pystim doctor`')[0]} {remedy}"
 
@@ -100,9 +101,7 @@ def _optional() -> Iterator[tuple[str, str]]:
 
 @click.command()
 @click.argument("name", required=False)
-@click.option(
-    "--files", is_flag=True, help="List the addresses of its files, and download nothing."
-)
+@click.option("--files", is_flag=True, help="List the addresses of its files, and download nothing.")
 def data(name: str | None, files: bool) -> None:
     """List the public data sets and examples, or download data set NAME."""
     from pystim.api import inputs
@@ -117,9 +116,7 @@ def data(name: str | None, files: bool) -> None:
         return
     dataset = inputs.find_dataset(name.removeprefix("data:"))
     if files:
-        click.echo(
-            "\n".join(f"{public.HOST}/{dataset.repository}/{file}" for file in dataset.checksums)
-        )
+        click.echo("\n".join(f"{public.HOST}/{dataset.repository}/{file}" for file in dataset.checksums))
         return
     sheet = dataset.load()
     for warning in sheet.record["warnings"]:

@@ -51,12 +51,7 @@ def _fill(
     with store.transaction():
         for _, request in itertools.islice(plan.unfinished(model, store), MOST_REQUESTS):
             body = protocol.request_body(model, request)
-            line = {
-                "custom_id": request.id,
-                "method": "POST",
-                "url": f"/v1{backend.path}",
-                "body": body,
-            }
+            line = {"custom_id": request.id, "method": "POST", "url": f"/v1{backend.path}", "body": body}
             data = json.dumps(line).encode() + b"\n"
             if file.tell() + len(data) > MOST_BYTES:
                 break
@@ -76,9 +71,7 @@ def _fill(
             count += 1
         if count:
             settings = model.model_dump_json(exclude_unset=True)
-            store.query(
-                "INSERT INTO batches VALUES (?, ?, ?, NULL, 'sending')", token, now(), settings
-            )
+            store.query("INSERT INTO batches VALUES (?, ?, ?, NULL, 'sending')", token, now(), settings)
     return count, over_budget
 
 
@@ -113,9 +106,7 @@ def _find(token: str, backend: HostedBackend) -> Any:
 
 
 def _remember(store: Store, token: str, batch: Any) -> None:
-    store.query(
-        "UPDATE batches SET batch_id = ?, state = ? WHERE token = ?", batch.id, batch.status, token
-    )
+    store.query("UPDATE batches SET batch_id = ?, state = ? WHERE token = ?", batch.id, batch.status, token)
 
 
 def _close(store: Store, token: str, state: str) -> None:
@@ -136,9 +127,7 @@ def collect(store: Store) -> None:
         raise PystimError(" ".join(problems))
 
 
-def _collect_one(
-    token: str, batch_id: str | None, backend: HostedBackend, store: Store
-) -> list[str]:
+def _collect_one(token: str, batch_id: str | None, backend: HostedBackend, store: Store) -> list[str]:
     batch = backend.with_retries(
         lambda: backend.client.batches.retrieve(batch_id) if batch_id else _find(token, backend)
     )
@@ -168,9 +157,7 @@ def _collect_one(
     )
     # Sending it again unchanged would most likely fail again, so the user decides.
     if not answered and (errors or batch.status == "failed"):
-        return [
-            backend.scrub(f"{source}: batch {batch.id} gave no replies: {' '.join(errors[:1])}.")
-        ]
+        return [backend.scrub(f"{source}: batch {batch.id} gave no replies: {' '.join(errors[:1])}.")]
     return []
 
 
@@ -193,21 +180,14 @@ def _store_result(
         response = result.get("response") or {}
         try:
             reply = protocol.read_reply(
-                response.get("body"),
-                json.loads(asked["sent"]),
-                turn.options,
-                response.get("request_id"),
+                response.get("body"), json.loads(asked["sent"]), turn.options, response.get("request_id")
             )
         except protocol.MalformedError:
-            failure = Failure(
-                protocol.error_details(result.get("error") or response.get("body")).message
-            )
+            failure = Failure(protocol.error_details(result.get("error") or response.get("body")).message)
             store.add(request, failure)
             return failure
         store.add(
-            request,
-            reply,
-            PRICE_SHARE * cost_of(backend.model, reply, asked["reserved"] / PRICE_SHARE),
+            request, reply, PRICE_SHARE * cost_of(backend.model, reply, asked["reserved"] / PRICE_SHARE)
         )
         return reply
     return None

@@ -47,9 +47,7 @@ class Budget:
 
     def hold(self, amount: float) -> None:
         with self._changed:
-            while (
-                amount and self.cap is not None and self.spent + sum(self._held) + amount > self.cap
-            ):
+            while amount and self.cap is not None and self.spent + sum(self._held) + amount > self.cap:
                 if not self._held:
                     raise PystimError(
                         f"Stopped at the budget of {self.cap:.4g}: {self.spent:.4g} is spent or "

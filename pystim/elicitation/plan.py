@@ -110,9 +110,7 @@ class Plan:
         settings = self.study.settings
         earlier = store.latest_study()
         if earlier and earlier["paradigm"] != settings.paradigm:
-            raise PystimError(
-                f"That folder holds a {earlier['paradigm']} run. Choose another --out."
-            )
+            raise PystimError(f"That folder holds a {earlier['paradigm']} run. Choose another --out.")
         fingerprint = hashlib.sha256()
 
         def rows() -> Iterator[tuple[Any, ...]]:
@@ -139,9 +137,7 @@ def model_folder(model: Model, base: Path) -> Path | None:
         return None
     folder = base / Path(model.model_name).expanduser()
     if not (folder / "config.json").is_file():
-        raise PystimError(
-            f"{model.id}: {folder} has no config.json. Give the folder of a saved model."
-        )
+        raise PystimError(f"{model.id}: {folder} has no config.json. Give the folder of a saved model.")
     return folder
 
 

@@ -45,9 +45,7 @@ class Progress:
             self.failed += failed
             self.retried += retried
             if not self._bar.disable:
-                self._bar.update(
-                    self._task, completed=self.done + self.failed, description=self._line()
-                )
+                self._bar.update(self._task, completed=self.done + self.failed, description=self._line())
             elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
                 self._last_line = time.monotonic()
                 log.info("%s", self._line())

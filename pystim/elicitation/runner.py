@@ -25,13 +25,7 @@ Work = list[tuple[Planned, Request]]
 
 class Runner:
     def __init__(
-        self,
-        plan: Plan,
-        model: Model,
-        backend: Backend,
-        store: Store,
-        budget: Budget,
-        progress: Progress,
+        self, plan: Plan, model: Model, backend: Backend, store: Store, budget: Budget, progress: Progress
     ) -> None:
         self._plan, self._model, self._backend = plan, model, backend
         self._store, self._budget, self._progress = store, budget, progress
@@ -55,9 +49,7 @@ class Runner:
                 event.wait()
         except KeyboardInterrupt:
             self._control.stop.set()
-            log.warning(
-                "Stopping once the replies on their way are stored. Ctrl-C again stops now."
-            )
+            log.warning("Stopping once the replies on their way are stored. Ctrl-C again stops now.")
             for event in ended:
                 event.wait()
             raise
@@ -112,10 +104,7 @@ class Runner:
                 self._failures += 1
                 self.last_failure = outcome.error
             else:
-                starved = (
-                    outcome.finish == "length"
-                    and not (without_reasoning(outcome.text) or "").strip()
-                )
+                starved = outcome.finish == "length" and not (without_reasoning(outcome.text) or "").strip()
                 self._failures, self._starved = 0, self._starved + 1 if starved else 0
                 self._answered += not starved
             if self._failures >= MOST_IN_A_ROW:

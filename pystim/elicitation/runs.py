@@ -58,9 +58,7 @@ def _read(folder: Path, take: Callable[[dict[str, Any]], None], *, unasked: bool
         for trial in store.stream("SELECT * FROM trials ORDER BY position"):
             row = {"source": trial["source"], "participant": trial["repetition"]}
             row |= json.loads(trial["fields"])
-            row |= _read_turns(
-                trial["root"], json.loads(trial["turns"]), store, facts[trial["source"]]
-            )
+            row |= _read_turns(trial["root"], json.loads(trial["turns"]), store, facts[trial["source"]])
             unanswered += row["attempts"] == 0
             take(row)
         record = {"input": str(folder), **_record(store, study, facts)}
@@ -189,6 +187,4 @@ def _copy_run(folder: Path, merged: Store) -> None:
         merged.query("INSERT OR IGNORE INTO failures SELECT * FROM part.failures")
     merged.query("DETACH part")
     if clashes:
-        log.warning(
-            "%d replies in %s repeat requests already merged. The first are used.", clashes, folder
-        )
+        log.warning("%d replies in %s repeat requests already merged. The first are used.", clashes, folder)

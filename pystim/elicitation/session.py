@@ -123,7 +123,8 @@ class Estimate:
 
 def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
     _check_before_asking(plan, batch)
-    rows, prompts = [], {}
+    rows = []
+    prompts: dict[str, str] = {}
     with stores.reading(folder) if folder and stores.is_run(folder) else stores.empty() as store:
         for model in plan.study.settings.models:
             row = {"trials": 0, "calls": 0, "input_tokens": 0, "output_tokens": 0}
@@ -133,9 +134,7 @@ def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
                 for turn in trial.turns[len(messages) // 2 :]:
                     messages += ({"role": "user", "content": turn.prompt},)
                     row["calls"] += 1
-                    row["input_tokens"] += likely_input_tokens(
-                        model, Request("", 1, messages, turn)
-                    )
+                    row["input_tokens"] += likely_input_tokens(model, Request("", 1, messages, turn))
                     row["output_tokens"] += token_limit(model, turn)
                     messages += ({"role": "assistant", "content": ""},)
                     # One sample for each opening line, as prompts that differ there differ in kind.

@@ -90,9 +90,7 @@ class Store:
         return next(iter(self.query("SELECT * FROM studies ORDER BY id DESC LIMIT 1")), None)
 
     def latest_attempt(self, step: str) -> sqlite3.Row | None:
-        found = self.query(
-            "SELECT * FROM replies WHERE step = ? ORDER BY attempt DESC LIMIT 1", step
-        )
+        found = self.query("SELECT * FROM replies WHERE step = ? ORDER BY attempt DESC LIMIT 1", step)
         return found[0] if found else None
 
     def is_batched(self, step: str) -> bool:
@@ -130,9 +128,7 @@ def _connected(folder: Path, mode: str) -> Iterator[sqlite3.Connection]:
     path = folder / FILE_NAME
     try:
         uri = f"{path.absolute().as_uri()}?mode={mode}"
-        connection = sqlite3.connect(
-            uri, 60, isolation_level=None, check_same_thread=False, uri=True
-        )
+        connection = sqlite3.connect(uri, 60, isolation_level=None, check_same_thread=False, uri=True)
         with contextlib.closing(connection):
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             if version > FORMAT_VERSION:

@@ -94,9 +94,7 @@ class Model(Checked):
     @classmethod
     def _is_not_the_key(cls, value: str) -> str:
         if not value.isidentifier() or (len(value) > 30 and not value.isupper()):
-            raise ValueError(
-                'must name an environment variable, such as "MY_KEY", not hold the key.'
-            )
+            raise ValueError('must name an environment variable, such as "MY_KEY", not hold the key.')
         return value
 
     @model_validator(mode="after")
@@ -140,9 +138,7 @@ class Model(Checked):
         return self.model_dump(mode="json", exclude_defaults=True, exclude=OPERATIONAL)
 
     def cost(self, input_tokens: float, output_tokens: float) -> float:
-        return (
-            input_tokens * (self.price_input or 0) + output_tokens * (self.price_output or 0)
-        ) / 1e6
+        return (input_tokens * (self.price_input or 0) + output_tokens * (self.price_output or 0)) / 1e6
 
 
 class StudySettings(Checked):

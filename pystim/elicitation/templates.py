@@ -27,6 +27,4 @@ class Template:
             raise PystimError(f"{name} must contain the field {{{absent[0]}}}.")
 
     def fill(self, **values: object) -> str:
-        return TOKEN.sub(
-            lambda token: str(values[token[1]]) if token[1] else token[0][0], self._text
-        )
+        return TOKEN.sub(lambda token: str(values[token[1]]) if token[1] else token[0][0], self._text)

@@ -56,9 +56,7 @@ class Request:
         parts = [self.messages[0]["content"]]
         for message in self.messages[1:]:
             is_reply = message["role"] == "assistant"
-            parts.append(
-                f" {message['content'].strip()}" if is_reply else f"\n{message['content']}"
-            )
+            parts.append(f" {message['content'].strip()}" if is_reply else f"\n{message['content']}")
         return "".join(parts).rstrip(" ")
 
 

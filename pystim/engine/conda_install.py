@@ -7,9 +7,7 @@ import rattler
 
 
 async def install(prefix: str, specs: list[str]) -> None:
-    records = await rattler.solve(
-        ["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect()
-    )
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, prefix, execute_link_scripts=False, show_progress=False)
 
 

@@ -51,9 +51,9 @@ def _install(interpreter: Interpreter, r_home: Path, library: Path) -> None:
         staged.mkdir()
         for path in _source_files():
             shutil.copyfile(path, source / path.relative_to(source_root()))
-        command = [r_home / "bin" / "R", "CMD", "INSTALL", "--no-docs", "--no-test-load"]
+        command = [str(r_home / "bin" / "R"), "CMD", "INSTALL", "--no-docs", "--no-test-load"]
         done = subprocess.run(
-            [*command, f"--library={staged}", source],
+            [*command, f"--library={staged}", str(source)],
             env=interpreter.environment,
             capture_output=True,
             text=True,

@@ -124,9 +124,7 @@ def _frame(header: list[str], body: list[Row], name: str) -> pd.DataFrame:
                 "Put quotation marks around text or numbers that contain the separator."
             )
     frame = pd.DataFrame(
-        [(cells + [""] * width)[:width] for _, cells in body],
-        index=[line for line, _ in body],
-        dtype="str",
+        [(cells + [""] * width)[:width] for _, cells in body], index=[line for line, _ in body], dtype="str"
     )
     frame = frame.apply(_unguarded)
     names = [FORMULA_GUARD.sub("", clean_label(cell)) for cell in header]

@@ -20,14 +20,14 @@ def read_matrix(sheet: Sheet) -> pd.DataFrame:
     first = as_text(frame.iloc[:, 0])
     # Without a column of labels, the rows are in the order of the header.
     headed_only = frame.shape[0] == frame.shape[1] and frame.columns[0] != ""
-    if headed_only and not set(first) & set(frame.columns) - set(filter(numbers.is_number, first)):
+    if headed_only and not set(first) & set(frame.columns) - {
+        cell for cell in first if numbers.is_number(cell)
+    }:
         rows, cells = list(frame.columns), frame
     else:
         rows, cells = list(first), frame.iloc[:, 1:]
     columns = list(cells.columns)
-    repeated = [
-        label for labels in (rows, columns) for label in set(labels) if labels.count(label) > 1
-    ]
+    repeated = [label for labels in (rows, columns) for label in set(labels) if labels.count(label) > 1]
     if repeated:
         raise PystimError(
             f"{sheet.name} has the label {listing(sorted(set(repeated)))} more than once. "

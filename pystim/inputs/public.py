@@ -69,9 +69,7 @@ class Dataset:
         if absent:
             log.info("Downloading %d files of data:%s", len(absent), self.name)
         paths = {file: path or self._download(file, absent) for file, path in found.items()}
-        return paths, [
-            file for file, path in paths.items() if _sha256(path) != self.checksums[file]
-        ]
+        return paths, [file for file, path in paths.items() if _sha256(path) != self.checksums[file]]
 
     def _cache(self) -> Path:
         return settings.cache_dir() / "data" / self.repository

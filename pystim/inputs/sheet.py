@@ -106,9 +106,7 @@ class Sheet:
         labels = as_text(self.column(name))
         if required and (labels == "").any():
             row = labels.index[labels == ""][0]
-            raise PystimError(
-                f"{self.where(row)}: {name!r} is empty. Fill it in or remove the row."
-            )
+            raise PystimError(f"{self.where(row)}: {name!r} is empty. Fill it in or remove the row.")
         return labels
 
     def numbers(self, name: str) -> pd.Series:
@@ -158,13 +156,15 @@ class Sheet:
         if isinstance(column.dtype, pd.CategoricalDtype):
             return as_categories(column)
         texts = as_text(column)
+        if "header_line" in self.record:
+            texts = texts.mask(texts == "NA", "")  # as R writes and reads files
         counts = texts.value_counts()
         given = counts[[not numbers.is_missing(text) for text in counts.index]]
         numeric = given[[numbers.is_number(text) for text in given.index]].sum()
         if not factor and numeric > given.sum() / 2:
             return self.to_numbers(column, name)
-        if (truth := texts.str.upper()).isin(["TRUE", "FALSE", "", "NA"]).all():
-            return as_categories(truth.where(truth != "NA"))
+        if (truth := texts.str.upper()).isin(["TRUE", "FALSE", ""]).all():
+            return as_categories(truth)
         return as_categories(texts)
 
 
@@ -173,6 +173,4 @@ def check_renaming(sheets: Iterable[Sheet], columns: Mapping[str, str]) -> None:
     for theirs in columns.values():
         if not any(sheet.find(theirs) for sheet in sheets):
             known = dict.fromkeys(column for sheet in sheets for column in sheet.frame.columns)
-            raise PystimError(
-                f"--column: no input has a column {theirs!r}. {suggestion(theirs, known)}"
-            )
+            raise PystimError(f"--column: no input has a column {theirs!r}. {suggestion(theirs, known)}")

@@ -70,10 +70,7 @@ def group_scales(order: Iterable[object], black: object = None, per_row: int = 3
         p9.scale_color_manual(values=colors),
         p9.scale_shape_manual(values=shapes),
         p9.guides(
-            **{
-                aesthetic: p9.guide_legend(ncol=columns, byrow=True)
-                for aesthetic in ("color", "shape")
-            }
+            **{aesthetic: p9.guide_legend(ncol=columns, byrow=True) for aesthetic in ("color", "shape")}
         ),
     ]
 
@@ -94,10 +91,7 @@ def save_figure(figure: Figure, folder: Path) -> float:
     import matplotlib
 
     # Type 42 keeps the text editable, as journals ask.
-    with (
-        warnings.catch_warnings(record=True) as caught,
-        matplotlib.rc_context({"pdf.fonttype": 42}),
-    ):
+    with warnings.catch_warnings(record=True) as caught, matplotlib.rc_context({"pdf.fonttype": 42}):
         warnings.simplefilter("always")
         drawn = figure.draw().draw(show=False)
         drawn.savefig(folder / f"{figure.name}.png", dpi=300, metadata={"Software": None})

@@ -1,7 +1,6 @@
 """The report folder."""
 
 import base64
-import datetime
 import importlib.metadata
 import json
 import platform
@@ -17,6 +16,7 @@ from pystim.report.figures import save_figure
 from pystim.report.result import Result
 from pystim.report.spreadsheets import write_csv
 from pystim.report.tables import render_markup, render_tables
+from pystim.report.word import remove_times
 
 PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("pystim.report"),
@@ -47,7 +47,6 @@ def save_report(result: Result, folder: Path) -> Path:
             **result.provenance,
             "notes": result.notes,
             "versions": versions,
-            "created": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
             "files": [*replace.files_in(new), replace.MANIFEST],
         }
         _write(new / replace.MANIFEST, json.dumps(provenance, indent=2, ensure_ascii=False))
@@ -57,16 +56,11 @@ def save_report(result: Result, folder: Path) -> Path:
 def write_index(reports: dict[str, Result], folder: Path) -> Path:
     """A page that links to the reports in these subfolders."""
     entries = [
-        {
-            "folder": name,
-            "title": result.title,
-            "table": render_tables(result.tables[:1])[0]["html"],
-        }
+        {"folder": name, "title": result.title, "table": render_tables(result.tables[:1])[0]["html"]}
         for name, result in reports.items()
     ]
     _write(
-        folder / "index.html",
-        PAGES.get_template("index.html").render(title="pystim demo", reports=entries),
+        folder / "index.html", PAGES.get_template("index.html").render(title="pystim demo", reports=entries)
     )
     return folder / "index.html"
 
@@ -81,6 +75,7 @@ def _write_tables(result: Result, folder: Path) -> list[dict[str, Any]]:
     for table, forms in zip(result.tables, render_tables(result.tables, folder), strict=True):
         _write(folder / f"{table.name}.tex", forms["latex"])
         _write(folder / f"{table.name}.md", forms["markdown"])
+        remove_times(folder / f"{table.name}.docx")
         cells = forms["cells"].set_axis(forms["headers"], axis="columns")
         write_csv(cells, folder / f"{table.name}.csv", for_excel=True)
         shown.append({"name": table.name, "html": forms["html"]})
@@ -94,9 +89,7 @@ def _write_figures(result: Result, folder: Path) -> list[dict[str, Any]]:
         inches = save_figure(figure, folder)
         title, note = render_markup([figure.title, figure.note], "html")
         png = base64.b64encode((folder / f"{figure.name}.png").read_bytes()).decode()
-        shown.append(
-            {"name": figure.name, "title": title, "note": note, "png": png, "inches": inches}
-        )
+        shown.append({"name": figure.name, "title": title, "note": note, "png": png, "inches": inches})
     return shown
 
 

@@ -13,9 +13,7 @@ DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -
 GAPS = (0.4, 1.3, 2.4)
 
 
-def place_labels(
-    points: Points, labels: Sequence[str], height: float, limit: float
-) -> pd.DataFrame:
+def place_labels(points: Points, labels: Sequence[str], height: float, limit: float) -> pd.DataFrame:
     """Each label's center, and for one that had to move away, where a line from its point ends.
 
     `height` is that of a line of text, and `limit` the panel's half width, in the points' units.
@@ -29,18 +27,14 @@ def place_labels(
     for _, i in itertools.product(range(2), np.flatnonzero(halves[:, 1])):
         centers[i] = 1e6
         boxes, sizes = np.vstack([centers, points]), np.vstack([halves, markers])
-        places = np.array(
-            [points[i] + direction * (halves[i] + gap * height) for direction, gap in steps]
-        )
+        places = np.array([points[i] + direction * (halves[i] + gap * height) for direction, gap in steps])
         overlap = np.clip(halves[i] + sizes - np.abs(places[:, None] - boxes), 0, None).prod(axis=2)
         outside = np.clip(np.abs(places) + halves[i] - limit, 0, None).sum(axis=1)
         cost = 3 * overlap.sum(axis=1) / height**2 + 5 * outside / height + 0.15 * distance
         centers[i] = places[np.argmin(cost)]
     centers = np.where(halves[:, 1:] > 0, centers, points)
     edges = np.clip(points, centers - halves, centers + halves)
-    placed = pd.DataFrame(
-        np.hstack([centers, edges]), columns=["label_x", "label_y", "edge_x", "edge_y"]
-    )
+    placed = pd.DataFrame(np.hstack([centers, edges]), columns=["label_x", "label_y", "edge_x", "edge_y"])
     return placed.assign(is_far=np.abs(edges - points).sum(axis=1) > 0.6 * height)
 
 

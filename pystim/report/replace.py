@@ -35,9 +35,7 @@ def check_destination(folder: Path) -> None:
 
 
 def files_in(folder: Path) -> list[str]:
-    return sorted(
-        path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()
-    )
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
 @contextlib.contextmanager
@@ -58,9 +56,7 @@ def staged(folder: Path) -> Iterator[Path]:
 def _earlier_files(folder: Path) -> list[str]:
     try:
         listed = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["files"]
-        inside = [
-            name for name in listed if (folder / name).resolve().is_relative_to(folder.resolve())
-        ]
+        inside = [name for name in listed if (folder / name).resolve().is_relative_to(folder.resolve())]
     except (OSError, ValueError, KeyError, TypeError):
         return []
     return [name for name in inside if (folder / name).is_file()]

@@ -46,6 +46,4 @@ def replace_csv(frame: pd.DataFrame, path: Path) -> None:
     except OSError as error:
         with contextlib.suppress(OSError):
             draft.unlink()
-        raise PystimError(
-            f"Cannot write {path}: {error.strerror}. Name another file with --out."
-        ) from error
+        raise PystimError(f"Cannot write {path}: {error.strerror}. Name another file with --out.") from error

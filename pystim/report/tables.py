@@ -81,9 +81,7 @@ def render_tables(tables: Sequence[Table], word_folder: Path | None = None) -> l
             {
                 "data": table.data[fields].infer_objects(),
                 "columns": columns,
-                "word_path": str(word_folder.absolute() / f"{table.name}.docx")
-                if word_folder
-                else "",
+                "word_path": str(word_folder.absolute() / f"{table.name}.docx") if word_folder else "",
                 "title": table.title,
                 "note": list(table.note),
                 "number": number,

@@ -86,9 +86,7 @@ class _Design:
             raise PystimError("anova needs at least two participants with data in every cell.")
         for column in [*self.factors, "y"]:
             if cells[column].nunique() < 2:
-                raise PystimError(
-                    f"{self.names[column]!r} is constant, and anova needs it to vary."
-                )
+                raise PystimError(f"{self.names[column]!r} is constant, and anova needs it to vary.")
 
     def effects(self, cells: pd.DataFrame, analysis: str) -> list[Row]:
         rows = []
@@ -102,9 +100,7 @@ class _Design:
                 "estimate": f * df / (f * df + df2),
                 "statistic": f,
                 "n": cells["id"].nunique(),
-                "note": ""
-                if defined
-                else "constant: the participants do not differ in this effect",
+                "note": "" if defined else "constant: the participants do not differ in this effect",
             }
             rows.append(row | _p_value(f, df, df2) | {"method": "F; partial eta squared"})
             repeated = [factor for factor in factors if factor in self.within]
@@ -120,6 +116,8 @@ class _Design:
 
         # Sums of squares lose their digits when the mean is large beside the spread.
         cells = cells.assign(y=cells["y"] - cells["y"].mean())
+        # pingouin turns levels into column names, where a level called "y" would clash.
+        cells = cells.assign(**{name: pd.factorize(cells[name])[0] for name in self.factors})
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")  # about its sphericity corrections, which go unused
             if not self.within:
@@ -131,9 +129,7 @@ class _Design:
         table = table.rename(columns={"DF1": "ddof1", "DF2": "ddof2"})
         return [
             ([name] if name in self.factors else self.factors, f, df, df2)
-            for name, f, df, df2 in table.reindex(
-                columns=["Source", "F", "ddof1", "ddof2"]
-            ).to_numpy()
+            for name, f, df, df2 in table.reindex(columns=["Source", "F", "ddof1", "ddof2"]).to_numpy()
         ]
 
     def _epsilon(self, cells: pd.DataFrame, factors: list[str]) -> float:
@@ -165,9 +161,7 @@ class _Design:
             adjusted = pingouin.multicomp([row["p_value"] for row in family], method="holm")[1]
             for row, p in zip(family, adjusted, strict=True):
                 method = join_notes(row["method"], f"Holm over the levels of {self.names[other]}")
-                rows.append(
-                    row | {"analysis": "simple_effect_holm", "p_value": p, "method": method}
-                )
+                rows.append(row | {"analysis": "simple_effect_holm", "p_value": p, "method": method})
         return rows
 
     def means(self, cells: pd.DataFrame) -> list[Row]:

@@ -38,9 +38,7 @@ def mantel_test(
     matrices = _titled({"x": x, "y": y, "control": control})
     if backend == "scikit-bio":
         if control is not None or diagonal:
-            raise PystimError(
-                "scikit-bio has no partial test and no diagonal. Use the backend 'r'."
-            )
+            raise PystimError("scikit-bio has no partial test and no diagonal. Use the backend 'r'.")
         return _in_scikit_bio(matrices, method, alternative, permutations, unmatched, seed)
     if backend != "r":
         raise PystimError(f"The backend must be 'r' or 'scikit-bio', not {backend!r}.")

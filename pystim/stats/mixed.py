@@ -78,10 +78,7 @@ def fit_mixed(
     if all("failure" in fit for fit in fits.values()):
         reasons = join_notes(*(fit["failure"] for fit in fits.values())) or "there are no rows"
         raise PystimError(f"The model could not be fitted ({reasons}). Check the data and formula.")
-    rows = [
-        _rows(fit, as_list(test), len(groups[name])).assign(source=name)
-        for name, fit in fits.items()
-    ]
+    rows = [_rows(fit, as_list(test), len(groups[name])).assign(source=name) for name, fit in fits.items()]
     return Statistics(pd.concat(rows, ignore_index=True), _coding_notes(fits))
 
 

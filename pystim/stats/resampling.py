@@ -78,9 +78,7 @@ def correlate_ratings(
     """
     calls = []
     for ratings, reference in sets:
-        positions = ratings[["a", "b"]].apply(
-            lambda labels, m=reference: m.index.get_indexer(labels)
-        )
+        positions = ratings[["a", "b"]].apply(lambda labels, m=reference: m.index.get_indexer(labels))
         indexed = ratings[["source", "participant", "rating"]].assign(
             a=positions.min(axis=1) + 1, b=positions.max(axis=1) + 1
         )

@@ -21,9 +21,7 @@ def tidy_rows(rows: Any) -> pd.DataFrame:
     for column in COLUMNS:
         values = frame[column]
         is_text = column in TEXT_COLUMNS
-        frame[column] = (
-            values.astype(object).fillna("").astype("str") if is_text else values.astype(float)
-        )
+        frame[column] = values.astype(object).fillna("").astype("str") if is_text else values.astype(float)
     return frame
 
 

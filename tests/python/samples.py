@@ -45,9 +45,7 @@ def reaction_times():
     spread = data["b"].map({"low": 5, "mid": 10, "top": 30})
     data["group"] = np.where(person < 5, "young", "old")
     data["rt"] = 500 + 30 * random.normal(size=12)[person] + spread * random.normal(size=len(data))
-    data["rt"] += 25 * (data["a"] == "y") * (data["b"] == "top") + 20 * (person < 5) * (
-        data["b"] == "mid"
-    )
+    data["rt"] += 25 * (data["a"] == "y") * (data["b"] == "top") + 20 * (person < 5) * (data["b"] == "mid")
     return data.round(2)
 
 
@@ -58,9 +56,7 @@ def pick(rows, **where):
 
 
 def read_results(folder):
-    return pd.read_csv(f"{folder}/results.csv", float_precision="round_trip").fillna(
-        {"term": "", "subset": ""}
-    )
+    return pd.read_csv(f"{folder}/results.csv", converters={"term": str, "subset": str})
 
 
 def stored(folder, table="replies"):

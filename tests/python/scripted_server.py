@@ -103,9 +103,7 @@ class ScriptedServer:
 
     def post(self, path, headers, data):
         if path == "/v1/files":
-            form = email.message_from_bytes(
-                f"content-type: {headers['content-type']}\n\n".encode() + data
-            )
+            form = email.message_from_bytes(f"content-type: {headers['content-type']}\n\n".encode() + data)
             upload = next(part for part in form.get_payload() if part.get_filename())
             return {"id": self._keep(upload.get_payload(decode=True))}
         body = json.loads(data)
@@ -145,19 +143,8 @@ class ScriptedServer:
         for batch in [batch for batch in self.batches.values() if batch["status"] == "in_progress"]:
             results = {"output_file_id": [], "error_file_id": []}
             for number, line in enumerate(self.batch_lines(batch)[skip:][::-1]):
-                code, body = (
-                    error(500, "no")[:2] if number < fail else (200, self.respond(line["body"]))
-                )
-                result = {
-                    "custom_id": line["custom_id"],
-                    "response": {"status_code": code, "body": body},
-                }
-                results["output_file_id" if code == 200 else "error_file_id"].append(
-                    json.dumps(result)
-                )
-            batch |= {
-                name: self._keep("\n".join(lines).encode())
-                for name, lines in results.items()
-                if lines
-            }
+                code, body = error(500, "no")[:2] if number < fail else (200, self.respond(line["body"]))
+                result = {"custom_id": line["custom_id"], "response": {"status_code": code, "body": body}}
+                results["output_file_id" if code == 200 else "error_file_id"].append(json.dumps(result))
+            batch |= {name: self._keep("\n".join(lines).encode()) for name, lines in results.items() if lines}
             batch["status"] = status

@@ -77,9 +77,7 @@ def test_an_interrupted_set_up_leaves_nothing(monkeypatch, tmp_path):
     assert not engine.prefix.exists()
 
 
-def test_two_first_uses_at_once_build_one_working_engine(
-    start_pystim, monkeypatch, tmp_path_factory
-):
+def test_two_first_uses_at_once_build_one_working_engine(start_pystim, monkeypatch, tmp_path_factory):
     cache = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("PYSTIM_CACHE_DIR", str(cache))
     for name in ("R_HOME", "R_LIBS", "LD_LIBRARY_PATH"):  # as a calling R leaves them
@@ -92,9 +90,7 @@ def test_two_first_uses_at_once_build_one_working_engine(
 
 def children(process):
     found = subprocess.run(["ps", "-A", "-o", "ppid=,pid="], capture_output=True, text=True).stdout
-    return [
-        int(pid) for parent, pid in map(str.split, found.splitlines()) if int(parent) == process.pid
-    ]
+    return [int(pid) for parent, pid in map(str.split, found.splitlines()) if int(parent) == process.pid]
 
 
 def is_running(pid):
@@ -107,14 +103,7 @@ def is_running(pid):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_busy_worker_ends_with_its_parent(start_pystim, stop):
     reaction_times().to_csv("rt.csv", index=False)
-    slow = [
-        "--formula",
-        "rt ~ a + (1 | participant)",
-        "--interval",
-        "bootstrap",
-        "--draws",
-        "100000",
-    ]
+    slow = ["--formula", "rt ~ a + (1 | participant)", "--interval", "bootstrap", "--draws", "100000"]
     process = start_pystim("analyze", "mixed", "rt.csv", *slow)
     while not (workers := children(process)):
         assert process.poll() is None
@@ -130,9 +119,7 @@ def test_a_busy_worker_ends_with_its_parent(start_pystim, stop):
 
 
 def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "build", "--outdir", "dist", ROOT], check=True, capture_output=True
-    )
+    subprocess.run([sys.executable, "-m", "build", "--outdir", "dist", ROOT], check=True, capture_output=True)
     zipfile.ZipFile(next(Path("dist").glob("*.whl"))).extractall("site")
     distances(1).to_csv("x.csv")
     code = (
@@ -141,7 +128,5 @@ def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
         "print(pystim.analyze('mantel', 'x.csv', 'x.csv', out='r').tidy()['estimate'].round(6)[0])"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    output = subprocess.check_output(
-        [sys.executable, "-c", code], env=environment, text=True
-    ).splitlines()
+    output = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).splitlines()
     assert output == [str(tmp_path / "site/pystim/__init__.py"), "13000", "1.0"]

@@ -39,18 +39,7 @@ def test_a_reply_is_stored_with_what_was_sent_and_returned(server):
     assert json.loads(row["received"]) == completion("0.4")
     expected = ["0.4", "scripted-2026-01", "fp_1", "req-9", 50, 3]
     assert (
-        list(
-            row[
-                [
-                    "text",
-                    "model_version",
-                    "fingerprint",
-                    "request_id",
-                    "input_tokens",
-                    "output_tokens",
-                ]
-            ]
-        )
+        list(row[["text", "model_version", "fingerprint", "request_id", "input_tokens", "output_tokens"]])
         == expected
     )
     assert row["seconds"] > 0
@@ -102,9 +91,7 @@ def test_tries_are_capped_and_a_failed_trial_is_asked_on_the_next_run(server):
         (error(429, "Daily limit", {"retry-after": "7200"}), "wait 120 minutes"),
     ],
 )
-def test_spent_credit_and_a_bad_key_stop_at_once_and_resume(
-    server, pystim_cli, monkeypatch, fault, remedy
-):
+def test_spent_credit_and_a_bad_key_stop_at_once_and_resume(server, pystim_cli, monkeypatch, fault, remedy):
     monkeypatch.setenv("MY_KEY", KEY)
     server.script(completion(f"0.1 {KEY}"), completion("0.2"), fault)
     study = server.study(stimuli=5, model='api_key_env = "MY_KEY"\nconcurrency = 1')
@@ -125,11 +112,7 @@ def test_spent_credit_and_a_bad_key_stop_at_once_and_resume(
             r'omit = \["temperature"\]',
             'omit = ["temperature"]',
         ),
-        (
-            (400, [{"error": {"message": 'Unknown name "seed"'}}], {}),
-            r'omit = \["seed"\]',
-            'omit = ["seed"]',
-        ),
+        ((400, [{"error": {"message": 'Unknown name "seed"'}}], {}), r'omit = \["seed"\]', 'omit = ["seed"]'),
         (
             error(400, "'max_tokens' is not supported. Use 'max_completion_tokens'."),
             'length_field = "max_completion_tokens"',
@@ -182,31 +165,22 @@ def test_each_kind_of_non_answer_keeps_its_own_status(server):
 def test_option_probabilities_merge_spellings_and_leave_the_unlisted_unknown(server):
     listed = {"1": 0.5, " 1": 0.1, "2": 0.2, "the": 0.1}
     top = [
-        {"token": "?", "bytes": list(token.encode()), "logprob": math.log(p)}
-        for token, p in listed.items()
+        {"token": "?", "bytes": list(token.encode()), "logprob": math.log(p)} for token, p in listed.items()
     ]
     top.append({"token": "3", "logprob": -9999.0})
     server.script(completion("1", logprobs={"content": [{"token": "1", "top_logprobs": top}]}))
     row = elicit(server, stimuli=2, design="scale = [1, 3]", model="logprobs = 5").iloc[0]
     assert (server.requests[0]["logprobs"], server.requests[0]["top_logprobs"]) == (True, 5)
-    assert json.loads(row["probabilities"]) == {
-        "1": pytest.approx(0.6),
-        "2": pytest.approx(0.2),
-        "3": None,
-    }
+    assert json.loads(row["probabilities"]) == {"1": pytest.approx(0.6), "2": pytest.approx(0.2), "3": None}
     assert row["mass"] == pytest.approx(0.8)
 
 
 def test_plain_completions_with_their_log_probabilities(server):
-    choice = {
-        "text": " 2",
-        "finish_reason": "stop",
-        "logprobs": {"top_logprobs": [{" 2": math.log(0.7)}]},
-    }
+    choice = {"text": " 2", "finish_reason": "stop", "logprobs": {"top_logprobs": [{" 2": math.log(0.7)}]}}
     server.script({"choices": [choice]})
-    row = elicit(
-        server, stimuli=2, design="scale = [1, 3]", model='mode = "completion"\nlogprobs = 3'
-    ).iloc[0]
+    row = elicit(server, stimuli=2, design="scale = [1, 3]", model='mode = "completion"\nlogprobs = 3').iloc[
+        0
+    ]
     sent = server.requests[0]
     assert (sent["prompt"][-11:], sent["stop"], sent["logprobs"], sent["max_tokens"]) == (
         "Similarity:",
@@ -236,9 +210,7 @@ def test_no_key_or_account_header_goes_to_another_server(server, monkeypatch):
     for name, value in (ambient | {"BASE_URL": "http://127.0.0.1:9/v1"}).items():
         monkeypatch.setenv(f"OPENAI_{name}", value)
     elicit(server, stimuli=2)
-    assert not {"authorization", "openai-organization", "openai-project", "x-secret"} & set(
-        server.headers[0]
-    )
+    assert not {"authorization", "openai-organization", "openai-project", "x-secret"} & set(server.headers[0])
     monkeypatch.setenv("MY_KEY", "mine")
     elicit(server, stimuli=3, model='api_key_env = "MY_KEY"')
     assert server.headers[-1]["authorization"] == "Bearer mine"
@@ -298,7 +270,5 @@ def test_retry_after_is_honored_in_every_form(server):
     elicit(server, stimuli=2)
     assert server.times[1] - server.times[0] >= 0.4
     assert limits.retry_after({"retry-after": "180"}) == 180
-    assert (
-        150 < limits.retry_after({"retry-after": email.utils.formatdate(time.time() + 180)}) <= 180
-    )
+    assert 150 < limits.retry_after({"retry-after": email.utils.formatdate(time.time() + 180)}) <= 180
     assert limits.retry_after({"retry-after": "soon"}) is None

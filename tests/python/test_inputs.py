@@ -45,9 +45,7 @@ def test_cyrillic_in_a_windows_encoding():
 
 
 def test_a_rating_that_is_no_number_is_reported_with_its_line():
-    with pytest.raises(
-        PystimError, match=r"d.csv, line 5: 'high' in column 'rating' is not a number"
-    ):
+    with pytest.raises(PystimError, match=r"d.csv, line 5: 'high' in column 'rating' is not a number"):
         read("Title\n\n" + CLEAN.replace("-1.25", "high"))
 
 
@@ -78,8 +76,7 @@ def test_a_damaged_file_is_refused(text, message):
 
 def test_columns_can_be_renamed_and_others_pass_through():
     trials = read(
-        "left,b,answer,rating,Status\nx,y,4,old,IP Address\n",
-        columns={"a": "left", "rating": "Answer"},
+        "left,b,answer,rating,Status\nx,y,4,old,IP Address\n", columns={"a": "left", "rating": "Answer"}
     )
     row = trials.iloc[0]
     assert (row["source"], row["a"], row["rating"], row["status"]) == ("d", "x", 4, "ok")
@@ -102,9 +99,7 @@ def dataset(server, monkeypatch, tmp_path):
 
 def test_public_data_is_downloaded_once(dataset, server, monkeypatch):
     monkeypatch.setenv("PYSTIM_OFFLINE", "1")
-    with pytest.raises(
-        PystimError, match=r"(?s)PYSTIM_OFFLINE.*owner/repo/abc/in/d.csv.*put them under"
-    ):
+    with pytest.raises(PystimError, match=r"(?s)PYSTIM_OFFLINE.*owner/repo/abc/in/d.csv.*put them under"):
         dataset.load()
     monkeypatch.delenv("PYSTIM_OFFLINE")
     assert list(dataset.load().frame["x"]) == [1]

@@ -50,10 +50,9 @@ def ask(name, prompts, options=(), max_tokens=8, **settings):
         )
         for number, prompt in enumerate(prompts)
     ]
-    replies = dict(
-        LocalBackend(Model(id=f"hf:{name}", **settings), Path()).generate(requests, Control())
-    )
-    return [replies[request] for request in requests]
+    backend = LocalBackend(Model(id=f"hf:{name}", **settings), Path())
+    replies = {request.id: reply for request, reply in backend.generate(requests, Control())}
+    return [replies[request.id] for request in requests]
 
 
 @pytest.mark.parametrize("name", [CHAT, BASE])
@@ -72,15 +71,10 @@ def test_batching_and_prefix_sharing_leave_log_probabilities_unchanged(name, mon
         + "Tone A: 110 Hz\nTone B: 116 Hz\nSimilarity: 0.8\n\n" * 3
     )
     pairs = [
-        (
-            f"{shared}Tone A: {7**i} Hz\nTone B: {i} Hz\nSimilarity:",
-            f"0.{i} or thereabouts, I would say",
-        )
+        (f"{shared}Tone A: {7**i} Hz\nTone B: {i} Hz\nSimilarity:", f"0.{i} or thereabouts, I would say")
         for i in range(24)
     ]
-    pairs += [(prefix, " ".join(["1.0"] * 9)) for prefix, _ in pairs[::3]] + [
-        ("Another start", "entirely")
-    ]
+    pairs += [(prefix, " ".join(["1.0"] * 9)) for prefix, _ in pairs[::3]] + [("Another start", "entirely")]
     scored = pystim.score(f"hf:{name}", pd.DataFrame(pairs, columns=["prefix", "candidate"]))
 
     tokenizer, network = load(name)
@@ -118,15 +112,11 @@ def test_words_spaces_and_the_first_token():
 
     bare = pystim.score(f"hf:{BASE}", texts[4:], by="word", bos=False)["log_prob"]
     assert math.isnan(bare[0])
-    assert bare[1] == pytest.approx(
-        plain_logprobs(network, tokenizer.encode("The dog"))[0], abs=1e-4
-    )
+    assert bare[1] == pytest.approx(plain_logprobs(network, tokenizer.encode("The dog"))[0], abs=1e-4)
 
 
 def test_a_masked_model_scores_as_fill_mask_does():
-    texts = pd.DataFrame(
-        {"prefix": "You can sit on a", "candidate": ["chair", "hammock"], "suffix": "."}
-    )
+    texts = pd.DataFrame({"prefix": "You can sit on a", "candidate": ["chair", "beanbag"], "suffix": "."})
     scored = pystim.score(f"hf:{MASKED}", texts)
     fill = transformers.pipeline("fill-mask", MASKED)
 
@@ -134,18 +124,14 @@ def test_a_masked_model_scores_as_fill_mask_does():
         found = fill(text, targets=[token])
         return math.log((found[0][0] if isinstance(found[0], list) else found[0])["score"])
 
-    assert scored["log_prob"][0] == pytest.approx(
-        logprob("You can sit on a [MASK].", "chair"), abs=1e-4
-    )
-    first, second = fill.tokenizer.tokenize("hammock")
+    assert scored["log_prob"][0] == pytest.approx(logprob("You can sit on a [MASK].", "chair"), abs=1e-4)
+    first, second = fill.tokenizer.tokenize("beanbag")
     expected = logprob("You can sit on a [MASK] [MASK].", first) + logprob(
         f"You can sit on a {first} [MASK].", second
     )
     assert scored["log_prob"][1] == pytest.approx(expected, abs=1e-4)
     assert (
-        ask(MASKED, ["You can sit on a"], ("cloud", "chair"), forced_choice=True, temperature=0)[
-            0
-        ].text
+        ask(MASKED, ["You can sit on a"], ("cloud", "chair"), forced_choice=True, temperature=0)[0].text
         == "chair"
     )
     with pytest.raises(PystimError, match="masked model and writes no text"):
@@ -201,12 +187,7 @@ def tiny_model(config, uniform=False):
     return network
 
 
-TINY = {
-    "hidden_size": 16,
-    "num_hidden_layers": 2,
-    "num_attention_heads": 2,
-    "initializer_range": 0.5,
-}
+TINY = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.5}
 
 
 def test_sampling_has_no_hidden_top_k():
@@ -227,24 +208,14 @@ def test_sampling_has_no_hidden_top_k():
 )
 def test_architectures_that_take_no_tree_are_still_right(config):
     network, tokenizer = tiny_model(config), transformers.AutoTokenizer.from_pretrained(BASE)
-    prefix, candidates = (
-        "one two three four five six seven",
-        ["eight nine ten", "eight or so", "hats"],
-    )
-    scored = pystim.score(
-        "hf:./tiny", pd.DataFrame({"prefix": prefix, "candidate": candidates}), bos=False
-    )
-    expected = [
-        sum(plain_logprobs(network, tokenizer.encode(f"{prefix} {text}"))[6:])
-        for text in candidates
-    ]
+    prefix, candidates = ("one two three four five six seven", ["eight nine ten", "eight or so", "hats"])
+    scored = pystim.score("hf:./tiny", pd.DataFrame({"prefix": prefix, "candidate": candidates}), bos=False)
+    expected = [sum(plain_logprobs(network, tokenizer.encode(f"{prefix} {text}"))[6:]) for text in candidates]
     assert list(scored["log_prob"]) == pytest.approx(expected, abs=1e-4)
     assert takes_tree(network) == (config.model_type == "mistral")
 
 
-@pytest.mark.parametrize(
-    "limits", [{"top_k": 3}, {"top_p": 0.6}, {"min_p": 0.2}, {"top_k": 9, "top_p": 0.8}]
-)
+@pytest.mark.parametrize("limits", [{"top_k": 3}, {"top_p": 0.6}, {"min_p": 0.2}, {"top_k": 9, "top_p": 0.8}])
 def test_stated_limits_equal_those_of_transformers(limits):
     logits = torch.randn(1, 30, generator=torch.Generator().manual_seed(1))
     warpers = {
@@ -255,18 +226,15 @@ def test_stated_limits_equal_those_of_transformers(limits):
     theirs = logits / 0.7
     for name, value in limits.items():
         theirs = warpers[name](value)(None, theirs)
-    ours = cumulative_weights(
-        logits[0].log_softmax(-1), Model(id="hf:x", temperature=0.7, **limits)
-    )
-    assert (ours / ours[-1]).tolist() == pytest.approx(
-        theirs[0].softmax(-1).cumsum(0).tolist(), abs=1e-6
-    )
+    ours = cumulative_weights(logits[0].log_softmax(-1), Model(id="hf:x", temperature=0.7, **limits))
+    assert (ours / ours[-1]).tolist() == pytest.approx(theirs[0].softmax(-1).cumsum(0).tolist(), abs=1e-6)
 
 
 def test_a_model_retrained_in_place_is_asked_afresh_and_a_long_prompt_is_refused():
     study = Path("study.toml")
     study.write_text(
-        'paradigm = "similarity"\n[design]\nstimuli = ["a", "b"]\n[[models]]\nid = "hf:./tiny"\nforced_choice = true'
+        'paradigm = "similarity"\n[design]\nstimuli = ["a", "b"]\n[[models]]\nid = "hf:./tiny"\n'
+        "forced_choice = true"
     )
     for uniform, count in ((False, 1), (False, 1), (True, 2)):
         tiny_model(transformers.LlamaConfig(vocab_size=50257, **TINY), uniform)

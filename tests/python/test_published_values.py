@@ -30,38 +30,18 @@ def test_the_similarity_study_is_reproduced(references, pystim_cli):
             limits = list(values[["delta_r_ci_low", "delta_r_ci_high"]])
             assert [row["conf_low"], row["conf_high"]] == pytest.approx(limits, abs=0.005)
     for domain, ceiling in (("pitch", 0.97), ("consonants", 0.79)):
-        row, values = (
-            pick(rows, analysis="split_half", subset=domain),
-            expected.loc[domain, "human"],
-        )
-        theirs = list(
-            values[["split_half", "split_half_ci_low", "split_half_ci_high", "n_participants"]]
-        )
-        assert list(row[["estimate", "conf_low", "conf_high", "n"]]) == pytest.approx(
-            theirs, abs=0.008
-        )
+        row, values = (pick(rows, analysis="split_half", subset=domain), expected.loc[domain, "human"])
+        theirs = list(values[["split_half", "split_half_ci_low", "split_half_ci_high", "n_participants"]])
+        assert list(row[["estimate", "conf_low", "conf_high", "n"]]) == pytest.approx(theirs, abs=0.008)
         assert round(pick(rows, analysis="ceiling", subset=domain)["estimate"], 2) == ceiling
-    assert set(rows.query("analysis == 'partial_mantel'")["subset"]) == {
-        "pitch",
-        "loudness",
-        "color",
-    }
+    assert set(rows.query("analysis == 'partial_mantel'")["subset"]) == {"pitch", "loudness", "color"}
 
 
 def test_the_coreference_interaction_is_reproduced(references, pystim_cli):
     formula = "y ~ cls * con + order + (1 + order * con | verb)"
     options = ["--family", "binomial", "--test", "cls:con", "--by", "source", "--out", "report"]
-    pystim_cli(
-        "analyze",
-        "mixed",
-        references / "cases/coreference_coded.csv",
-        "--formula",
-        formula,
-        *options,
-    )
-    tests = (
-        read_results("report").query("analysis == 'lrt' and term == 'cls:con'").set_index("source")
-    )
+    pystim_cli("analyze", "mixed", references / "cases/coreference_coded.csv", "--formula", formula, *options)
+    tests = read_results("report").query("analysis == 'lrt' and term == 'cls:con'").set_index("source")
     assert round(tests["statistic"]["xglm-1.7B"], 2) == 19.52
     assert round(tests["statistic"]["german-gpt2-larger"], 2) == 17.03
     assert 113.7 <= tests["statistic"]["human"] <= 114.0
@@ -78,9 +58,7 @@ def test_comparisons_of_correlations_match_the_reference_table(references):
             r.loc[column[2], column[3]] = r.loc[column[3], column[2]] = value
         second = ("j", "h") if case["kind"] == "overlapping" else ("h", "m")
         tail = case["alternative"].replace(".", "-")
-        rows = pystim.compare_correlations(
-            r, ("j", "k"), second, n=case["n"], alternative=tail
-        ).tidy()
+        rows = pystim.compare_correlations(r, ("j", "k"), second, n=case["n"], alternative=tail).tidy()
         for ours, theirs in (("pearson_filon", "pearson1898"), ("steiger", "steiger1980")):
             row = pick(rows, analysis=ours)
             assert row["statistic"] == pytest.approx(case[f"{theirs}_z"])

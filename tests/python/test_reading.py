@@ -51,8 +51,7 @@ def test_ratings_on_other_scales(text, scale, expected):
 
 
 @pytest.mark.parametrize(
-    ("finish", "expected"),
-    [("length", "truncated"), ("content_filter", "filtered"), ("refusal", "refused")],
+    ("finish", "expected"), [("length", "truncated"), ("content_filter", "filtered"), ("refusal", "refused")]
 )
 def test_an_unfinished_reply_has_no_value(finish, expected):
     reading = read_number("0.7", finish, low=0, high=1)
@@ -82,17 +81,17 @@ def test_lettered_choices(text, expected):
     ],
 )  # fmt: skip
 def test_worded_choices(text, expected):
-    assert (
-        outcome(read_choice(text, options=["red", "blue", "light blue", "Синий", "no"])) == expected
-    )
+    assert outcome(read_choice(text, options=["red", "blue", "light blue", "Синий", "no"])) == expected
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "cat, sea lion, null", "cat, sea lion, and null.", "Here you go:\n1. cat\n2) **sea lion**\n3. null\nEnjoy!",
+        "cat, sea lion, null", "cat, sea lion, and null.",
+        "Here you go:\n1. cat\n2) **sea lion**\n3. null\nEnjoy!",
         "- cat\n- sea lion\n- null", "cat\nsea lion\nnull", "1. cat 2. sea lion 3. null",
-        "Sure! Animals: cat; sea lion; null", '["cat", "sea lion", "null"]', "<think>a, b</think>cat, sea lion, null",
+        "Sure! Animals: cat; sea lion; null", '["cat", "sea lion", "null"]',
+        "<think>a, b</think>cat, sea lion, null",
     ],
 )  # fmt: skip
 def test_lists(text):

@@ -56,9 +56,7 @@ def study(settings, repetitions=1):
 
 
 def served(address, settings, repetitions=1):
-    return study(
-        f'id = "openai:{MODEL}"\nbase_url = "{address}"\nconcurrency = 2\n{settings}', repetitions
-    )
+    return study(f'id = "openai:{MODEL}"\nbase_url = "{address}"\nconcurrency = 2\n{settings}', repetitions)
 
 
 @pytest.mark.parametrize("mode", ["chat", "completion"])
@@ -73,13 +71,8 @@ def test_served_and_local_greedy_replies_agree(address, mode):
 
 
 def test_the_ignored_temperature_is_noticed_and_naming_the_server_mends_it(address, pystim_cli):
-    assert (
-        "identical replies"
-        in pystim_cli("elicit", served(address, "", 8), "--out", "greedy").stderr
-    )
-    sampled = pystim_cli(
-        "elicit", served(address, 'server = "transformers"', 8), "--out", "sampled"
-    )
+    assert "identical replies" in pystim_cli("elicit", served(address, "", 8), "--out", "greedy").stderr
+    sampled = pystim_cli("elicit", served(address, 'server = "transformers"', 8), "--out", "sampled")
     assert "identical replies" not in sampled.stderr
     assert stored("sampled")["text"].nunique() > 2
 

@@ -30,14 +30,11 @@ def report(tmp_path_factory):
 
 
 def test_the_folder_has_every_part_and_the_page_needs_nothing_else(report):
-    files = {
-        path.relative_to(report).as_posix() for path in report.rglob("[!.]*") if path.is_file()
-    }
+    files = {path.relative_to(report).as_posix() for path in report.rglob("[!.]*") if path.is_file()}
     assert files == set(json.loads((report / "provenance.json").read_text())["files"])
     expected = {f"tables/correlations.{kind}" for kind in ("docx", "tex", "md", "csv")}
     assert (
-        expected | {"figures/mds.png", "figures/mds.pdf", "results.csv", "trials.csv", "methods.md"}
-        <= files
+        expected | {"figures/mds.png", "figures/mds.pdf", "results.csv", "trials.csv", "methods.md"} <= files
     )
     page = (report / "report.html").read_text()
     assert set(re.findall(r'src="(\w+:)', page)) == {"data:"}
@@ -77,9 +74,7 @@ def test_the_latex_compiles(report):
     pystim.analyze("anova", times, response="rt", within=["a", "b"], out="anova")
     pystim.analyze("mixed", times, formula="rt ~ a * b + (1 | participant)", test="a", out="mixed")
     tables = [
-        path.read_text() + "\\clearpage"
-        for folder in (report, Path())
-        for path in folder.rglob("*.tex")
+        path.read_text() + "\\clearpage" for folder in (report, Path()) for path in folder.rglob("*.tex")
     ]
     assert len(tables) == 10
     preamble = "\\documentclass{article}\\usepackage{booktabs,graphicx}\\begin{document}\n"
@@ -97,7 +92,7 @@ def test_the_same_seed_gives_the_same_bytes_on_any_number_of_cores(monkeypatch):
         monkeypatch.setenv("PYSTIM_WORKERS", workers)
         pystim.analyze("similarity", trials, out=workers, **QUICK)
     one, three = ({p.name: data for p, data in contents(Path(name)).items()} for name in "13")
-    assert {name for name in one if one[name] != three[name]} <= {"provenance.json"}
+    assert not {name for name in one if one[name] != three[name]}
 
 
 @pytest.fixture
@@ -128,13 +123,7 @@ def test_mistakes_give_a_clear_error_and_leave_the_report(earlier, pystim_cli):
         ("mantel", "x.csv", "nothing.csv"): "nothing.csv is empty",
         ("mantel", "x.csv", "other.csv"): "labels do not match",
         ("mantel", "x.csv", "absent.csv"): "no file absent.csv",
-        (
-            "mantel",
-            "x.csv",
-            "y.csv",
-            "--permutations",
-            "many",
-        ): "permutations should be a valid integer",
+        ("mantel", "x.csv", "y.csv", "--permutations", "many"): "permutations should be a valid integer",
         ("similarity", "constant.csv", "x.csv", "--reference", "x"): "constant",
         ("similarity", "blank.csv"): "empty matrix",
         ("similarity", "data:sensory"): "sensory-similarity",
@@ -153,14 +142,7 @@ def test_a_killed_worker_is_an_error_and_the_next_call_works(earlier, pystim_cli
         return request(worker, message)
 
     reaction_times().to_csv("rt.csv", index=False)
-    slow = [
-        "--formula",
-        "rt ~ a + (1 | participant)",
-        "--interval",
-        "bootstrap",
-        "--draws",
-        "100000",
-    ]
+    slow = ["--formula", "rt ~ a + (1 | participant)", "--interval", "bootstrap", "--draws", "100000"]
     with monkeypatch.context() as patch:
         patch.setattr(pool.Worker, "request", killed_midway)
         result = pystim_cli("analyze", "mixed", "rt.csv", *slow, "--out", "r", status=2)
@@ -179,9 +161,7 @@ def test_a_failure_while_saving_leaves_the_report(earlier, pystim_cli, monkeypat
     monkeypatch.setattr(Path, "replace", disk_fills)
     result = pystim_cli("analyze", "mantel", "y.csv", "x.csv", "--out", "r", status=2)
     assert "Cannot write to the folder r: No space left" in result.stderr
-    result = pystim_cli(
-        "analyze", "mantel", "y.csv", "x.csv", "--out", "r/results.csv/below", status=2
-    )
+    result = pystim_cli("analyze", "mantel", "y.csv", "x.csv", "--out", "r/results.csv/below", status=2)
     assert "Cannot write to the folder" in result.stderr
 
 
@@ -190,11 +170,7 @@ def test_only_an_earlier_reports_own_files_are_replaced():
     Path("r/figures/mine.png").write_text("mine")
     pystim.analyze("mantel", distances(1), distances(2), out="r")
     pystim.analyze("anova", reaction_times(), response="rt", within="a", out="r")
-    assert {path.name for path in Path("r/figures").iterdir()} == {
-        "mine.png",
-        "means.png",
-        "means.pdf",
-    }
+    assert {path.name for path in Path("r/figures").iterdir()} == {"mine.png", "means.png", "means.pdf"}
     Path("trials.csv").write_text("my only copy")
     with pytest.raises(PystimError, match=r"'trials.csv', which no pystim report wrote"):
         pystim.analyze("mantel", distances(1), distances(2), out=".")

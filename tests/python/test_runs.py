@@ -98,11 +98,7 @@ def test_only_what_is_new_or_changed_is_asked(server):
     assert calls(model='name = "renamed"\nconcurrency = 2\n' + PRICES) == 0
     assert calls(stimuli=3) == 40
     assert calls(design="explain = true") == 20
-    changes = [
-        {"model": "temperature = 0.5"},
-        {"model": 'system = "Hi"'},
-        {"model": "max_tokens = 9"},
-    ]
+    changes = [{"model": "temperature = 0.5"}, {"model": 'system = "Hi"'}, {"model": "max_tokens = 9"}]
     changes += [
         {"top": "seed = 2"},
         {"design": 'noun = "Word"'},
@@ -115,15 +111,9 @@ def test_only_what_is_new_or_changed_is_asked(server):
 
 
 def test_invalid_replies_are_asked_again_and_every_attempt_is_kept(server):
-    server.script(
-        *map(completion, ["hm", "7", "<think>so</think>0.5", "Both are salty.", "a", "b", "c"])
-    )
+    server.script(*map(completion, ["hm", "7", "<think>so</think>0.5", "Both are salty.", "a", "b", "c"]))
     study = server.study(
-        stimuli=2,
-        repetitions=2,
-        top="attempts = 3",
-        design="explain = true",
-        model="concurrency = 1",
+        stimuli=2, repetitions=2, top="attempts = 3", design="explain = true", model="concurrency = 1"
     )
     trials = trials_of(pystim.elicit(study, "run"))
     assert list(stored("run")["text"]) == [
@@ -139,23 +129,14 @@ def test_invalid_replies_are_asked_again_and_every_attempt_is_kept(server):
         ["ok", 3, "Both are salty."],
         ["unparsable", 3, ""],
     ]
-    assert [message["role"] for message in server.requests[3]["messages"]] == [
-        "user",
-        "assistant",
-        "user",
-    ]
+    assert [message["role"] for message in server.requests[3]["messages"]] == ["user", "assistant", "user"]
     assert server.requests[3]["messages"][1]["content"] == "0.5"
     assert len({request["seed"] for request in server.requests}) == 7
 
 
 def test_the_report_shows_the_commonest_words_of_the_explanations(server, pystim_cli):
     explanations = iter(
-        [
-            "The octave, the OCTAVE.",
-            "An octave and a ratio.",
-            "<think>secret</think>A ratio, an octave.",
-        ]
-        * 2
+        ["The octave, the OCTAVE.", "An octave and a ratio.", "<think>secret</think>A ratio, an octave."] * 2
     )
     server.respond = lambda body: (
         completion(next(explanations)) if len(body["messages"]) > 1 else rating(body)
@@ -171,9 +152,7 @@ def test_the_report_shows_the_commonest_words_of_the_explanations(server, pystim
 def test_the_budget_is_never_passed_and_the_run_resumes(server):
     server.latency = 0.02
     with pytest.raises(PystimError, match=r"Stopped at the budget of 1\b"):
-        pystim.elicit(
-            server.study(stimuli=10, top="budget = 1", model=PRICES + "concurrency = 32"), "run"
-        )
+        pystim.elicit(server.study(stimuli=10, top="budget = 1", model=PRICES + "concurrency = 32"), "run")
     assert 0.5 < len(server.requests) * 0.053 == pytest.approx(stored("run")["cost"].sum())
     assert stored("run")["cost"].sum() <= 1
     assert any("unfinished" in note for note in pystim.analyze("similarity", "run").notes)
@@ -194,19 +173,14 @@ def test_shards_merge_into_the_run_that_one_process_would_make(server, pystim_cl
     assert len(server.requests) == 56
     pd.testing.assert_frame_equal(trials_of("all"), trials_of(pystim.elicit(study, "whole")))
     pystim.elicit(server.study(), "other")
-    assert (
-        "different studies"
-        in pystim_cli("merge", "part1", "other", "--out", "mixed", status=2).stderr
-    )
+    assert "different studies" in pystim_cli("merge", "part1", "other", "--out", "mixed", status=2).stderr
 
 
 def test_batches_are_split_joined_by_id_and_never_sent_twice(server, monkeypatch):
     monkeypatch.setattr(batches, "MOST_REQUESTS", 10)
     study = server.study(stimuli=8, model=PRICES)
     assert pystim.elicit(study, "run", batch=True).pending == 27
-    assert (
-        pystim.elicit(study, "run", batch=True).pending == pystim.elicit(study, "run").pending == 27
-    )
+    assert pystim.elicit(study, "run", batch=True).pending == pystim.elicit(study, "run").pending == 27
     assert [len(server.batch_lines(batch)) for batch in server.batches.values()] == [10, 10, 7]
     assert len(server.requests) == 1  # the probe
 

@@ -26,9 +26,7 @@ def test_pairs_are_matched_by_label_in_either_order_without_the_diagonal():
     human, model = ratings("human", 1, 6), ratings("model", 2, 3)
     expected = stats.pearsonr(means(human), means(model)).statistic
     swapped = model.rename(columns={"a": "b", "b": "a"}).sample(frac=1, random_state=1)
-    diagonal = pd.DataFrame(
-        {"source": "model", "participant": "p0", "a": LABELS, "b": LABELS, "rating": 9}
-    )
+    diagonal = pd.DataFrame({"source": "model", "participant": "p0", "a": LABELS, "b": LABELS, "rating": 9})
     result = analyze(human, pd.concat([swapped, diagonal]))
     assert r_of(result) == pytest.approx(expected)
     statistics = "analysis != 'status'"
@@ -46,14 +44,10 @@ def test_dissimilarities_are_reversed_when_declared_and_flagged_when_not():
 
 
 def test_confusions_become_shepards_similarity():
-    counts = pd.DataFrame(
-        np.random.default_rng(1).integers(0, 20, (7, 7)) + 30 * np.eye(7), LABELS, LABELS
-    )
+    counts = pd.DataFrame(np.random.default_rng(1).integers(0, 20, (7, 7)) + 30 * np.eye(7), LABELS, LABELS)
     counts.to_csv("human.csv")
     p = counts.div(counts.sum(axis=1), axis=0).to_numpy()
-    similarity = [
-        np.sqrt(p[i, j] * p[j, i] / (p[i, i] * p[j, j])) for i in range(7) for j in range(i + 1, 7)
-    ]
+    similarity = [np.sqrt(p[i, j] * p[j, i] / (p[i, i] * p[j, j])) for i in range(7) for j in range(i + 1, 7)]
     model = ratings("model", 2)
     expected = stats.pearsonr(similarity, model["rating"]).statistic
     assert r_of(analyze("human.csv", model, confusion="human")) == pytest.approx(expected)
@@ -73,9 +67,7 @@ def test_without_people_the_reference_is_physical_distance_and_says_so():
 
 def test_unmatched_stimuli_are_refused_or_counted():
     human, model = ratings("human", 1), ratings("model", 2).replace({"mint": "Mint"})
-    with pytest.raises(
-        PystimError, match=r"Only in model: 'Mint'. Only in human: 'mint'.*--unmatched drop"
-    ):
+    with pytest.raises(PystimError, match=r"Only in model: 'Mint'. Only in human: 'mint'.*--unmatched drop"):
         analyze(human, model)
     result = analyze(human, model, unmatched="drop")
     shared = human["b"] != "mint"
@@ -86,10 +78,7 @@ def test_unmatched_stimuli_are_refused_or_counted():
 
 
 def test_a_constant_or_silent_source_gets_a_row_that_says_so():
-    stuck, silent = (
-        ratings("stuck", 2).assign(rating=0.1),
-        ratings("silent", 2).assign(rating=np.nan),
-    )
+    stuck, silent = (ratings("stuck", 2).assign(rating=0.1), ratings("silent", 2).assign(rating=np.nan))
     result = analyze(ratings("human", 1), ratings("model", 2), stuck, silent, out="r")
     assert r_of(result) > 0
     assert np.isnan(r_of(result, "stuck"))
@@ -102,10 +91,7 @@ def test_a_constant_or_silent_source_gets_a_row_that_says_so():
 def test_sources_are_compared_on_the_pairs_that_all_rated():
     human, first, second = ratings("human", 1), ratings("first", 2), ratings("second", 3)
     second.loc[:2, "rating"] = np.nan
-    r = [
-        stats.pearsonr(human["rating"][3:], model["rating"][3:]).statistic
-        for model in (first, second)
-    ]
+    r = [stats.pearsonr(human["rating"][3:], model["rating"][3:]).statistic for model in (first, second)]
     row = pick(analyze(human, first, second).tidy(), analysis="difference", term="stimuli")
     assert (row["source"], row["reference"], row["n"]) == ("second", "first", 18)
     assert row["estimate"] == pytest.approx(r[1] - r[0])
@@ -115,12 +101,9 @@ def test_identical_repetitions_do_not_narrow_the_interval_over_stimuli():
     human, model = ratings("human", 1), ratings("model", 2)
     copies = pd.concat(model.assign(participant=number) for number in range(50))
     once, often = (
-        pick(analyze(human, m).tidy(), analysis="correlation", term="stimuli")
-        for m in (model, copies)
+        pick(analyze(human, m).tidy(), analysis="correlation", term="stimuli") for m in (model, copies)
     )
-    assert [often["conf_low"], often["conf_high"]] == pytest.approx(
-        [once["conf_low"], once["conf_high"]]
-    )
+    assert [often["conf_low"], often["conf_high"]] == pytest.approx([once["conf_low"], once["conf_high"]])
 
 
 def test_two_inputs_are_not_pooled_under_one_name_by_accident():
@@ -130,12 +113,7 @@ def test_two_inputs_are_not_pooled_under_one_name_by_accident():
 
 def test_a_reports_trials_give_the_same_results_again():
     distances(1, ["=1+1", "-a", *LABELS]).to_csv("human.csv")
-    analyze(
-        "human.csv",
-        ratings("model", 2, 3, ["=1+1", "-a", *LABELS]),
-        dissimilarity="human",
-        out="first",
-    )
+    analyze("human.csv", ratings("model", 2, 3, ["=1+1", "-a", *LABELS]), dissimilarity="human", out="first")
     analyze("first/trials.csv", out="second")
     assert Path("second/results.csv").read_bytes() == Path("first/results.csv").read_bytes()
 

@@ -36,19 +36,14 @@ def test_a_linear_model_through_pymer4_equals_lmertest(times, plain_r, pystim_cl
     )
     rows = read_results("r")
     theirs = plain_r(
-        READ
-        + "contrasts(d$a) <- contr.treatment(2) - 1/2; contrasts(d$b) <- contr.treatment(3) - 1/3;"
-        "m <- lmerTest::lmer(rt ~ a * b + (1 | participant), d); cat(coef(summary(m)), unlist(anova(m)[2, 3:6]))"
+        READ + "contrasts(d$a) <- contr.treatment(2) - 1/2; contrasts(d$b) <- contr.treatment(3) - 1/3;"
+        "m <- lmerTest::lmer(rt ~ a * b + (1 | participant), d); cat(coef(summary(m)), "
+        "unlist(anova(m)[2, 3:6]))"
     )
-    fixed = rows.query("analysis == 'fixed'")[
-        ["estimate", "std_error", "df", "statistic", "p_value"]
-    ]
+    fixed = rows.query("analysis == 'fixed'")[["estimate", "std_error", "df", "statistic", "p_value"]]
     f = pick(rows, analysis="satterthwaite")[["df", "df2", "statistic", "p_value"]]
     assert [*fixed.to_numpy().ravel(order="F"), *f] == pytest.approx(theirs, rel=1e-3)
-    assert (
-        "The factor a is centered: x = −0.5, y = +0.5"
-        in Path("r/tables/fixed_effects.md").read_text()
-    )
+    assert "The factor a is centered: x = −0.5, y = +0.5" in Path("r/tables/fixed_effects.md").read_text()
 
 
 def test_bootstrap_intervals_through_pymer4_are_near_wald_ones(times):
@@ -92,8 +87,8 @@ def test_missing_values_are_refused_or_counted(times):
     with pytest.raises(PystimError, match=r"rt.csv, line 6 has no value for 'rt'.*--missing drop"):
         pystim.analyze("mixed", "rt.csv", **options)
     result = pystim.analyze("mixed", "rt.csv", missing="drop", **options)
-    assert any("left out" in note for note in result.notes)
-    assert any("'NA'" in note for note in result.notes)
+    assert any("2 rows with a missing value left out" in note for note in result.notes)
+    assert list(result.tidy().query("analysis == 'fixed'")["term"]) == ["(Intercept)", "ay"]
 
 
 @pytest.mark.parametrize("method", ["pearson", "spearman"])
@@ -104,9 +99,7 @@ def test_mantel_agrees_with_scikit_bio(method, alternative):
     r, p, _ = mantel(x.to_numpy(), y.to_numpy(), method, 99_999, alternative, seed=1)
     for backend in ("r", "scikit-bio"):
         row = (
-            pystim.mantel_test(
-                x, y.iloc[::-1], method=method, alternative=alternative, backend=backend
-            )
+            pystim.mantel_test(x, y.iloc[::-1], method=method, alternative=alternative, backend=backend)
             .tidy()
             .iloc[0]
         )
@@ -129,9 +122,7 @@ def test_mantel_from_files(pystim_cli):
 
 
 def test_correlations_from_a_file(plain_r, pystim_cli):
-    data = pd.DataFrame(
-        np.random.default_rng(1).normal(size=(30, 3)).cumsum(axis=1), columns=list("xyz")
-    )
+    data = pd.DataFrame(np.random.default_rng(1).normal(size=(30, 3)).cumsum(axis=1), columns=list("xyz"))
     data.assign(g=["a", "b"] * 15).to_csv("d.csv", index=False)
     pystim_cli(
         "analyze",
@@ -147,7 +138,8 @@ def test_correlations_from_a_file(plain_r, pystim_cli):
         "r",
     )
     theirs = plain_r(
-        "r <- cocor::cocor(~ x + y | x + z, read.csv('d.csv'), 'greater'); cat(r@pearson1898$p.value, r@zou2007$conf.int)"
+        "r <- cocor::cocor(~ x + y | x + z, read.csv('d.csv'), 'greater'); cat(r@pearson1898$p.value, "
+        "r@zou2007$conf.int)"
     )
     rows = read_results("r")
     ours = [
@@ -158,23 +150,17 @@ def test_correlations_from_a_file(plain_r, pystim_cli):
 
     rows = pystim.analyze("correlations", "d.csv", pair="x,y", between="g").tidy()
     z = [np.arctanh(half["x"].corr(half["y"])) for half in (data[::2], data[1::2])]
-    assert pick(rows, analysis="fisher")["statistic"] == pytest.approx(
-        (z[0] - z[1]) / np.sqrt(2 / 12)
-    )
+    assert pick(rows, analysis="fisher")["statistic"] == pytest.approx((z[0] - z[1]) / np.sqrt(2 / 12))
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [("percentile", "percentile"), ("bca", "BCa")])
 def test_bootstrap_agrees_with_scipy(ours, theirs):
     values = np.random.default_rng(1).lognormal(size=40)
     row = (
-        pystim.bootstrap_ci(pd.DataFrame({"x": values}), "mean", "x", type=ours, draws=50_000)
-        .tidy()
-        .iloc[0]
+        pystim.bootstrap_ci(pd.DataFrame({"x": values}), "mean", "x", type=ours, draws=50_000).tidy().iloc[0]
     )
     expected = stats.bootstrap([values], np.mean, method=theirs, n_resamples=50_000, random_state=1)
-    assert [row["conf_low"], row["conf_high"]] == pytest.approx(
-        list(expected.confidence_interval), rel=0.01
-    )
+    assert [row["conf_low"], row["conf_high"]] == pytest.approx(list(expected.confidence_interval), rel=0.01)
 
 
 def f_tests(rows, analysis):
@@ -186,25 +172,13 @@ AOV = "f <- function(m) for (s in summary(m)) cat(t(na.omit(s[[1]][4:5])), ''); 
 
 def test_repeated_measures_anova_equals_aov(times, plain_r, pystim_cli):
     pystim_cli(
-        "analyze",
-        "anova",
-        "rt.csv",
-        "--response",
-        "rt",
-        "--within",
-        "a",
-        "--within",
-        "b",
-        "--out",
-        "r",
+        "analyze", "anova", "rt.csv", "--response", "rt", "--within", "a", "--within", "b", "--out", "r"
     )
     rows = read_results("r")
     assert f_tests(rows, "anova") == pytest.approx(
         plain_r(READ + AOV + "f(aov(rt ~ a * b + Error(participant / (a * b)), d))")
     )
-    simple = plain_r(
-        READ + AOV + "for (part in split(d, d$b)) f(aov(rt ~ a + Error(participant / a), part))"
-    )
+    simple = plain_r(READ + AOV + "for (part in split(d, d$b)) f(aov(rt ~ a + Error(participant / a), part))")
     assert f_tests(rows[rows["term"] == "a"], "simple_effect") == pytest.approx(simple)
     holm = plain_r(f"cat(p.adjust(c({','.join(map(str, simple[1::2]))}), 'holm'))")
     assert f_tests(rows[rows["term"] == "a"], "simple_effect_holm")[1::2] == pytest.approx(holm)
@@ -214,9 +188,7 @@ def test_repeated_measures_anova_equals_aov(times, plain_r, pystim_cli):
         "summary(aov(rt ~ a * b + Error(participant / (a * b)), d))[[4]][[1]][, 2])"
     )
     assert pick(rows, analysis="anova_gg", term="a:b")["p_value"] == pytest.approx(corrected)
-    assert pick(rows, analysis="anova", term="a:b")["estimate"] == pytest.approx(
-        effect / (effect + error)
-    )
+    assert pick(rows, analysis="anova", term="a:b")["estimate"] == pytest.approx(effect / (effect + error))
 
 
 def test_mixed_anova_with_unequal_groups_equals_aov(times, plain_r):
@@ -238,9 +210,7 @@ def test_mixed_anova_with_unequal_groups_equals_aov(times, plain_r):
 
 
 def test_one_factor_anova_equals_aov(times, plain_r):
-    rows = pystim.analyze(
-        "anova", times[times["a"] == "x"], response="rt", within="b", out="r"
-    ).tidy()
+    rows = pystim.analyze("anova", times[times["a"] == "x"], response="rt", within="b", out="r").tidy()
     assert f_tests(rows, "anova") == pytest.approx(
         plain_r(READ + AOV + "f(aov(rt ~ b + Error(participant / b), d[d$a == 'x', ]))")
     )

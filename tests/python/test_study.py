@@ -12,10 +12,7 @@ from pystim import PystimError
     ("parts", "message"),
     [
         ({"top": "repetition = 2"}, "unknown key 'repetition'. Did you mean 'repetitions'"),
-        (
-            {"model": "temprature = 1"},
-            r"models\[1\]: unknown key 'temprature'. Did you mean 'temperature'",
-        ),
+        ({"model": "temprature = 1"}, r"models\[1\]: unknown key 'temprature'. Did you mean 'temperature'"),
         ({"design": "scales = [1, 7]"}, "Did you mean 'scale'"),
         ({"model": "temperature = 3"}, "temperature should be less than or equal to 2, not 3"),
         ({"model": "forced_choice = true"}, "applies only to hf: models"),
@@ -50,9 +47,7 @@ def test_a_template_holds_named_fields_only(server, template):
 
 def test_own_template_and_stimuli_saved_on_windows(server):
     Path("prompt.txt").write_bytes("Ähnlich {{?}}\r\n{a} / {b}\r\n".encode("utf-8-sig"))
-    Path("stimuli.csv").write_bytes(
-        "Label;Text;Value\r\nx;{b} süß;1,5\r\ny;;3\r\n".encode("cp1252")
-    )
+    Path("stimuli.csv").write_bytes("Label;Text;Value\r\nx;{b} süß;1,5\r\ny;;3\r\n".encode("cp1252"))
     study = Path(server.study(design='template = "prompt.txt"', repetitions=2))
     text = study.read_text().replace('["thing a", "thing b", "thing c"]', '"stimuli.csv"')
     study.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))

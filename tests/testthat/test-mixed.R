@@ -18,7 +18,8 @@ test_that("a linear model equals lmerTest's in estimates, df, intervals and test
 
 test_that("a main effect is tested beside its interaction, as in a Type III table", {
   cake <- transform(lme4::cake, temperature = factor(temperature, ordered = FALSE))[-c(1:4, 100), ]
-  ours <- fit_mixed(angle ~ recipe * temperature + (1 | recipe:replicate), cake, test = c("recipe", "temperature:recipe"))
+  tested <- c("recipe", "temperature:recipe")
+  ours <- fit_mixed(angle ~ recipe * temperature + (1 | recipe:replicate), cake, test = tested)
   theirs <- anova(lmerTest::lmer(angle ~ recipe * temperature + (1 | recipe:replicate), cake))[c(1, 3), ]
   f <- rows_of(ours, "satterthwaite")
   expect_equal(f$term, c("recipe", "recipe:temperature"))
@@ -125,7 +126,7 @@ test_that("a formula cannot run code", {
   marker <- withr::local_tempfile()
   call <- sprintf("file.create('%s')", marker)
   unsafe <- c(
-    sprintf(c("Reaction ~ %s + (1 | Subject)", "%s ~ Days + (1 | Subject)", "Reaction ~ log(%s) + (1 | Subject)"), call),
+    sprintf(paste(c("Reaction ~ %s", "%s ~ Days", "Reaction ~ log(%s)"), "+ (1 | Subject)"), call),
     sprintf(c("Reaction ~ (%s | Subject)", "Reaction ~ (1 | %s)", "Reaction ~ (1 | Subject); %s"), call),
     "Reaction ~ base::log(Days) + (1 | Subject)", "Reaction ~ (log)(Days) + (1 | Subject)",
     "Reaction ~ I(1:1e12) + (1 | Subject)", "Reaction ~ . + (1 | Subject)", "Reaction ~ Days$x + (1 | Subject)"

@@ -1,6 +1,5 @@
 """Loading a Hugging Face model, and turning text into its tokens."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +32,8 @@ class Checkpoint:
         commit = folder_fingerprint(folder) if folder else self._commit()
         self.version = f"{model.model_name}@{commit}"
         self.context = getattr(config.get_text_config(), "max_position_embeddings", None) or 10**9
-        self.context = (
-            min(self.context, self.tokenizer.model_max_length) if self.is_masked else self.context
-        )
-        self.is_chat = model.mode == "chat" or (
-            model.mode is None and bool(self.tokenizer.chat_template)
-        )
+        self.context = min(self.context, self.tokenizer.model_max_length) if self.is_masked else self.context
+        self.is_chat = model.mode == "chat" or (model.mode is None and bool(self.tokenizer.chat_template))
         if self.is_chat and not self.tokenizer.chat_template:
             raise PystimError(f'{model.id} has no chat template. Set mode = "completion".')
 
@@ -55,19 +50,13 @@ class Checkpoint:
         )
         if getattr(config, "is_encoder_decoder", False):
             raise ValueError("It is an encoder-decoder model.")
-        kind = (
-            transformers.AutoModelForMaskedLM
-            if self.is_masked
-            else transformers.AutoModelForCausalLM
-        )
+        kind = transformers.AutoModelForMaskedLM if self.is_masked else transformers.AutoModelForCausalLM
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, **where)
         network, loading = kind.from_pretrained(
             name, dtype=self.model.dtype, use_safetensors=True, output_loading_info=True, **where
         )
         if loading["missing_keys"]:  # transformers would fill them with random numbers
-            raise ValueError(
-                f"Its files lack weights such as {sorted(loading['missing_keys'])[0]}."
-            )
+            raise ValueError(f"Its files lack weights such as {sorted(loading['missing_keys'])[0]}.")
         self.network = network.to(self.model.device or best_device()).eval()
 
     def _commit(self) -> str:
@@ -78,9 +67,7 @@ class Checkpoint:
 
     def encode(self, text: str) -> Tokens:
         """Plain text, in which `<|endoftext|>` is thirteen characters."""
-        return tuple(
-            self.tokenizer(text, add_special_tokens=False, split_special_tokens=True).input_ids
-        )
+        return tuple(self.tokenizer(text, add_special_tokens=False, split_special_tokens=True).input_ids)
 
     @property
     def bos(self) -> Tokens:
@@ -107,4 +94,5 @@ def best_device() -> str:
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
-    return len(os.path.commonprefix([first, second]))
+    differing = (i for i, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))

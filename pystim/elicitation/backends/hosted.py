@@ -49,9 +49,7 @@ class HostedBackend:
         self._key = servers.api_key(model)
         self._pace = limits.Pace(model.requests_per_minute, model.tokens_per_minute)
         self._reached = self._answered = False
-        connections = httpx2.Limits(
-            max_connections=None, max_keepalive_connections=model.concurrency
-        )
+        connections = httpx2.Limits(max_connections=None, max_keepalive_connections=model.concurrency)
         self.client = openai.OpenAI(
             api_key=self._key or "none",
             base_url=model.base_url or f"https://{servers.OPENAI_HOST}/v1",
@@ -97,9 +95,7 @@ class HostedBackend:
             request_id, seconds = response.headers.get("x-request-id"), time.monotonic() - started
             received = self._parse(response)
             try:
-                return protocol.read_reply(
-                    received, body, request.turn.options, request_id, seconds
-                )
+                return protocol.read_reply(received, body, request.turn.options, request_id, seconds)
             except protocol.MalformedError:
                 raise protocol.MalformedError(protocol.error_details(received).message) from None
 
@@ -111,9 +107,7 @@ class HostedBackend:
                 details = {"error": str(error)}
                 return Reply("", "content_filter", body, details, input_tokens=0, output_tokens=0)
             if not self._answered and error.status not in (400, 413, 422):
-                raise PystimError(
-                    f"{self.model.source}: the first request failed with {error}."
-                ) from None
+                raise PystimError(f"{self.model.source}: the first request failed with {error}.") from None
             return Failure(str(error))
         if not self._answered:
             self._check_first_reply(reply)

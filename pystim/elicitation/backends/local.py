@@ -50,10 +50,7 @@ class LocalBackend:
             for word, logprob in zip(target.word_of_token, logprobs, strict=True):
                 words[word].append(logprob)
             scored.append(
-                [
-                    (len(words[i]), sum(words[i]) if words[i] else math.nan)
-                    for i in range(max(words) + 1)
-                ]
+                [(len(words[i]), sum(words[i]) if words[i] else math.nan) for i in range(max(words) + 1)]
             )
         return scored
 
@@ -114,12 +111,8 @@ class LocalBackend:
                 return
             started, chunk = time.monotonic(), questions[start : start + PROMPTS_AT_ONCE]
             targets = [self._option_targets(prompt, options) for prompt, options in chunk]
-            scores = iter(
-                self._scorer.token_logprobs([target for own in targets for target in own])
-            )
-            seconds = (time.monotonic() - started) / sum(
-                len(askers[question]) for question in chunk
-            )
+            scores = iter(self._scorer.token_logprobs([target for own in targets for target in own]))
+            seconds = (time.monotonic() - started) / sum(len(askers[question]) for question in chunk)
             for (prompt, options), own in zip(chunk, targets, strict=True):
                 logprobs = torch.tensor([sum(next(scores)) for _ in own], dtype=torch.float64)
                 if not self._checkpoint.is_masked:
@@ -171,9 +164,7 @@ class LocalBackend:
     def _stops(self, request: Request) -> tuple[str, ...]:
         return () if self._checkpoint.is_chat else request.turn.stop
 
-    def _decode(
-        self, requests: Sequence[Request], starts: Sequence[Tokens]
-    ) -> list[tuple[str, str, int]]:
+    def _decode(self, requests: Sequence[Request], starts: Sequence[Tokens]) -> list[tuple[str, str, int]]:
         """Each request's text, finish and token count. Replies that agree so far share their work."""
         limits = [token_limit(self._model, request.turn) for request in requests]
         streams = [random.Random(request.seed) for request in requests]
@@ -208,8 +199,6 @@ def _without_extensions(logprobs: torch.Tensor, targets: Sequence[Target]) -> to
     shares = (logprobs - top).exp()
     answers = [target.tokens[target.start : target.end] for target in targets]
     for i in sorted(range(len(answers)), key=lambda i: -len(answers[i])):
-        longer = [
-            j for j, other in enumerate(answers) if other != answers[i] == other[: len(answers[i])]
-        ]
+        longer = [j for j, other in enumerate(answers) if other != answers[i] == other[: len(answers[i])]]
         shares[i] = (shares[i] - shares[longer].sum()).clamp(min=0)
     return shares.log() + top

@@ -41,14 +41,10 @@ def request_body(model: Model, request: Request) -> dict[str, Any]:
         "reasoning_effort": model.reasoning_effort,
     }
     unsent = {*model.omit, *(name for name in profile.unsent if name not in model.model_fields_set)}
-    body |= {
-        name: value for name, value in optional.items() if value is not None and name not in unsent
-    }
+    body |= {name: value for name, value in optional.items() if value is not None and name not in unsent}
     if model.logprobs:
         body |= (
-            {"logprobs": True, "top_logprobs": model.logprobs}
-            if is_chat
-            else {"logprobs": model.logprobs}
+            {"logprobs": True, "top_logprobs": model.logprobs} if is_chat else {"logprobs": model.logprobs}
         )
     if kind == "transformers":
         # It decodes greedily, whatever the temperature, unless told otherwise in this form.
@@ -105,9 +101,7 @@ def _usage(usage: Mapping[str, Any]) -> tuple[int | None, int | None]:
         return None, None
     prompt = int(usage["prompt_tokens"])
     # Some servers bill reasoning that they count in the total alone.
-    return prompt, max(
-        int(usage["completion_tokens"]), int(usage.get("total_tokens") or 0) - prompt
-    )
+    return prompt, max(int(usage["completion_tokens"]), int(usage.get("total_tokens") or 0) - prompt)
 
 
 def first_token_logprobs(choice: Mapping[str, Any]) -> list[tuple[str, float]]:
@@ -124,9 +118,7 @@ def first_token_logprobs(choice: Mapping[str, Any]) -> list[tuple[str, float]]:
     return list(((logprobs.get("top_logprobs") or [{}])[0] or {}).items())
 
 
-def option_probabilities(
-    top: Sequence[tuple[str, float]], options: Sequence[str]
-) -> dict[str, float | None]:
+def option_probabilities(top: Sequence[tuple[str, float]], options: Sequence[str]) -> dict[str, float | None]:
     """Spellings that differ in case or spacing are summed. An option not listed is unknown, not 0."""
     by_spelling: dict[str, float] = {}
     for token, logprob in top:
@@ -158,6 +150,4 @@ def error_details(body: Any) -> ErrorDetails:
     if not isinstance(body, dict):
         return ErrorDetails(" ".join(str(body).split())[:300])
     message = " ".join(str(body.get("message") or body.get("detail") or body).split())[:300]
-    return ErrorDetails(
-        message, (str(body.get("code")), str(body.get("type"))), str(body.get("param") or "")
-    )
+    return ErrorDetails(message, (str(body.get("code")), str(body.get("type"))), str(body.get("param") or ""))

@@ -17,9 +17,7 @@ def is_transient(status: int, headers: Mapping[str, str]) -> bool:
     return status in (408, 409, 429) or status >= 500
 
 
-def reason_to_stop(
-    model: Model, status: int, error: ErrorDetails, sent: Mapping[str, Any]
-) -> str | None:
+def reason_to_stop(model: Model, status: int, error: ErrorDetails, sent: Mapping[str, Any]) -> str | None:
     """The remedy, if every other request would meet this error too."""
     # By code and never by wording, which some providers also use for limits that pass in a minute.
     if "insufficient_quota" in error.codes or status == 402:
@@ -43,16 +41,12 @@ def _is_about_the_prompt(error: ErrorDetails) -> bool:
 
 def _setting_remedy(model: Model, error: ErrorDetails, sent: Mapping[str, Any]) -> str | None:
     settings = [name for name in sent if name not in ("model", "messages", "prompt")]
-    named = [
-        word for word in [error.parameter, *re.findall(r"\w+", error.message)] if word in settings
-    ]
+    named = [word for word in [error.parameter, *re.findall(r"\w+", error.message)] if word in settings]
     if not named:
         return None
     name = named[0]
     if name in OTHER_LENGTH_FIELD:
-        return (
-            f'Set length_field = "{OTHER_LENGTH_FIELD[name]}" for this model, or change max_tokens.'
-        )
+        return f'Set length_field = "{OTHER_LENGTH_FIELD[name]}" for this model, or change max_tokens.'
     if name in model.extra:
         return f"Change {name} under `extra`, or remove it."
     if name in ("temperature", "top_p", "top_k", "min_p", "seed", "stop"):

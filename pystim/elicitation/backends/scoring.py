@@ -8,13 +8,7 @@ from dataclasses import dataclass
 import torch
 
 from pystim.elicitation.backends.checkpoints import Checkpoint, shared_length
-from pystim.elicitation.backends.token_tree import (
-    OneByOne,
-    Predictor,
-    Tokens,
-    TokenTree,
-    takes_tree,
-)
+from pystim.elicitation.backends.token_tree import OneByOne, Predictor, Tokens, TokenTree, takes_tree
 from pystim.errors import PystimError
 
 # Each row of logits is as long as the vocabulary, so rows are what takes memory.
@@ -55,9 +49,7 @@ def make_target(checkpoint: Checkpoint, prefix: str, candidate: str, suffix: str
     tokens = (*bos, *encoded.input_ids)
     checkpoint.check_length(len(tokens))
     if not inside or checkpoint.tokenizer.unk_token_id in (encoded.input_ids[i] for i in inside):
-        raise PystimError(
-            f"{checkpoint.model.id} has no tokens for {candidate!r}, so cannot score it."
-        )
+        raise PystimError(f"{checkpoint.model.id} has no tokens for {candidate!r}, so cannot score it.")
     word_of_token = tuple(sum(end < spans[i][1] for end in words[:-1]) for i in inside)
     return Target(tokens, len(bos) + inside[0], len(bos) + inside[-1] + 1, word_of_token)
 
@@ -72,15 +64,10 @@ class Scorer:
         self._checkpoint = checkpoint
         network = checkpoint.network
         config = network.config.get_text_config()
-        self._tree = (
-            TokenTree(network) if not checkpoint.is_masked and takes_tree(network) else None
-        )
+        self._tree = TokenTree(network) if not checkpoint.is_masked and takes_tree(network) else None
         # Up to these lengths, local attention and length-dependent positions change nothing.
         rope = getattr(config, "rope_parameters", None) or {}
-        limits = [
-            getattr(config, "sliding_window", None),
-            rope.get("original_max_position_embeddings"),
-        ]
+        limits = [getattr(config, "sliding_window", None), rope.get("original_max_position_embeddings")]
         self._longest_in_tree = min(filter(None, limits), default=math.inf)
         # Every token meets all of the tree in attention, which at this size costs about as much as
         # the rest of the model.
@@ -99,9 +86,7 @@ class Scorer:
         group: list[int] = []
         size = used_rows = 0
         for i in sorted(range(len(sequences)), key=sequences.__getitem__):
-            shared = (
-                shared_length(sequences[group[-1]], sequences[i]) if group else len(sequences[i])
-            )
+            shared = shared_length(sequences[group[-1]], sequences[i]) if group else len(sequences[i])
             added = len(sequences[i]) - shared + growth(i)
             if group and (size + added > self.tree_size or used_rows + rows[i] > MOST_ROWS):
                 yield group
@@ -122,9 +107,7 @@ class Scorer:
         rows = [length * (first_with[stems[i]] == i) for i, length in enumerate(lengths)]
         for group in self.groups(stems, lambda _: 0, rows):
             spans = [(targets[i].tokens, range(targets[i].start, targets[i].end)) for i in group]
-            contexts = list(
-                dict.fromkeys(tokens[:end] for tokens, ends in spans for end in ends if end)
-            )
+            contexts = list(dict.fromkeys(tokens[:end] for tokens, ends in spans for end in ends if end))
             row_of = {context: row for row, context in enumerate(contexts)}
             if contexts:
                 predictor = self.predictor(contexts[0], max(map(len, contexts)))
@@ -132,8 +115,7 @@ class Scorer:
             for i, (tokens, ends) in zip(group, spans, strict=True):
                 # With nothing before it, a first token has no probability.
                 scores[i] = [
-                    float(logprobs[row_of[tokens[:end]], tokens[end]]) if end else math.nan
-                    for end in ends
+                    float(logprobs[row_of[tokens[:end]], tokens[end]]) if end else math.nan for end in ends
                 ]
         return scores
 
@@ -149,7 +131,5 @@ class Scorer:
         for rows in places.split(max(1, 4 * MOST_ROWS // len(target.tokens))):
             logits = network(input_ids=inputs[rows].to(network.device)).logits
             logprobs = logits[range(len(rows)), target.start + rows].float().log_softmax(-1).cpu()
-            scores += logprobs[
-                range(len(rows)), torch.tensor(target.tokens)[target.start + rows]
-            ].tolist()
+            scores += logprobs[range(len(rows)), torch.tensor(target.tokens)[target.start + rows]].tolist()
         return scores

@@ -64,9 +64,7 @@ def check_settings(model: Model) -> None:
     if kind == "ollama" and model.length_field == "max_completion_tokens":
         dropped.append("length_field")
     if dropped:
-        raise PystimError(
-            f"{model.source}: {kind} ignores {dropped[0]}. Remove it from the study file."
-        )
+        raise PystimError(f"{model.source}: {kind} ignores {dropped[0]}. Remove it from the study file.")
     if kind == "anthropic" and model.temperature > 1:
         raise PystimError(f"{model.source}: anthropic treats a temperature above 1 as 1. Lower it.")
 
@@ -85,7 +83,5 @@ def api_key(model: Model) -> str | None:
     key = os.environ.get(variable, "").strip()
     if not key or not key.isascii() or not key.isprintable():
         state = "holds characters that no key has" if key else "is not set"
-        raise PystimError(
-            f"{model.source}: the variable {variable} {state}. Set it to your API key."
-        )
+        raise PystimError(f"{model.source}: the variable {variable} {state}. Set it to your API key.")
     return key

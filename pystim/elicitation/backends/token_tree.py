@@ -109,9 +109,7 @@ class OneByOne:
 
 def cache_keyword(network: Any) -> str:
     """transformers 5 renamed this argument along the way."""
-    return (
-        "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
-    )
+    return "cache" if "cache" in inspect.signature(network.forward).parameters else "past_key_values"
 
 
 def takes_tree(network: Any) -> bool:
@@ -125,9 +123,7 @@ def takes_tree(network: Any) -> bool:
     tree, alone = TokenTree(network), OneByOne(network)
     try:
         return all(
-            torch.allclose(
-                tree.next_logprobs(step), alone.next_logprobs(step), rtol=0, atol=tolerance
-            )
+            torch.allclose(tree.next_logprobs(step), alone.next_logprobs(step), rtol=0, atol=tolerance)
             for step in steps
         )
     except (TypeError, ValueError, RuntimeError, AttributeError, IndexError):

@@ -2,13 +2,7 @@
 
 import re
 
-from pystim.elicitation.reading.status import (
-    REFUSAL,
-    Reading,
-    Status,
-    read_free_text,
-    undecorated,
-)
+from pystim.elicitation.reading.status import REFUSAL, Reading, Status, read_free_text, undecorated
 
 MARKER = re.compile(r"^\s*(?:\(?\d+[.):](?!\d)\s*|[-*+•–]\s+)")
 INLINE_NUMBER = re.compile(r"\s+(?=\d+[.)]\s)")

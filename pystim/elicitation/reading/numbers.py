@@ -4,13 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
-from pystim.elicitation.reading.status import (
-    Reading,
-    Status,
-    no_answer,
-    read_free_text,
-    undecorated,
-)
+from pystim.elicitation.reading.status import Reading, Status, no_answer, read_free_text, undecorated
 
 UNSIGNED = r"(?:\d+(?:[.,]\d+)*|\.\d+)"
 NUMBER = rf"(?:(?<![\w)])[+-])?{UNSIGNED}"
@@ -18,9 +12,7 @@ VALUE = re.compile(
     rf"(?<![\w#.,])(?<![a-z]-)(?P<number>{NUMBER})"
     rf"(?:\s*(?:/|out of)\s*(?P<whole>{UNSIGNED})|\s*(?P<percent>%|percent\b))?(?!\w|[.,]\d)"
 )
-SPAN = re.compile(
-    rf"(?<![\w.])({NUMBER})\s*(?:\([^()\d]*\)\s*)?(?:-|to|and|through)\s*({NUMBER})(?!\w)"
-)
+SPAN = re.compile(rf"(?<![\w.])({NUMBER})\s*(?:\([^()\d]*\)\s*)?(?:-|to|and|through)\s*({NUMBER})(?!\w)")
 # "where 0 is unrelated and 1 is identical", "(1 = same)"
 ANCHOR = re.compile(
     rf"(?:\b(?:where|with|and|while)|[(,;])\s*({NUMBER})\s*"
@@ -80,6 +72,7 @@ def _without_distractions(text: str, low: float, high: float, ignore: Iterable[s
             text = re.sub(rf"(?<![\w.]){re.escape(quoted)}(?!\w)", "it", text)
     if re.search(r"(?m)^\s*1[.)] +[^\W\d]", text):  # a numbered list, or a 1 that may be one
         text = re.sub(r"(?m)^\s*\d+[.)] +(?=[^\W\d])", "", text)
+    text = re.sub(r"\d+[- ]point\b", " ", text)
     text = SPAN.sub(lambda m: " " if (_float(m[1]), _float(m[2])) == (low, high) else m[0], text)
     if "scale" in text or "where" in text or "=" in text:
         text = ANCHOR.sub(lambda m: " " if _float(m[1]) in (low, high) else m[0], text)

@@ -19,28 +19,18 @@ FEWEST_TO_SPLIT = 4
 
 def analyze(trials: pd.DataFrame, options: Options) -> Result:
     reference = options.reference or "human"
-    sources = sorted(
-        trials["source"].unique(), key=lambda name: (name != reference, natural_key(name))
-    )
+    sources = sorted(trials["source"].unique(), key=lambda name: (name != reference, natural_key(name)))
     if options.reference not in (None, PHYSICAL, *sources):
-        raise PystimError(
-            f"--reference: there is no source {reference!r}. {suggestion(reference, sources)}"
-        )
+        raise PystimError(f"--reference: there is no source {reference!r}. {suggestion(reference, sources)}")
     built_in = [name for name in stimuli.domains() if (trials["domain"] == name).any()]
     names = [*built_in, *sorted(set(trials["domain"]) - set(built_in), key=natural_key)]
-    ordered = trials.astype(
-        {"source": pd.CategoricalDtype(sources), "domain": pd.CategoricalDtype(names)}
-    )
-    domains = [
-        build_domain(name, ordered[ordered["domain"] == name], reference, options) for name in names
-    ]
+    ordered = trials.astype({"source": pd.CategoricalDtype(sources), "domain": pd.CategoricalDtype(names)})
+    domains = [build_domain(name, ordered[ordered["domain"] == name], reference, options) for name in names]
     losses = counts.loss_notes(ordered)
     _check_something_is_usable(domains, losses)
 
     statistics = [*_correlations(domains, options), *_mantel_tests(domains, options)]
-    statistics += [
-        rows for domain in domains for rows in (*_reliability(domain, options), _failures(domain))
-    ]
+    statistics += [rows for domain in domains for rows in (*_reliability(domain, options), _failures(domain))]
     statistics += [
         _published(domains),
         explanations.word_rows(ordered),
@@ -55,9 +45,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         tables=[
             *tables.make_tables(rows, domains, options),
             *explanations.word_table(rows),
-            counts.status_table(
-                ordered, "domain", self_pairs * bool((trials["a"] == trials["b"]).any())
-            ),
+            counts.status_table(ordered, "domain", self_pairs * bool((trials["a"] == trials["b"]).any())),
         ],
         figures=plots.make_figures(rows, domains, sources, reference, options),
         methods=tables.methods(rows, trials, options),
@@ -67,16 +55,12 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
 
 def _check_something_is_usable(domains: list[Domain], losses: list[str]) -> None:
     """One failed source does not stop the others, but a report of failures alone is an error."""
-    failures = [
-        f"{d.prefix}{source} ({why})" for d in domains for source, why in d.failures.items()
-    ]
+    failures = [f"{d.prefix}{source} ({why})" for d in domains for source, why in d.failures.items()]
     described = any(d.reference is None and len(d.failures) < len(d.means) for d in domains)
     if failures and not described and not any(domain.compared for domain in domains):
         raise PystimError(
             f"Nothing can be compared: {'; '.join(failures[:4])}. {' '.join(losses)} Check the "
-            "ratings. A small local model needs forced_choice = true to give valid ones.".replace(
-                "  ", " "
-            )
+            "ratings. A small local model needs forced_choice = true to give valid ones.".replace("  ", " ")
         )
 
 
@@ -91,20 +75,14 @@ def _correlations(domains: list[Domain], options: Options) -> list[pd.DataFrame]
     sets = []
     for domain in domains:
         ratings = domain.ratings[domain.ratings["source"].isin(domain.compared)]
-        sets.append(
-            (ratings.astype({"source": pd.CategoricalDtype(domain.compared)}), domain.target)
-        )
-    results = correlate_ratings(
-        sets, draws=options.draws, conf_level=options.conf_level, seed=options.seed
-    )
+        sets.append((ratings.astype({"source": pd.CategoricalDtype(domain.compared)}), domain.target))
+    results = correlate_ratings(sets, draws=options.draws, conf_level=options.conf_level, seed=options.seed)
     for domain, rows in zip(domains, results, strict=True):
         is_difference = rows["analysis"] == "difference"
         rows["reference"] = (
             rows["reference"].replace("", MEAN_OF_OTHERS).where(is_difference, domain.reference)
         )
-        rows.loc[is_difference, "method"] = (
-            f"difference in r with {domain.reference}; " + rows["method"]
-        )
+        rows.loc[is_difference, "method"] = f"difference in r with {domain.reference}; " + rows["method"]
     return [_labeled(rows, domain) for domain, rows in zip(domains, results, strict=True)]
 
 
@@ -131,12 +109,7 @@ def _reliability(domain: Domain, options: Options) -> list[pd.DataFrame]:
     if ratings["participant"].nunique() < FEWEST_TO_SPLIT or domain.reference in domain.failures:
         return []
     result = split_half(
-        ratings,
-        "rating",
-        ["a", "b"],
-        "participant",
-        conf_level=options.conf_level,
-        seed=options.seed,
+        ratings, "rating", ["a", "b"], "participant", conf_level=options.conf_level, seed=options.seed
     )
     return [result.tidy().assign(source=domain.reference, subset=domain.name)]
 
@@ -156,9 +129,7 @@ def _published(domains: list[Domain]) -> pd.DataFrame:
     whole = [
         domain.name
         for domain in domains
-        if domain.is_built_in
-        and domain.reference in (None, PHYSICAL)
-        and "human" not in domain.means
+        if domain.is_built_in and domain.reference in (None, PHYSICAL) and "human" not in domain.means
         if len(domain.stimuli) == len(stimuli.built_in(domain.name))
     ]
     published = pd.read_csv(stimuli.DATA / "published.csv")

@@ -19,17 +19,13 @@ def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
         return given.fillna(otherwise)
 
     @functools.cache
-    def read(
-        reply: str, finish: str, low: float, high: float, a: str, b: str
-    ) -> tuple[float | None, str]:
+    def read(reply: str, finish: str, low: float, high: float, a: str, b: str) -> tuple[float | None, str]:
         reading = read_number(reply, finish, low=low, high=high, ignore=(a, b))
         return reading.value, str(reading.status)
 
     replies = sheet.column("reply").astype(object).fillna("").map(str)
     scale = limit("scale_min", options.scale[0]), limit("scale_max", options.scale[1])
-    readings = map(
-        read, replies, labels("finish"), *scale, labels("a_text", "a"), labels("b_text", "b")
-    )
+    readings = map(read, replies, labels("finish"), *scale, labels("a_text", "a"), labels("b_text", "b"))
     coded = pd.DataFrame(readings, index=replies.index, columns=["rating", "status"])
     earlier = [found for name in coded if (found := sheet.find(name))]
     return sheet.frame.drop(columns=earlier).assign(

@@ -28,11 +28,7 @@ DOMAINS = {
 # People's single ratings, from 0 to 6: the file, its stimulus columns and their first index.
 TRIAL_FILES = {
     "pitch": ("pitch_similarity_non_musicians_simpitchv2_b3yr.csv", ("idx_1", "idx_2"), 1),
-    "consonants": (
-        "individual_similarity_vocconsim.csv",
-        ("stim_1_symbol_idx", "stim_2_symbol_idx"),
-        0,
-    ),
+    "consonants": ("individual_similarity_vocconsim.csv", ("stim_1_symbol_idx", "stim_2_symbol_idx"), 0),
 }
 
 
@@ -46,18 +42,12 @@ def _model_files(domain: str) -> Iterator[tuple[str, int, str]]:
     name, stem, _ = DOMAINS[domain]
     for source, (folder, model) in MODELS.items():
         for repetition in range(1, 11):
-            yield (
-                source,
-                repetition,
-                f"{ROOT}/{folder}-data/{name}/{stem}-3-{model}-0.7-{repetition}.npy",
-            )
+            yield (source, repetition, f"{ROOT}/{folder}-data/{name}/{stem}-3-{model}-0.7-{repetition}.npy")
 
 
 def files() -> list[str]:
     return [
-        file
-        for domain in DOMAINS
-        for file in (_human_file(domain), *(f for *_, f in _model_files(domain)))
+        file for domain in DOMAINS for file in (_human_file(domain), *(f for *_, f in _model_files(domain)))
     ]
 
 
@@ -75,12 +65,7 @@ def _people(path: Path, domain: str, labels: pd.Index) -> pd.DataFrame:
     raw = pd.read_csv(path, usecols=["participant_id", "answer", *sides])
     a, b = (labels[raw[side].astype(int) - first] for side in sides)
     return pd.DataFrame(
-        {
-            "a": a,
-            "b": b,
-            "rating": raw["answer"] / 6,
-            "participant": raw["participant_id"].astype(str),
-        }
+        {"a": a, "b": b, "rating": raw["answer"] / 6, "participant": raw["participant_id"].astype(str)}
     )
 
 
@@ -90,9 +75,7 @@ def _build(paths: Mapping[str, Path]) -> pd.DataFrame:
         # The built-in stimuli are in the order of the published matrices.
         labels = stimuli.built_in(domain).index
         parts.append(
-            _people(paths[_human_file(domain)], domain, labels).assign(
-                source="human", domain=domain
-            )
+            _people(paths[_human_file(domain)], domain, labels).assign(source="human", domain=domain)
         )
         for source, repetition, file in _model_files(domain):
             parts.append(

@@ -21,7 +21,7 @@ from pystim.paradigms.similarity.options import Scale
 from pystim.validation import Checked, Names, validate
 
 FIELDS = ("a", "b", "examples", "low", "high", "noun", "subject")
-OWN_WORDING = {"noun": "Item", "subject": "two items", "examples": []}
+OWN_WORDING: dict[str, Any] = {"noun": "Item", "subject": "two items", "examples": []}
 EXPLANATION_PROMPT = "In one sentence, what is the reason for that rating?"
 RATING_TOKENS, EXPLANATION_TOKENS = 32, 96
 
@@ -66,9 +66,7 @@ class Design(Checked):
             raise ValueError("stimuli, examples, subject and noun go with one domain, not several.")
         for example in self.examples or ():
             if not self.scale[0] <= example.rating <= self.scale[1]:
-                raise ValueError(
-                    f"the example rating {example.rating:g} is not on the scale {self.scale}."
-                )
+                raise ValueError(f"the example rating {example.rating:g} is not on the scale {self.scale}.")
         return self
 
 
@@ -77,9 +75,7 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
     path = study.folder / settings.template if settings.template else tables.DATA / "prompt.txt"
     template = Template(read_text(path).rstrip("\n"), str(path), FIELDS, required=("a", "b"))
     if settings.examples and "examples" not in template.fields:
-        raise PystimError(
-            f"{path} has no {{examples}}, so the study's examples would go unused. Add it."
-        )
+        raise PystimError(f"{path} has no {{examples}}, so the study's examples would go unused. Add it.")
     names = dict.fromkeys(settings.domain or [""])
     tasks = [_Task.prepare(name, settings, template, study) for name in names]
     return lambda: (trial for task in tasks for trial in task.trials())
@@ -100,9 +96,7 @@ class _Task:
         examples = settings.examples
         if examples is None:
             examples = [
-                Example(
-                    a=a, b=b, rating=_nearest_option(low + share * (high - low), settings.scale)
-                )
+                Example(a=a, b=b, rating=_nearest_option(low + share * (high - low), settings.scale))
                 for a, b, share in wording["examples"]
             ]
         fill = functools.partial(
@@ -129,13 +123,7 @@ class _Task:
             ]
             for repetition in range(1, self.study.settings.repetitions + 1):
                 a, b, turns = orders[(start + repetition) % 2]
-                fields = {
-                    "domain": self.domain,
-                    "a": a,
-                    "b": b,
-                    "scale_min": low,
-                    "scale_max": high,
-                }
+                fields = {"domain": self.domain, "a": a, "b": b, "scale_min": low, "scale_max": high}
                 for side, label in (("a", a), ("b", b)):
                     fields[f"{side}_text"] = stimuli[label]["text"]
                     if pd.notna(stimuli[label]["value"]):
@@ -149,12 +137,7 @@ class _Task:
             return read_number(text, finish, low=low, high=high, ignore=(a, b)).status == Status.OK
 
         rating = Turn(
-            "reply",
-            self.fill(a=a, b=b),
-            RATING_TOKENS,
-            ("\n",),
-            _options(self.settings.scale),
-            is_valid,
+            "reply", self.fill(a=a, b=b), RATING_TOKENS, ("\n",), _options(self.settings.scale), is_valid
         )
         if not self.settings.explain:
             return (rating,)

@@ -10,9 +10,7 @@ from pystim.report.tables import Column, Table
 
 WORDS_SHOWN = 10
 # The question's own words say nothing about the domain.
-TASK_WORDS = frozenset(
-    {"rating", "ratings", "rated", "reason", "similarity", "similar", "sentence", "score"}
-)
+TASK_WORDS = frozenset({"rating", "ratings", "rated", "reason", "similarity", "similar", "sentence", "score"})
 
 
 def word_rows(trials: pd.DataFrame) -> pd.DataFrame:
@@ -23,12 +21,7 @@ def word_rows(trials: pd.DataFrame) -> pd.DataFrame:
     ignored = ENGLISH_STOP_WORDS | TASK_WORDS
     rows = []
     for (domain, source), own in trials.groupby(["domain", "source"], observed=True):
-        given = (
-            own.reindex(columns=["explanation", "explanation_finish"])
-            .astype(object)
-            .fillna("")
-            .map(str)
-        )
+        given = own.reindex(columns=["explanation", "explanation_finish"]).astype(object).fillna("").map(str)
         readings = [read_free_text(*pair) for pair in given.itertuples(index=False)]
         texts = [r.value for r in readings if r.value and r.status in (Status.OK, Status.TRUNCATED)]
         words = Counter(
@@ -56,16 +49,9 @@ def word_table(rows: pd.DataFrame) -> list[Table]:
     words = rows[rows["analysis"] == "explanation_word"]
     if words.empty:
         return []
-    entries = (
-        words["term"]
-        + " ("
-        + (words["estimate"] * words["n"]).round().astype(int).astype(str)
-        + ")"
-    )
+    entries = words["term"] + " (" + (words["estimate"] * words["n"]).round().astype(int).astype(str) + ")"
     data = (
-        words.assign(entries=entries)
-        .groupby(["subset", "source", "n"], sort=False)["entries"]
-        .agg(", ".join)
+        words.assign(entries=entries).groupby(["subset", "source", "n"], sort=False)["entries"].agg(", ".join)
     )
     named = bool((words["subset"] != "").any())
     columns = [Column("Source", "source"), Column("*n*", "n", "count"), Column("Words", "entries")]

@@ -32,35 +32,21 @@ def make_maps(domain: Domain, suffix: str, of: str) -> list[Figure]:
             ", after averaging over pairs with the same interval, in three dimensions seen from "
             "above. The line runs through the notes in order; a turn per octave shows octave equivalence."
         )
-        return [
-            Figure("mds_pitch", "The Pitch Helix", note + gaps, functools.partial(_helix, domain))
-        ]
+        return [Figure("mds_pitch", "The Pitch Helix", note + gaps, functools.partial(_helix, domain))]
     note += ". Each panel has its own scale, and is rotated or mirrored to match the first."
     if domain.is_built_in and domain.name == "color":
-        note += (
-            " Labels are wavelengths in nm; 651 and 674 were shown to models as the same hex code."
-        )
+        note += " Labels are wavelengths in nm; 651 and 674 were shown to models as the same hex code."
     if domain.is_built_in and domain.name == "consonants":
         note += " Colors and shapes show the place of articulation."
-    return [
-        Figure(
-            f"mds{suffix}", f"Map of the Stimuli{of}", note + gaps, functools.partial(_flat, domain)
-        )
-    ]
+    return [Figure(f"mds{suffix}", f"Map of the Stimuli{of}", note + gaps, functools.partial(_flat, domain))]
 
 
 def mean_by_distance(means: pd.DataFrame, domain: Domain) -> pd.Series:
     assert domain.closeness is not None
-    return (
-        pd.Series(means.to_numpy().ravel())
-        .groupby(domain.closeness.abs().to_numpy().ravel())
-        .mean()
-    )
+    return pd.Series(means.to_numpy().ravel()).groupby(domain.closeness.abs().to_numpy().ravel()).mean()
 
 
-def _coordinates(
-    domain: Domain, dimensions: int, *, smooth: bool = False
-) -> dict[str, pd.DataFrame]:
+def _coordinates(domain: Domain, dimensions: int, *, smooth: bool = False) -> dict[str, pd.DataFrame]:
     placed = {}
     for source, means in domain.means.items():
         rated = means.notna().any()
@@ -84,15 +70,10 @@ def _flat(domain: Domain) -> Any:
     for source, points in placed.items():
         shared = points.index.intersection(first.index)
         if len(shared) > 1:
-            placed[source] = (
-                points @ orthogonal_procrustes(points.loc[shared], first.loc[shared])[0]
-            )
+            placed[source] = points @ orthogonal_procrustes(points.loc[shared], first.loc[shared])[0]
     data = _panels(placed, domain, domain.stimuli["shown"])
     if (data["color"] != "").all():
-        marks = [
-            p9.geom_point(p9.aes(fill="color"), size=3.2, stroke=0.25),
-            p9.scale_fill_identity(),
-        ]
+        marks = [p9.geom_point(p9.aes(fill="color"), size=3.2, stroke=0.25), p9.scale_fill_identity()]
     elif (data["group"] != "").all():
         groups = ["bilabial", "labiodental", "dental", "alveolar", "postalveolar", "velar"]
         data["group"] = in_order(data["group"], groups)
@@ -156,9 +137,7 @@ def _framed(data: pd.DataFrame, marks: list[Any], *, legend: bool) -> Any:
             p9.aes(xend="edge_x", yend="edge_y"), data[data["is_far"]], color="#999999", size=0.25
         ),
         *marks,
-        p9.geom_text(
-            p9.aes("label_x", "label_y", label="label"), size=LABEL_POINTS, family="DejaVu Sans"
-        ),
+        p9.geom_text(p9.aes("label_x", "label_y", label="label"), size=LABEL_POINTS, family="DejaVu Sans"),
         p9.facet_wrap("source", ncol=min(2, count)),
         p9.coord_fixed(xlim=(-LIMIT, LIMIT), ylim=(-LIMIT, LIMIT), expand=False),
         figures.theme(width, height),

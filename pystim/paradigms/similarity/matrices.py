@@ -42,9 +42,7 @@ class Domain:
         values = self.stimuli["value"]
         if values.isna().any() or values.nunique() < 2:
             return None
-        return pd.DataFrame(
-            -np.abs(np.subtract.outer(*[values.to_numpy()] * 2)), values.index, values.index
-        )
+        return pd.DataFrame(-np.abs(np.subtract.outer(*[values.to_numpy()] * 2)), values.index, values.index)
 
     @property
     def target(self) -> pd.DataFrame:
@@ -64,15 +62,12 @@ def build_domain(name: str, trials: pd.DataFrame, reference: str, options: Optio
     ratings = pd.concat(similarities.values())
     ratings = ratings[ratings["a"] != ratings["b"]].astype({"source": "str"})
     means = {
-        source: _mean_matrix(ratings[ratings["source"] == source], stimuli.index)
-        for source in similarities
+        source: _mean_matrix(ratings[ratings["source"] == source], stimuli.index) for source in similarities
     }
     highest = {source: rows["rating"].max() for source, rows in similarities.items()}
     domain = Domain(name, stimuli, is_built_in, ratings, means, highest)
 
-    domain.reference = (
-        reference if reference in means else PHYSICAL if domain.closeness is not None else None
-    )
+    domain.reference = reference if reference in means else PHYSICAL if domain.closeness is not None else None
     for source, rows in similarities.items():
         if _looks_like_distances(rows):
             domain.warnings.append(
@@ -96,14 +91,10 @@ def _stimuli(name: str, trials: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     if is_built_in:
         stimuli = known.loc[known.index.isin(labels), ["shown", "value", "color", "group"]]
     else:
-        stimuli = pd.DataFrame(
-            {"shown": labels, "value": np.nan, "color": "", "group": ""}, index=labels
-        )
+        stimuli = pd.DataFrame({"shown": labels, "value": np.nan, "color": "", "group": ""}, index=labels)
     if {"a_value", "b_value"} <= set(trials.columns):
         values = (
-            pd.concat([trials.set_index(side)[f"{side}_value"] for side in "ab"])
-            .dropna()
-            .groupby(level=0)
+            pd.concat([trials.set_index(side)[f"{side}_value"] for side in "ab"]).dropna().groupby(level=0)
         )
         if len(values) and (counts := values.nunique()).max() > 1:
             raise PystimError(
@@ -135,14 +126,13 @@ def _similarities(trials: pd.DataFrame) -> pd.DataFrame:
 def _from_confusions(rows: pd.DataFrame, source: str) -> pd.DataFrame:
     """Shepard's similarity, sqrt(p_ab p_ba / (p_aa p_bb)). The row totals cancel out."""
     labels = sorted({*rows["a"], *rows["b"]})
-    counts = (
-        rows.pivot_table("rating", "a", "b", "sum").reindex(index=labels, columns=labels).fillna(0)
-    )
+    counts = rows.pivot_table("rating", "a", "b", "sum").reindex(index=labels, columns=labels).fillna(0)
     correct = pd.Series(np.diag(counts), labels)
     if (counts < 0).any(axis=None) or (correct == 0).any():
         raise PystimError(
             f"{source} is not a usable confusion matrix. Its counts cannot be negative, and each "
-            f"stimulus must be identified at least once (not so: {listing(correct.index[correct == 0]) or 'none'})."
+            "stimulus must be identified at least once (not so: "
+            f"{listing(correct.index[correct == 0]) or 'none'})."
         )
     similarity = np.sqrt(counts * counts.T.to_numpy() / np.outer(correct, correct)).stack()
     cells = similarity.rename("rating").reset_index().assign(source=source, participant="")
@@ -161,33 +151,23 @@ def _problem(means: pd.DataFrame) -> str | None:
     values = means.to_numpy()[np.triu_indices(len(means), 1)]
     values = values[~np.isnan(values)]
     if len(values) < 3:
-        return (
-            "empty: no valid ratings"
-            if len(values) == 0
-            else "too few: under three pairs have a rating"
-        )
+        return "empty: no valid ratings" if len(values) == 0 else "too few: under three pairs have a rating"
     if np.ptp(values) <= 1e-12 * np.abs(values).max():
         return "constant: every pair has the same mean rating"
     return None
 
 
 def _looks_like_distances(rows: pd.DataFrame) -> bool:
-    own, others = (
-        rows.loc[rows["a"] == rows["b"], "rating"],
-        rows.loc[rows["a"] != rows["b"], "rating"],
-    )
+    own, others = (rows.loc[rows["a"] == rows["b"], "rating"], rows.loc[rows["a"] != rows["b"], "rating"])
     return bool(own.max() <= others.min() < others.max())
 
 
 def _match_stimuli(domain: Domain, trials: pd.DataFrame, options: Options) -> None:
-    labels = {
-        source: {*rows["a"], *rows["b"]} for source, rows in trials.groupby("source", observed=True)
-    }
+    labels = {source: {*rows["a"], *rows["b"]} for source, rows in trials.groupby("source", observed=True)}
     theirs = labels[domain.reference]
     for source in domain.compared:
         extra, absent = (
-            sorted(odd, key=natural_key)
-            for odd in (labels[source] - theirs, theirs - labels[source])
+            sorted(odd, key=natural_key) for odd in (labels[source] - theirs, theirs - labels[source])
         )
         if (extra or absent) and options.unmatched == "error":
             raise PystimError(
@@ -201,7 +181,5 @@ def _match_stimuli(domain: Domain, trials: pd.DataFrame, options: Options) -> No
                 f"{len(extra + absent)} unmatched and left out ({listing(extra + absent, 20)})"
             )
         shared = domain.means[source].notna() & domain.target.notna()
-        if problem := _problem(domain.means[source].where(shared)) or _problem(
-            domain.target.where(shared)
-        ):
+        if problem := _problem(domain.means[source].where(shared)) or _problem(domain.target.where(shared)):
             domain.failures[source] = f"{problem} among those shared with {domain.reference}"

@@ -39,26 +39,25 @@ def make_figures(
         safe = re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", domain.name)
         suffix = f"_{domain.name}" if safe else f"_{number}" * (len(domains) > 1)
         of = f": {plain(domain.name[:1].upper() + domain.name[1:])}" if domain.name else ""
-        note = "Each source runs from its lowest mean (0) to its highest (1). Unrated pairs and the diagonal are white."
+        note = (
+            "Each source runs from its lowest mean (0) to its highest (1). Unrated pairs and the "
+            "diagonal are white."
+        )
         made.append(
-            Figure(
-                f"heatmap{suffix}",
-                f"Mean Similarity{of}",
-                note,
-                functools.partial(_heatmap, domain),
-            )
+            Figure(f"heatmap{suffix}", f"Mean Similarity{of}", note, functools.partial(_heatmap, domain))
         )
         if domain.is_built_in and domain.name == "pitch":
-            note = "Means over pairs with the same interval, scaled as in the heat map. Dotted lines mark octaves."
+            note = (
+                "Means over pairs with the same interval, scaled as in the heat map. Dotted lines "
+                "mark octaves."
+            )
             draw = functools.partial(_intervals, domain, sources, reference)
             made.append(Figure("pitch_intervals", "Similarity by Pitch Interval", note, draw))
         made += maps.make_maps(domain, suffix, of)
     return made
 
 
-def _correlations(
-    estimates: pd.DataFrame, ceilings: pd.DataFrame, sources: list[str], reference: str
-) -> Any:
+def _correlations(estimates: pd.DataFrame, ceilings: pd.DataFrame, sources: list[str], reference: str) -> Any:
     import plotnine as p9
 
     names = list(estimates["subset"].unique())
@@ -66,8 +65,7 @@ def _correlations(
     # Placed by hand, so that a source keeps its place where another is missing.
     offset = (estimates["source"].map(shown.index) - (len(shown) - 1) / 2) * 0.75 / len(shown)
     data = estimates.assign(
-        y=-estimates["subset"].map(names.index) - offset,
-        source=in_order(estimates["source"], shown),
+        y=-estimates["subset"].map(names.index) - offset, source=in_order(estimates["source"], shown)
     )
     ceilings = ceilings[ceilings["subset"].isin(names)]
     ceilings = ceilings.assign(y=[-names.index(name) for name in ceilings["subset"]])
@@ -96,9 +94,7 @@ def _correlations(
         p9.scale_x_continuous(labels=figures.no_leading_zero),
         p9.expand_limits(x=[0, 1], y=[0.4, 0.6 - len(names)]),
         p9.scale_y_continuous(breaks=[-i for i in range(len(names))], labels=ticks),
-        p9.labs(
-            x=f"$r$ with {figures.literal(references.iloc[0]) if alike else 'the reference'}", y=""
-        ),
+        p9.labs(x=f"$r$ with {figures.literal(references.iloc[0]) if alike else 'the reference'}", y=""),
         figures.theme(
             figures.COLUMN_WIDTH, 1.2 + len(names) * max(0.4, 0.16 * len(shown)) + 0.1 * len(shown)
         ),
@@ -106,9 +102,7 @@ def _correlations(
 
 
 def _rescaled(domain: Domain) -> dict[str, pd.DataFrame]:
-    usable = {
-        source: means for source, means in domain.means.items() if source not in domain.failures
-    }
+    usable = {source: means for source, means in domain.means.items() if source not in domain.failures}
     return {
         source: (means - means.min(axis=None)) / (means.max(axis=None) - means.min(axis=None))
         for source, means in usable.items()
@@ -130,14 +124,10 @@ def _heatmap(domain: Domain) -> Any:
     width = figures.PAGE_WIDTH if columns > 1 else figures.COLUMN_WIDTH + 0.04 * longest
     margin = 0.2 + 0.058 * longest
     height = math.ceil(len(matrices) / 2) * ((width - margin) / columns + 0.2) + margin + 0.5
-    return p9.ggplot(
-        data.assign(source=in_order(data["source"])), p9.aes("x", "y", fill="value")
-    ) + [
+    return p9.ggplot(data.assign(source=in_order(data["source"])), p9.aes("x", "y", fill="value")) + [
         p9.geom_raster(),
         p9.facet_wrap("source", ncol=columns),
-        p9.scale_fill_cmap(
-            "viridis", na_value="white", breaks=[0, 0.5, 1], labels=figures.true_minus
-        ),
+        p9.scale_fill_cmap("viridis", na_value="white", breaks=[0, 0.5, 1], labels=figures.true_minus),
         p9.scale_x_continuous(breaks=ticks, labels=labels, expand=(0, 0)),
         p9.scale_y_continuous(breaks=[-tick for tick in ticks], labels=labels, expand=(0, 0)),
         p9.coord_fixed(),

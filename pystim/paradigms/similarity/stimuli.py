@@ -34,9 +34,7 @@ def read_stimuli(path: Path) -> pd.DataFrame:
     check_distinct(list(labels), str(path))
     texts = sheet.labels("text") if sheet.find("text") else labels
     values = sheet.numbers("value") if sheet.find("value") else float("nan")
-    return pd.DataFrame({"text": texts.where(texts != "", labels), "value": values}).set_axis(
-        labels
-    )
+    return pd.DataFrame({"text": texts.where(texts != "", labels), "value": values}).set_axis(labels)
 
 
 def check_distinct(labels: list[str], where: str) -> None:

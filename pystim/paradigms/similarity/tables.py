@@ -11,7 +11,9 @@ WHICH_INTERVAL = (
     "The interval over stimuli supports claims about the domain, and errs on the wide side. The one "
     "over repetitions reflects only a model's sampling noise, for these stimuli and this prompt."
 )
-REVERSED_SIGN = "The sign of physical distance is reversed: *r* is positive when closer stimuli are rated more alike."
+REVERSED_SIGN = (
+    "The sign of physical distance is reversed: *r* is positive when closer stimuli are rated more alike."
+)
 
 
 def make_tables(rows: pd.DataFrame, domains: list[Domain], options: Options) -> list[Table]:
@@ -33,18 +35,14 @@ def _of(rows: pd.DataFrame, analysis: str, term: str | None = None) -> pd.DataFr
 
 def _both_intervals(rows: pd.DataFrame, analysis: str) -> pd.DataFrame:
     repetitions = _of(rows, analysis, "repetitions")[[*KEYS, "conf_low", "conf_high"]]
-    return _of(rows, analysis, "stimuli").merge(
-        repetitions, "left", KEYS, suffixes=("", "_repetitions")
-    )
+    return _of(rows, analysis, "stimuli").merge(repetitions, "left", KEYS, suffixes=("", "_repetitions"))
 
 
 def _interval_columns(options: Options, style: Style) -> list[Column]:
     level = percent(options.conf_level)
     return [
         Column(f"{level} CI, stimuli", ("conf_low", "conf_high"), style),
-        Column(
-            f"{level} CI, repetitions", ("conf_low_repetitions", "conf_high_repetitions"), style
-        ),
+        Column(f"{level} CI, repetitions", ("conf_low_repetitions", "conf_high_repetitions"), style),
     ]
 
 
@@ -79,21 +77,12 @@ def _correlations(
             Column("*r*~partial~", "estimate_partial_mantel", "bounded"),
             Column("*p*~partial~", "p_value_partial_mantel", "p"),
         ]
-        note.append(
-            "The partial test holds linear physical distance constant, where the domain has one."
-        )
+        note.append("The partial test holds linear physical distance constant, where the domain has one.")
     named = {"human": "People's Ratings", PHYSICAL: "Physical Distance"}
-    target = (
-        named.get(references[0], plain(references[0])) if len(references) == 1 else "the Reference"
-    )
+    target = named.get(references[0], plain(references[0])) if len(references) == 1 else "the Reference"
     note += _remarks(rows[rows["analysis"].isin(["correlation", "mantel", "partial_mantel"])])
     return Table(
-        "correlations",
-        f"Correlations of Similarity Ratings With {target}",
-        data,
-        columns,
-        note,
-        len(stub),
+        "correlations", f"Correlations of Similarity Ratings With {target}", data, columns, note, len(stub)
     )
 
 
@@ -113,12 +102,7 @@ def _differences(rows: pd.DataFrame, stub: list[Column], options: Options) -> Ta
     data = _both_intervals(rows, "difference")
     columns += _interval_columns(options, "number")
     return Table(
-        "differences",
-        "Differences Between the Sources' Correlations",
-        data,
-        columns,
-        note,
-        len(stub),
+        "differences", "Differences Between the Sources' Correlations", data, columns, note, len(stub)
     )
 
 
@@ -150,9 +134,7 @@ def _reliability(rows: pd.DataFrame, stub: list[Column], options: Options) -> Ta
 def _published(rows: pd.DataFrame) -> Table:
     published = _of(rows, "published")
     data = published.pivot(index="subset", columns="term", values="estimate")
-    data = data.reindex(
-        index=published["subset"].unique(), columns=["physical", "split_half"]
-    ).reset_index()
+    data = data.reindex(index=published["subset"].unique(), columns=["physical", "split_half"]).reset_index()
     columns = [
         Column("Domain", "subset"),
         Column("*r* with physical distance", "physical", "bounded"),
@@ -185,8 +167,8 @@ def methods(rows: pd.DataFrame, trials: pd.DataFrame, options: Options) -> list[
         "Partial Mantel tests (Smouse et al., 1986) held physical distance constant.": "partial_mantel"
         in done,
         "The reference's split-half reliability is the mean *r* over 1,000 random halvings of "
-        "participants, and the noise ceiling is the square root of its Spearman-Brown correction.": "split_half"
-        in done,
+        "participants, and the noise ceiling is the square root of its "
+        "Spearman-Brown correction.": "split_half" in done,
         f"The random seed was {options.seed}.": "correlation" in done or "split_half" in done,
     }
     return [" ".join(sentence for sentence, applies in sentences.items() if applies)]

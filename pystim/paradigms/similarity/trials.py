@@ -36,20 +36,14 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     if looks_like_matrix(sheet) and not sheet.find("rating"):
         cells = read_matrix(sheet).rename_axis(index="a", columns="b").stack().dropna()
         if cells.empty:
-            raise PystimError(
-                f"{sheet.name} is an empty matrix. Check that it is the file you meant."
-            )
+            raise PystimError(f"{sheet.name} is an empty matrix. Check that it is the file you meant.")
         sheet = Sheet(sheet.name, cells.rename("rating").reset_index(), {"source": sheet.stem})
     sheet = sheet.with_source()
     if sheet.find("reply") and not sheet.find("rating"):
         sheet = replace(sheet, frame=annotate(sheet, options))
 
     def optional(name: str) -> pd.Series:
-        return (
-            sheet.labels(name)
-            if sheet.find(name)
-            else pd.Series("", sheet.frame.index, dtype="str")
-        )
+        return sheet.labels(name) if sheet.find(name) else pd.Series("", sheet.frame.index, dtype="str")
 
     known = {
         "source": sheet.frame["source"],
@@ -69,9 +63,7 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     known["status"] = status.fillna(known["rating"].isna().map({True: "missing", False: "ok"}))
 
     others = sheet.frame.loc[:, ~sheet.frame.columns.duplicated()]
-    taken = [
-        found for name in known if (found := sheet.find(name)) and (is_ours or name != "status")
-    ]
+    taken = [found for name in known if (found := sheet.find(name)) and (is_ours or name != "status")]
     others = others.drop(columns=taken).rename(
         columns={name: f"{name}_original" for name in ("status", "measure")}
     )
@@ -92,9 +84,7 @@ def _name_domains(trials: pd.DataFrame) -> None:
 
 def _refuse_silent_pooling(trials: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
     inputs = trials.assign(part=trials.index.get_level_values(0))
-    for (source, _, _), parts in (
-        inputs.groupby(["source", "domain", "participant"])["part"].unique().items()
-    ):
+    for (source, _, _), parts in inputs.groupby(["source", "domain", "participant"])["part"].unique().items():
         if len(parts) > 1:
             names = " and ".join(sheets[part].name for part in parts[:2])
             raise PystimError(
