@@ -21,6 +21,7 @@ lint: .venv/dev
 
 bench: .venv/dev setup
 	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit 1; done
+	for script in benchmarks/*.R; do $(RSCRIPT) $$script || exit 1; done
 
 document: .venv/base
 	$(RSCRIPT) -e 'roxygen2::roxygenise()'

@@ -72,8 +72,8 @@ tail_name <- function(alternative) {
 # One order of the stimuli in each column.
 permutation_orders <- function(permutations, size, seed) {
   if (is.matrix(permutations)) {
-    is_order <- function(row) length(row) == size && setequal(row, seq_len(size))
-    if (!all(apply(permutations, 1, is_order))) {
+    in_range <- ncol(permutations) == size && all(permutations %in% seq_len(size))
+    if (!in_range || any(tabulate(permutations + size * (row(permutations) - 1), length(permutations)) != 1)) {
       abort("Each row of {.arg permutations} must hold the numbers 1 to {size} once.")
     }
     return(matrix(as.integer(t(permutations)), size))
@@ -82,7 +82,19 @@ permutation_orders <- function(permutations, size, seed) {
   if (size < 13 && factorial(size) - 1 <= permutations) {
     return(structure(all_orders(size)[, -1], exact = TRUE))
   }
-  with_seed(seed, vapply(seq_len(permutations), function(i) sample.int(size), integer(size)))
+  with_seed(seed, random_orders(size, permutations))
+}
+
+# The Fisher-Yates shuffle, on all columns at once.
+random_orders <- function(size, count) {
+  orders <- matrix(1L, size, count)
+  starts <- size * (seq_len(count) - 1)
+  for (i in seq_len(size)[-1]) {
+    places <- starts + sample.int(i, count, replace = TRUE)
+    orders[i, ] <- orders[places]
+    orders[places] <- i
+  }
+  orders
 }
 
 # The identity comes first.

@@ -90,3 +90,9 @@ test_that("a seed leaves the caller's random stream alone", {
   mantel_test(m[[1]], m[[2]], seed = 1)
   expect_identical(.Random.seed, before)
 })
+
+test_that("every order is drawn equally often", {
+  drawn <- table(apply(with_seed(1, random_orders(4, 24000)), 2, paste, collapse = ""))
+  expect_setequal(names(drawn), apply(rbind(1:4, permute::allPerms(4)), 1, paste, collapse = ""))
+  expect_gt(chisq.test(drawn)$p.value, 0.01)
+})

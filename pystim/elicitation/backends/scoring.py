@@ -83,12 +83,14 @@ class Scorer:
         self, sequences: Sequence[Tokens], growth: Callable[[int], int], rows: Sequence[int]
     ) -> Iterator[list[int]]:
         """Positions of sequences, in groups of similar ones that fit one tree as they grow."""
+        # Growing sequences add one token each at a step, so it takes more of them to fill the cores.
+        room = min(8192, self.tree_size * (3 if sequences and growth(0) else 1))
         group: list[int] = []
         size = used_rows = 0
         for i in sorted(range(len(sequences)), key=sequences.__getitem__):
             shared = shared_length(sequences[group[-1]], sequences[i]) if group else len(sequences[i])
             added = len(sequences[i]) - shared + growth(i)
-            if group and (size + added > self.tree_size or used_rows + rows[i] > MOST_ROWS):
+            if group and (size + added > room or used_rows + rows[i] > MOST_ROWS):
                 yield group
                 group, size, used_rows, added = [], 0, 0, growth(i)
             group.append(i)

@@ -8,7 +8,7 @@ from pystim.report.tables import Column, Style, Table, percent, plain, row_notes
 
 KEYS = ["subset", "source", "reference"]
 WHICH_INTERVAL = (
-    "The interval over stimuli supports claims about the domain, and errs on the wide side. The one "
+    "The interval over stimuli supports claims about the domain, and is wide with few of them. The one "
     "over repetitions reflects only a model's sampling noise, for these stimuli and this prompt."
 )
 REVERSED_SIGN = (
