@@ -36,5 +36,5 @@ setup: .venv/base
 	touch $@
 
 .venv/dev: .venv/base
-	$(PIP) --editable '.[local,dev]'
+	$(PIP) --editable '.[all,dev]'
 	touch $@

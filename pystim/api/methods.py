@@ -24,10 +24,15 @@ def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:
     sent = sent | json.loads(sent.get("generation_config", "{}"))
     first, last = model["days"][0], model["days"][-1]
     settings = ", ".join(f"{name} {sent[name]}" for name in STATED_SETTINGS if sent.get(name) is not None)
+    how = f"{run['repetitions']} repetition(s) of each trial and {settings or 'its default settings'}"
+    if "beams" in sent:
+        how = (
+            f"diverse beam search (Vijayakumar et al., 2016; {sent['beams']} groups of one beam, "
+            f"penalty {sent['diversity']}), once for each trial"
+        )
     sentences = [
         f"{model['source']} ({', '.join(model['versions']) or sent['model']}) was asked "
-        f"{f'on {first}' if first == last else f'from {first} to {last}'}, with "
-        f"{run['repetitions']} repetition(s) of each trial and {settings or 'its default settings'}."
+        f"{f'on {first}' if first == last else f'from {first} to {last}'}, with {how}."
     ]
     if "options" in sent:
         sentences.append("Each answer was drawn from its probabilities for the permitted options.")

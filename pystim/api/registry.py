@@ -8,7 +8,11 @@ from collections.abc import Iterator
 from pystim.errors import PystimError, suggestion
 from pystim.paradigms import Analysis, Paradigm
 
-PARADIGMS = {"similarity": ("pystim.paradigms.similarity:PARADIGM", "Ratings of pairs of stimuli.")}
+# In the order of the demo.
+PARADIGMS = {
+    "continuation": ("pystim.paradigms.continuation:PARADIGM", "Implicit causality in sentence continuations."),
+    "similarity": ("pystim.paradigms.similarity:PARADIGM", "Ratings of pairs of stimuli."),
+}
 ANALYSES = {
     "mixed": ("pystim.analyses.mixed:ANALYSIS", "Linear and generalized mixed models."),
     "mantel": ("pystim.analyses.mantel:ANALYSIS", "A Mantel test of two labeled matrices."),

@@ -64,7 +64,7 @@ def _show_estimate(estimate: "Estimate") -> None:
             f"{row.source}: {row.calls:,} calls for {row.trials:,} trials; about {row.input_tokens:,} "
             f"input tokens and at most {row.output_tokens:,} output tokens; {cost}."
         )
-    click.echo("Further attempts after invalid replies come on top. Nothing was asked.")
+    click.echo("What is asked because of invalid replies comes on top. Nothing was asked.")
 
 
 @click.command(params=[flags.column_flag(), flags.decimal_flag()])

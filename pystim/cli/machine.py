@@ -11,14 +11,16 @@ from pystim.errors import PystimError, missing_extra
 @click.command()
 @click.option("--force", is_flag=True, help="Build the private engine again, even if it is there.")
 def setup(force: bool) -> None:
-    """Install the R engine, once."""
-    from pystim.engine import locate, pool
+    """Install the R engine, and with the extra "text" spaCy's models, once."""
+    from pystim.engine import locate, parsers, pool
     from pystim.engine.private import PrivateEngine
 
     if force:
         PrivateEngine().install(force=True)
     interpreter = locate.ensure_interpreter(ask=False)
     click.echo(f"R {pool.versions()['R']} is ready ({interpreter.origin}: {interpreter.python}).")
+    for language in parsers.MODELS if parsers.has_spacy() else ():
+        click.echo(f"spaCy's model {parsers.install(language).name} is ready.")
 
 
 @click.command()
@@ -90,6 +92,8 @@ def _engine() -> Iterator[tuple[str, str]]:
 def _optional() -> Iterator[tuple[str, str]]:
     import importlib.metadata
 
+    from pystim.engine import parsers
+
     try:
         versions = ", ".join(
             f"{name} {importlib.metadata.version(name)}" for name in ("torch", "transformers")
@@ -97,6 +101,14 @@ def _optional() -> Iterator[tuple[str, str]]:
         yield "ok", f"Local models: {versions}"
     except importlib.metadata.PackageNotFoundError:
         yield "note", str(missing_extra("local", "Running models on this machine"))
+    if not parsers.has_spacy():
+        yield "note", str(missing_extra("text", "Coding sentences"))
+        return
+    for folder in map(parsers.folder, parsers.MODELS):
+        if folder.is_dir():
+            yield "ok", f"spaCy's model: {folder}"
+        else:
+            yield "note", f"spaCy's model {folder.name} is downloaded on first use, or by `pystim setup`."
 
 
 @click.command()

@@ -16,7 +16,7 @@ def token_limit(model: Model, turn: Turn) -> int:
 
 
 def _size(model: Model, request: Request) -> tuple[int, int]:
-    texts = [model.system or "", *(message["content"] for message in request.messages)]
+    texts = [model.system or "", *(message["content"] for message in request.as_chat)]
     return sum(len(text.encode()) for text in texts), len(request.messages)
 
 

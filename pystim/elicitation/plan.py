@@ -9,6 +9,7 @@ import hashlib
 import json
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,13 +25,19 @@ from pystim.errors import PystimError
 Planned = tuple[str, Trial]
 """A trial with its root: the hash from which the steps of its conversation follow."""
 
+SPARE = "_spare"
+"""Marks the stored fields of a trial that is not missing if it was never asked."""
+
 
 def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def describe_turn(turn: Turn) -> list[Any]:
-    return [turn.name, turn.prompt, turn.max_tokens, turn.stop, turn.options]
+    # Only what is set is named, so that a new field leaves the hashes of stored runs as they are.
+    extras = {"chat_prompt": turn.chat_prompt, "openings": turn.openings, "always_score": turn.always_score}
+    named = [[name, value] for name, value in extras.items() if value]
+    return [turn.name, turn.prompt, turn.max_tokens, turn.stop, turn.options, *named]
 
 
 def conversation(
@@ -61,8 +68,9 @@ class Shard:
         return cls(int(match[1]) % int(match[2]), int(match[2]))
 
     def holds(self, trial: Trial) -> bool:
-        """By item, so that the repetitions of a prompt stay together."""
-        return self.count == 1 or int(digest(trial.item), 16) % self.count == self.index
+        """By item, so that the repetitions of a prompt stay together, as do the trials of a quota."""
+        unit = trial.quota.cell if trial.quota else trial.item
+        return self.count == 1 or int(digest(unit), 16) % self.count == self.index
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,9 @@ class Plan:
     def planned(self, model: Model, *, all_shards: bool = False) -> Iterator[Planned]:
         key = self.model_key(model)
         for trial in self.trials():
+            # Beam search would only repeat itself, and its copies would pass for more data.
+            if model.beams and trial.repetition > 1:
+                continue
             if all_shards or self.shard.holds(trial):
                 yield digest(key, trial.item, trial.repetition), trial
 
@@ -101,8 +112,19 @@ class Plan:
         return None
 
     def unfinished(self, model: Model, store: Store) -> Iterator[tuple[Planned, Request]]:
+        """What to ask now. Of a quota, only as many trials as would fill it if all of them counted."""
+        taken: Counter[tuple[str, ...]] = Counter()
         for planned in self.planned(model):
-            if request := self.next_request(planned, store):
+            root, trial = planned
+            quota = trial.quota
+            if quota and taken[quota.cell] >= quota.size:
+                continue
+            request = self.next_request(planned, store)
+            if quota:
+                step, reply = next(conversation(root, [describe_turn(trial.turns[0])], store))
+                is_open = request is not None or reply is None or store.is_batched(step)
+                taken[quota.cell] += is_open or bool(reply and quota.counts(reply["text"], reply["finish"]))
+            if request:
                 yield planned, request
 
     def save(self, store: Store) -> None:
@@ -117,7 +139,8 @@ class Plan:
             for model in settings.models:
                 for root, trial in self.planned(model, all_shards=True):
                     turns = json.dumps([describe_turn(turn) for turn in trial.turns])
-                    row = (root, model.source, trial.repetition, json.dumps(trial.fields), turns)
+                    fields = {**trial.fields, SPARE: True} if trial.quota and trial.quota.is_spare else trial.fields
+                    row = (root, model.source, trial.repetition, json.dumps(fields), turns)
                     fingerprint.update(repr(row).encode())
                     yield row
 

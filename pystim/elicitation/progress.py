@@ -45,7 +45,8 @@ class Progress:
             self.failed += failed
             self.retried += retried
             if not self._bar.disable:
-                self._bar.update(self._task, completed=self.done + self.failed, description=self._line())
+                ended = self.done + self.failed
+                self._bar.update(self._task, total=self.total, completed=ended, description=self._line())
             elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
                 self._last_line = time.monotonic()
                 log.info("%s", self._line())

@@ -37,7 +37,7 @@ class Runner:
 
     def run(self, work: Iterator[tuple[Planned, Request]]) -> None:
         # The first request goes alone, so that a wrong setting costs one request.
-        self._in_threads(itertools.islice(work, 1), 1)
+        self._in_threads(itertools.islice(work, 0 if self._answered else 1), 1)
         self._in_threads(work, self._backend.concurrency)
 
     def _in_threads(self, work: Iterator[tuple[Planned, Request]], count: int) -> None:
@@ -104,7 +104,9 @@ class Runner:
                 self._failures += 1
                 self.last_failure = outcome.error
             else:
-                starved = outcome.finish == "length" and not (without_reasoning(outcome.text) or "").strip()
+                # Blank lines up to the limit are a base model's answer, not hidden reasoning.
+                is_silent = not (without_reasoning(outcome.text) or "").strip() and not outcome.text.isspace()
+                starved = outcome.finish == "length" and is_silent
                 self._failures, self._starved = 0, self._starved + 1 if starved else 0
                 self._answered += not starved
             if self._failures >= MOST_IN_A_ROW:

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from pystim.elicitation import store as stores
-from pystim.elicitation.plan import conversation
+from pystim.elicitation.plan import SPARE, conversation
 from pystim.elicitation.store import Store
 from pystim.errors import PystimError, listing
 
@@ -59,6 +59,8 @@ def _read(folder: Path, take: Callable[[dict[str, Any]], None], *, unasked: bool
             row = {"source": trial["source"], "participant": trial["repetition"]}
             row |= json.loads(trial["fields"])
             row |= _read_turns(trial["root"], json.loads(trial["turns"]), store, facts[trial["source"]])
+            if row.pop(SPARE, False) and row["finish"] == "not_asked":
+                continue
             unanswered += row["attempts"] == 0
             take(row)
         record = {"input": str(folder), **_record(store, study, facts)}

@@ -20,6 +20,8 @@ from pystim.errors import PystimError
 
 log = logging.getLogger(__name__)
 
+MOST_SAMPLES = 12
+
 
 def run_plan(plan: Plan, folder: Path, *, batch: bool) -> int:
     """Ask what is missing. Returns the number of requests that wait in batches."""
@@ -68,7 +70,7 @@ def _ask_models(plan: Plan, store: Store, batch: bool) -> None:
     budget = Budget(None if cap is None else cap / plan.shard.count, store.spent())
     failures = []
     for model in plan.study.settings.models:
-        missing = sum(1 for _ in plan.unfinished(model, store))
+        missing = _count(plan, model, store)
         if not missing:
             log.info("%s: nothing left to ask.", model.source)
             continue
@@ -85,6 +87,10 @@ def _ask_models(plan: Plan, store: Store, batch: bool) -> None:
             ):
                 runner = Runner(plan, model, backend, store, budget, progress)
                 runner.run(work)
+                # Replies that do not count toward a quota call for further trials.
+                while not in_batches and not progress.failed and (more := _count(plan, model, store)):
+                    progress.total += more
+                    runner.run(plan.unfinished(model, store))
             if progress.failed:
                 failures.append(
                     f"{model.source}: {progress.failed} trial(s) failed, the last with {runner.last_failure}."
@@ -96,6 +102,10 @@ def _ask_models(plan: Plan, store: Store, batch: bool) -> None:
         log.info("Spent or committed in this run folder: %.4g", budget.spent)
     if failures:
         raise PystimError("\n".join(failures))
+
+
+def _count(plan: Plan, model: Model, store: Store) -> int:
+    return sum(1 for _ in plan.unfinished(model, store))
 
 
 def _has_answered(model: Model, store: Store) -> bool:
@@ -114,7 +124,7 @@ def _replies_in_use(store: Store) -> int:
 
 @dataclass(frozen=True)
 class Estimate:
-    """What `elicit` would do. Second attempts at invalid replies come on top."""
+    """What `elicit` would do. What is asked because of invalid replies comes on top."""
 
     models: pd.DataFrame
     """Per source: trials, calls, input_tokens (about), output_tokens (at most) and cost."""
@@ -124,7 +134,7 @@ class Estimate:
 def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
     _check_before_asking(plan, batch)
     rows = []
-    prompts: dict[str, str] = {}
+    prompts: dict[tuple[str, str], list[str]] = {}
     with stores.reading(folder) if folder and stores.is_run(folder) else stores.empty() as store:
         for model in plan.study.settings.models:
             row = {"trials": 0, "calls": 0, "input_tokens": 0, "output_tokens": 0}
@@ -137,10 +147,11 @@ def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
                     row["input_tokens"] += likely_input_tokens(model, Request("", 1, messages, turn))
                     row["output_tokens"] += token_limit(model, turn)
                     messages += ({"role": "assistant", "content": ""},)
-                    # One sample for each opening line, as prompts that differ there differ in kind.
-                    if len(prompts) < 8:
-                        prompts.setdefault(turn.prompt[:40], turn.prompt)
+                    # An item starts with the part of the design that it belongs to.
+                    if len(prompts) < MOST_SAMPLES:
+                        prompts.setdefault((trial.item[0], turn.name), [turn.prompt, turn.chat_prompt])
             cost = model.cost(row["input_tokens"], row["output_tokens"]) / (2 if batch else 1)
             priced = model.is_local or model.price_input is not None
             rows.append({"source": model.source, **row, "cost": cost if priced else float("nan")})
-    return Estimate(pd.DataFrame(rows), list(prompts.values()))
+    samples = (f"{text}\n\nTo a chat model:\n{chat}" if chat else text for text, chat in prompts.values())
+    return Estimate(pd.DataFrame(rows), list(dict.fromkeys(samples)))

@@ -18,7 +18,8 @@ Server = Literal[
 ]  # fmt: skip
 Omittable = Literal["temperature", "top_p", "top_k", "min_p", "seed", "stop"]
 
-LOCAL_ONLY = ("forced_choice", "bos", "revision", "dtype", "device")
+SAMPLING = ("temperature", "top_p", "top_k", "min_p", "forced_choice")
+LOCAL_ONLY = ("forced_choice", "beams", "diversity", "bos", "revision", "dtype", "device")
 HOSTED_ONLY = (
     "base_url", "api_key_env", "server", "reasoning_effort", "logprobs", "length_field", "omit",
     "extra", "requests_per_minute", "tokens_per_minute",
@@ -48,6 +49,8 @@ class Model(Checked):
     max_tokens: int | None = Field(None, ge=1)
 
     forced_choice: bool = False
+    beams: int | None = Field(None, ge=1, le=100)
+    diversity: float = Field(0.6, gt=0)
     bos: bool = True
     revision: str | None = None
     dtype: Literal["float32", "bfloat16", "float16"] = "float32"
@@ -102,6 +105,10 @@ class Model(Checked):
         foreign, kind = (HOSTED_ONLY, "openai:") if self.is_local else (LOCAL_ONLY, "hf:")
         if unusable := [key for key in foreign if key in self.model_fields_set]:
             raise ValueError(f"{unusable[0]} applies only to {kind} models. Remove it.")
+        if self.beams and (unused := [key for key in SAMPLING if key in self.model_fields_set]):
+            raise ValueError(f"beam search does not sample. Remove either beams or {unused[0]}.")
+        if not self.beams and "diversity" in self.model_fields_set:
+            raise ValueError("diversity is the penalty of a beam search. Add beams = 10, or remove it.")
         if clash := [key for key in self.extra if key in SET_BY_PYSTIM]:
             raise ValueError(f"extra may not hold {clash[0]}, which pystim sets itself.")
         if both := [key for key in self.omit if key in self.model_fields_set]:

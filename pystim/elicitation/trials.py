@@ -10,7 +10,7 @@ Message = dict[str, str]
 @dataclass(frozen=True)
 class Turn:
     name: str
-    """The column that the reply goes in. A trial's first turn is `reply`."""
+    """The column that the reply goes in."""
     prompt: str
     max_tokens: int
     stop: tuple[str, ...] = ()
@@ -19,6 +19,24 @@ class Turn:
     """The possible answers, for forced choice and for option probabilities."""
     is_valid: Callable[[str, str], bool] | None = None
     """Given the text and finish of a reply, whether it needs no second attempt."""
+    chat_prompt: str = ""
+    """What a chat model is sent in place of the prompt, in a trial of one turn."""
+    openings: tuple[str, ...] = ()
+    """A local model is made to start with one of these words. Others must be told in the prompt."""
+    always_score: bool = False
+    """Whether a local model gives the options' probabilities when it writes freely, too."""
+
+
+@dataclass(frozen=True)
+class Quota:
+    """A cell's trials are asked in order, only until `size` of them have a reply that counts."""
+
+    cell: tuple[str, ...]
+    size: int
+    counts: Callable[[str, str], bool]
+    """Given the text and finish of the first reply."""
+    is_spare: bool
+    """Whether the trial comes after the cell's first `size`, and so may never be needed."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +49,7 @@ class Trial:
     fields: Mapping[str, Any]
     """The trial's columns in the table of replies."""
     turns: tuple[Turn, ...]
+    quota: Quota | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +68,12 @@ class Request:
     def seed(self) -> int:
         """Different for each repetition and attempt, and small enough for every server."""
         return (int(self.step[:12], 16) + self.attempt * 2_654_435_761) % 2**31
+
+    @property
+    def as_chat(self) -> tuple[Message, ...]:
+        if not self.turn.chat_prompt:
+            return self.messages
+        return (*self.messages[:-1], {"role": "user", "content": self.turn.chat_prompt})
 
     @property
     def as_document(self) -> str:

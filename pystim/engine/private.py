@@ -113,7 +113,7 @@ class PrivateEngine:
         self._marker.unlink(missing_ok=True)
         shutil.rmtree(self.prefix, ignore_errors=True)
         try:
-            self._install_conda_packages()
+            from_conda_forge("install", self.prefix, self.packages, "the R engine")
             self._install_pip_packages()
             self._marker.touch()
         except BaseException:
@@ -124,20 +124,21 @@ class PrivateEngine:
         command = [str(self.python), "-m", "pip", "install", "--no-deps", *PIP_PACKAGES]
         done = subprocess.run(command, env=self.environment(), capture_output=True, text=True)
         if done.returncode:
-            raise _download_failed("PyPI", done.stderr)
-
-    def _install_conda_packages(self) -> None:
-        # In a process of its own: a notebook already runs an event loop, and Ctrl-C then stops
-        # the installer's threads before the half-made folder is removed.
-        script = Path(__file__).with_name("conda_install.py")
-        command = [sys.executable, "-P", str(script), str(self.prefix), *self.packages]
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode:
-            raise _download_failed("conda-forge", done.stderr)
+            raise _download_failed("the R engine from PyPI", done.stderr)
 
 
-def _download_failed(registry: str, output: str) -> EngineError:
+def from_conda_forge(action: str, folder: Path, specs: Sequence[str], what: str) -> None:
+    # In a process of its own: a notebook already runs an event loop, and Ctrl-C then stops
+    # the installer's threads before the half-made folder is removed.
+    script = Path(__file__).with_name("conda_install.py")
+    command = [sys.executable, "-P", str(script), action, str(folder), *specs]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise _download_failed(f"{what} from conda-forge", done.stderr)
+
+
+def _download_failed(what: str, output: str) -> EngineError:
     return EngineError(
-        f"Could not install the R engine from {registry}:\n{output.strip()[-800:]}\n"
+        f"Could not install {what}:\n{output.strip()[-800:]}\n"
         "Check the network and the free disk space, then run `pystim setup` again."
     )

@@ -1,9 +1,11 @@
 """Other people's public data: fetched at a pinned commit, checked and cached."""
 
 import hashlib
+import io
 import logging
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -24,14 +26,15 @@ class Dataset:
     citation: str
     license: str
     repository: str
-    """As `owner/repo/commit`."""
+    """As `owner/repo/commit`, or as `owner/repo` if each file's path starts with its commit."""
     checksums: Mapping[str, str]
     """The SHA-256 of each file, by its path in the repository."""
     build: Callable[[Mapping[str, Path]], pd.DataFrame]
+    trimmed: Mapping[str, Callable[[bytes], bytes]] = field(default_factory=dict)
+    """For files with personal data: what to keep. The rest is checked in memory and never written."""
 
     def load(self) -> Sheet:
-        log.info("data:%s is from %s License: %s", self.name, self.citation, self.license)
-        paths, changed = self.fetch()
+        paths, changed = self.fetch(self.checksums)
         warnings = []
         if changed:
             warnings.append(
@@ -57,19 +60,25 @@ class Dataset:
         own = settings.data_dir()
         if own and (own / self.repository / file).is_file():
             return own / self.repository / file
+        if file in self.trimmed:
+            # Its name holds its own checksum, as the published one no longer applies.
+            copies = (self._cache() / file).parent.glob(f"*.trimmed.{Path(file).name}")
+            return next((copy for copy in copies if copy.name.startswith(_sha256(copy))), None)
         cached = self._cache() / file
         return cached if cached.is_file() and _sha256(cached) == self.checksums[file] else None
 
-    def fetch(self) -> tuple[dict[str, Path], list[str]]:
+    def fetch(self, files: Iterable[str]) -> tuple[dict[str, Path], list[str]]:
         """The files' paths, and the names of those in the user's own folder that have changed."""
-        found = {file: self.local_path(file) for file in self.checksums}
+        log.info("data:%s is from %s License: %s", self.name, self.citation, self.license)
+        found = {file: self.local_path(file) for file in files}
         absent = [file for file, path in found.items() if path is None]
         if absent and settings.offline():
             raise self._unavailable(absent, "PYSTIM_OFFLINE forbids downloading")
         if absent:
             log.info("Downloading %d files of data:%s", len(absent), self.name)
         paths = {file: path or self._download(file, absent) for file, path in found.items()}
-        return paths, [file for file, path in paths.items() if _sha256(path) != self.checksums[file]]
+        own = {file: path for file, path in paths.items() if not path.is_relative_to(self._cache())}
+        return paths, [file for file, path in own.items() if _sha256(path) != self.checksums[file]]
 
     def _cache(self) -> Path:
         return settings.cache_dir() / "data" / self.repository
@@ -77,13 +86,20 @@ class Dataset:
     def _download(self, file: str, absent: list[str]) -> Path:
         import pooch
 
-        pooch.get_logger().setLevel(logging.WARNING)
         target = self._cache() / file
         url = f"{HOST}/{self.repository}/{file}"
         try:
-            pooch.retrieve(url, f"sha256:{self.checksums[file]}", target.name, target.parent)
-        except ValueError as error:
-            raise self._unavailable([file], "the download has the wrong checksum") from error
+            download = io.BytesIO()
+            pooch.HTTPDownloader()(url, download, None)
+            if hashlib.sha256(data := download.getvalue()).hexdigest() != self.checksums[file]:
+                raise self._unavailable([file], "the download has the wrong checksum")
+            if file in self.trimmed:
+                data = self.trimmed[file](data)
+                target = target.with_name(f"{hashlib.sha256(data).hexdigest()}.trimmed.{target.name}")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+                Path(scratch, "part").write_bytes(data)
+                Path(scratch, "part").replace(target)
         except OSError as error:
             reason = f"the download failed: {type(error).__name__}"
             raise self._unavailable(absent[absent.index(file) :], reason) from error
@@ -92,9 +108,9 @@ class Dataset:
     def _unavailable(self, files: list[str], reason: str) -> PystimError:
         return PystimError(
             f"data:{self.name} is not on this machine ({reason}). Get {len(files)} file(s), "
-            f"such as\n  {HOST}/{self.repository}/{files[0]}\nand put them under\n"
-            f"  {self._cache()}\nwith the paths they have in that repository, or under "
-            f"$PYSTIM_DATA_DIR/{self.repository}. `pystim data {self.name} --files` lists them all."
+            f"such as\n  {HOST}/{self.repository}/{files[0]}\nSave it as\n"
+            f"  FOLDER/{self.repository}/{files[0]}\nand the others likewise, and set PYSTIM_DATA_DIR "
+            f"to that FOLDER. `pystim data {self.name} --files` lists them all."
         )
 
 

@@ -11,9 +11,10 @@ from typing import Any
 import jinja2
 import torch
 
-from pystim.elicitation.backends import sampling
+from pystim.elicitation.backends import beam_search, sampling
 from pystim.elicitation.backends.base import Control, Outcomes
 from pystim.elicitation.backends.checkpoints import Checkpoint
+from pystim.elicitation.backends.decoding import Job, Openings, Written
 from pystim.elicitation.backends.scoring import Scorer, Target, make_target
 from pystim.elicitation.backends.token_tree import Tokens
 from pystim.elicitation.budget import token_limit
@@ -60,7 +61,7 @@ class LocalBackend:
         if free and self._checkpoint.is_masked:
             raise PystimError(
                 f"{self._model.id} is a masked model and writes no text. Set forced_choice = true, "
-                "and ask for no explanation."
+                "and ask only what has a fixed set of answers."
             )
         try:
             yield from self._choose(forced, control)
@@ -74,7 +75,7 @@ class LocalBackend:
         system = self._model.system
         if not self._checkpoint.is_chat:
             return "\n\n".join(filter(None, [system, request.as_document]))
-        messages = [*([{"role": "system", "content": system}] if system else []), *request.messages]
+        messages = [*([{"role": "system", "content": system}] if system else []), *request.as_chat]
         try:
             return self._checkpoint.tokenizer.apply_chat_template(
                 messages, tokenize=False, add_generation_prompt=True
@@ -91,11 +92,12 @@ class LocalBackend:
 
     def _reply(self, request: Request, prompt: str, seconds: float, **fields: Any) -> Reply:
         model = self._model
+        decoding = {"beams", "diversity"} if model.beams else {"temperature", "top_p", "top_k", "min_p"}
         sent = {
             "model": model.model_name,
             "prompt": prompt,
             "mode": "chat" if self._checkpoint.is_chat else "completion",
-            **model.model_dump(include={"temperature", "top_p", "top_k", "min_p", "dtype", "bos"}),
+            **model.model_dump(include={*decoding, "dtype", "bos"}),
             "seed": request.seed,
             **fields.pop("sent"),
         }
@@ -110,22 +112,24 @@ class LocalBackend:
             if control.stop.is_set():
                 return
             started, chunk = time.monotonic(), questions[start : start + PROMPTS_AT_ONCE]
-            targets = [self._option_targets(prompt, options) for prompt, options in chunk]
-            scores = iter(self._scorer.token_logprobs([target for own in targets for target in own]))
+            scores = self._option_logprobs(chunk)
             seconds = (time.monotonic() - started) / sum(len(askers[question]) for question in chunk)
-            for (prompt, options), own in zip(chunk, targets, strict=True):
-                logprobs = torch.tensor([sum(next(scores)) for _ in own], dtype=torch.float64)
-                if not self._checkpoint.is_masked:
-                    logprobs = _without_extensions(logprobs, own)
-                weights = sampling.cumulative_weights(logprobs, self._model)
+            for (prompt, options), logprobs in zip(chunk, scores, strict=True):
+                weights, length = sampling.cumulative_weights(logprobs, self._model), len(self._tokens(prompt))
                 for request in askers[prompt, options]:
                     yield request, self._reply(
                         request, prompt, seconds,
                         text=options[sampling.draw(weights, random.Random(request.seed))],
                         finish="stop", sent={"options": options},
-                        probabilities=dict(zip(options, logprobs.exp().tolist(), strict=True)),
-                        input_tokens=own[0].start, output_tokens=0,
+                        probabilities=_by_option(options, logprobs), input_tokens=length, output_tokens=0,
                     )  # fmt: skip
+
+    def _option_logprobs(self, questions: Sequence[tuple[str, tuple[str, ...]]]) -> list[torch.Tensor]:
+        """For each prompt with its options."""
+        targets = [self._option_targets(prompt, options) for prompt, options in questions]
+        scores = iter(self._scorer.token_logprobs([target for own in targets for target in own]))
+        sums = [torch.tensor([sum(next(scores)) for _ in own], dtype=torch.float64) for own in targets]
+        return sums if self._checkpoint.is_masked else list(map(_without_extensions, sums, targets))
 
     def _option_targets(self, prompt: str, options: Sequence[str]) -> list[Target]:
         if not self._checkpoint.is_chat:
@@ -138,59 +142,51 @@ class LocalBackend:
     def _write(self, requests: Sequence[Request], control: Control) -> Outcomes:
         prompts = [self._prompt(request) for request in requests]
         tokens_of = {prompt: self._tokens(prompt) for prompt in set(prompts)}
-        starts = [tokens_of[prompt] for prompt in prompts]
-        limits = [token_limit(self._model, request.turn) for request in requests]
-        for start, limit in zip(starts, limits, strict=True):
-            self._checkpoint.check_length(len(start) + limit)
+        jobs = [self._job(request, tokens_of[prompt]) for request, prompt in zip(requests, prompts, strict=True)]
+        width = self._model.beams or 1
 
         def growth(i: int) -> int:
-            return math.ceil(limits[i] * self._usage.get(requests[i].turn.name, 1))
+            return width * math.ceil(jobs[i].limit * self._usage.get(requests[i].turn.name, 1))
 
-        for group in self._scorer.groups(starts, growth, [1] * len(starts)):
+        for group in self._scorer.groups([job.start for job in jobs], growth, [width] * len(jobs)):
             if control.stop.is_set():
                 return
             started = time.monotonic()
-            written = self._decode([requests[i] for i in group], [starts[i] for i in group])
+            scored = list(dict.fromkeys((prompts[i], requests[i].turn.options) for i in group if requests[i].turn.always_score))
+            logprobs_of = dict(zip(scored, self._option_logprobs(scored), strict=True))
+            written = self._decode([jobs[i] for i in group])
             seconds = (time.monotonic() - started) / len(group)
             for i, (text, finish, count) in zip(group, written, strict=True):
-                name = requests[i].turn.name
-                self._usage[name] = 0.95 * self._usage.get(name, 1) + 0.05 * count / limits[i]
+                turn = requests[i].turn
+                self._usage[turn.name] = 0.95 * self._usage.get(turn.name, 1) + 0.05 * count / jobs[i].limit
+                sent = {"max_tokens": jobs[i].limit, "stop": jobs[i].stops}
+                logprobs = logprobs_of.get((prompts[i], turn.options))
                 yield requests[i], self._reply(
                     requests[i], prompts[i], seconds, text=text, finish=finish,
-                    sent={"max_tokens": limits[i], "stop": self._stops(requests[i])},
-                    input_tokens=len(starts[i]), output_tokens=count,
+                    sent=sent | {"openings": turn.openings} if turn.openings else sent,
+                    probabilities=None if logprobs is None else _by_option(turn.options, logprobs),
+                    input_tokens=len(jobs[i].start), output_tokens=count,
                 )  # fmt: skip
 
-    def _stops(self, request: Request) -> tuple[str, ...]:
-        return () if self._checkpoint.is_chat else request.turn.stop
+    def _job(self, request: Request, start: Tokens) -> Job:
+        limit, turn = token_limit(self._model, request.turn), request.turn
+        self._checkpoint.check_length(len(start) + limit)
+        stops = () if self._checkpoint.is_chat else turn.stop
+        openings = None
+        if turn.openings:
+            targets = self._option_targets(self._prompt(request), turn.openings)
+            words = [target.tokens[target.start : target.end] for target in targets]
+            openings = Openings(words, self._checkpoint.word_boundaries)
+        return Job(start, limit, stops, request.seed, openings)
 
-    def _decode(self, requests: Sequence[Request], starts: Sequence[Tokens]) -> list[tuple[str, str, int]]:
-        """Each request's text, finish and token count. Replies that agree so far share their work."""
-        limits = [token_limit(self._model, request.turn) for request in requests]
-        streams = [random.Random(request.seed) for request in requests]
-        predictor = self._scorer.predictor(starts[0], max(map(len, starts)) + max(limits))
-        ends, finished = self._checkpoint.end_tokens(), {}
-        growing = defaultdict(list)
-        for i, start in enumerate(starts):
-            growing[start].append(i)
-        while growing:
-            current, growing = growing, defaultdict(list)
-            rows = predictor.next_logprobs(list(current))
-            for (sequence, members), logprobs in zip(current.items(), rows, strict=True):
-                weights = sampling.cumulative_weights(logprobs, self._model)
-                for i in members:
-                    token = sampling.draw(weights, streams[i])
-                    longer = sequence if token in ends else (*sequence, token)
-                    count = len(sequence) + 1 - len(starts[i])
-                    text = self._checkpoint.tokenizer.decode(longer[len(starts[i]) :])
-                    cuts = [text.index(stop) for stop in self._stops(requests[i]) if stop in text]
-                    if cuts or token in ends:
-                        finished[i] = (text[: min(cuts, default=None)], "stop", count)
-                    elif count == limits[i]:
-                        finished[i] = (text, "length", count)
-                    else:
-                        growing[longer].append(i)
-        return [finished[i] for i in range(len(requests))]
+    def _decode(self, jobs: Sequence[Job]) -> list[Written]:
+        predictor = self._scorer.predictor(jobs[0].start, max(len(job.start) + job.limit for job in jobs))
+        decode = beam_search.search if self._model.beams else sampling.sample
+        return decode(jobs, predictor, self._checkpoint)
+
+
+def _by_option(options: Sequence[str], logprobs: torch.Tensor) -> dict[str, float]:
+    return dict(zip(options, logprobs.exp().tolist(), strict=True))
 
 
 def _without_extensions(logprobs: torch.Tensor, targets: Sequence[Target]) -> torch.Tensor:

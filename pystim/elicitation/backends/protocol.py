@@ -25,7 +25,7 @@ def request_body(model: Model, request: Request) -> dict[str, Any]:
     body: dict[str, Any] = {"model": model.model_name}
     if is_chat:
         system = [{"role": "system", "content": model.system}] if model.system else []
-        body["messages"] = [*system, *request.messages]
+        body["messages"] = [*system, *request.as_chat]
     else:
         body["prompt"] = "\n\n".join(filter(None, [model.system, request.as_document]))
     usual_length = "max_completion_tokens" if is_chat and kind == "openai" else "max_tokens"

@@ -1,9 +1,14 @@
 """Drawing from log-probabilities with exactly the limits that the study states."""
 
 import random
+from collections import defaultdict
+from collections.abc import Sequence
 
 import torch
 
+from pystim.elicitation.backends.checkpoints import Checkpoint
+from pystim.elicitation.backends.decoding import Job, Written
+from pystim.elicitation.backends.token_tree import Predictor, Tokens
 from pystim.elicitation.study import Model
 
 
@@ -25,3 +30,29 @@ def cumulative_weights(logprobs: torch.Tensor, model: Model) -> torch.Tensor:
 def draw(cumulative: torch.Tensor, stream: random.Random) -> int:
     """Each request has its own stream, so its reply does not depend on what it is batched with."""
     return int(torch.searchsorted(cumulative, stream.random() * cumulative[-1], right=True))
+
+
+def sample(jobs: Sequence[Job], predictor: Predictor, checkpoint: Checkpoint) -> list[Written]:
+    """Replies that agree so far share their work."""
+    streams, ends = [random.Random(job.seed) for job in jobs], checkpoint.end_tokens()
+    finished: dict[int, Written] = {}
+    growing: dict[Tokens, list[int]] = defaultdict(list)
+    for i, job in enumerate(jobs):
+        growing[job.start].append(i)
+    while growing:
+        current, growing = growing, defaultdict(list)
+        rows = predictor.next_logprobs(list(current))
+        for (sequence, members), logprobs in zip(current.items(), rows, strict=True):
+            unrestricted = cumulative_weights(logprobs, checkpoint.model)
+            for i in members:
+                job = jobs[i]
+                permitted = job.permitted(sequence, logprobs)
+                weights = unrestricted if permitted is logprobs else cumulative_weights(permitted, checkpoint.model)
+                token = draw(weights, streams[i])
+                longer = (*sequence, token)
+                written = job.read(longer, checkpoint, has_ended=token in ends)
+                if written.finish == "stop" or written.tokens == job.limit:
+                    finished[i] = written
+                else:
+                    growing[longer].append(i)
+    return [finished[i] for i in range(len(jobs))]

@@ -1,0 +1,60 @@
+"""What sampling and beam search share: what to write, which tokens are permitted, and the result."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+
+from pystim.elicitation.backends.checkpoints import Checkpoint
+from pystim.elicitation.backends.token_tree import Tokens
+
+
+class Written(NamedTuple):
+    text: str
+    finish: str
+    tokens: int
+
+
+class Openings:
+    """A trie of the words that a reply may start with, however many tokens each has."""
+
+    def __init__(self, words: Iterable[Tokens], boundaries: torch.Tensor) -> None:
+        self._words, self._boundaries = set(words), boundaries
+        self._following: dict[Tokens, list[int]] = defaultdict(list)
+        for word in self._words:
+            for length, token in enumerate(word):
+                self._following[word[:length]].append(token)
+
+    def mask(self, written: Tokens) -> torch.Tensor | None:
+        """The tokens that may come next, or None once the first word is over."""
+        is_word = written in self._words
+        if not is_word and written not in self._following:
+            return None
+        # Without the boundary, "he" could go on to be "hens", and "Ann" to be "Annette".
+        permitted = self._boundaries.clone() if is_word else torch.zeros_like(self._boundaries)
+        permitted[self._following.get(written, [])] = True
+        return permitted
+
+
+@dataclass(frozen=True)
+class Job:
+    start: Tokens
+    limit: int
+    stops: tuple[str, ...] = ()
+    seed: int = 0
+    openings: Openings | None = None
+
+    def permitted(self, sequence: Tokens, logprobs: torch.Tensor) -> torch.Tensor:
+        """The log-probabilities after `sequence`, with minus infinity for what may not follow."""
+        mask = self.openings.mask(sequence[len(self.start) :]) if self.openings else None
+        return logprobs if mask is None else logprobs.masked_fill(~mask, -math.inf)
+
+    def read(self, sequence: Tokens, checkpoint: Checkpoint, *, has_ended: bool) -> Written:
+        """The reply in `sequence`. If it has ended, its last token is the end of text."""
+        new = sequence[len(self.start) :]
+        text = checkpoint.tokenizer.decode(new[:-1] if has_ended else new)
+        cuts = [text.index(stop) for stop in self.stops if stop in text]
+        return Written(text[: min(cuts, default=None)], "stop" if cuts or has_ended else "length", len(new))

@@ -1,0 +1,88 @@
+"""How well the coded columns agree with people's labels, in columns such as `people_form`."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms.continuation import columns
+from pystim.report.tables import Column, Table, interval_column, row_notes
+from pystim.stats.agreement import agreement
+from pystim.stats.results import tidy_rows
+
+SPELLINGS = {"referent": columns.REFERENT, "first_mention": columns.REFERENT, "form": columns.FORM}
+LABELS = {
+    "referent": "Referent",
+    "first_mention": "First mention",
+    "form": "Form",
+    "relation": "Relation",
+    "explanation": "Explanation or not",
+    "explanation|marked": "The same, with a connective",
+}
+
+
+def people_labels(sheet: Sheet) -> pd.DataFrame:
+    """The sheet's columns of people's labels, in pystim's spelling."""
+    labels = pd.DataFrame(index=sheet.frame.index)
+    for name in (*SPELLINGS, "marker", "relation"):
+        if sheet.find(column := f"people_{name}"):
+            spellings = SPELLINGS.get(name)
+            labels[column] = columns.choices(sheet, column, spellings) if spellings else columns.optional(sheet, column).str.lower()
+    return labels
+
+
+def _comparisons(trials: pd.DataFrame) -> Iterator[tuple[str, pd.Series, pd.Series]]:
+    for name in (*SPELLINGS, "relation"):
+        if f"people_{name}" not in trials or name not in trials:
+            continue
+        # What pystim could not read counts against it, but not a row that it had no way to code.
+        rows = trials[(trials[f"people_{name}"] != "") & ((trials[name] != "") | (trials["status"] != "ok"))]
+        nothing = "neither" if name in ("referent", "first_mention") else "none"
+        ours, theirs = rows[name].replace("", nothing), rows[f"people_{name}"]
+        yield name, ours.replace("both", nothing), theirs.replace("both", nothing)
+        if name == "relation":
+            marked = rows.get("people_marker", rows.get("marker", theirs)) != ""
+            yield "explanation", ours == "explanation", theirs == "explanation"
+            yield "explanation|marked", ours[marked] == "explanation", theirs[marked] == "explanation"
+
+
+def agreement_rows(trials: pd.DataFrame, conf_level: float = 0.95) -> pd.DataFrame:
+    rows = [
+        agreement(ours, theirs, conf_level).assign(source=source, term=term)
+        for source, own in trials.groupby("source", observed=True)
+        for term, ours, theirs in _comparisons(own)
+        if len(ours)
+    ]
+    return pd.concat([tidy_rows([]), *rows], ignore_index=True)
+
+
+def _side_by_side(rows: pd.DataFrame) -> pd.DataFrame:
+    shares = rows[rows["analysis"] == "agreement"][["source", "term", "estimate"]]
+    return rows[rows["analysis"] == "kappa"].merge(shares, on=["source", "term"], suffixes=("", "_share"))
+
+
+def summary(trials: pd.DataFrame) -> list[str]:
+    return [
+        f"{row.source}, {row.term}: agrees with people's labels in {row.estimate_share:.1%} of {row.n:,.0f} "
+        f"trials, Cohen's kappa {row.estimate:.3f}."
+        for row in _side_by_side(agreement_rows(trials)).itertuples()
+    ]
+
+
+def agreement_table(rows: pd.DataFrame, conf_level: float) -> Table:
+    data = _side_by_side(rows)
+    data = data.assign(label=data["term"].map(LABELS), percent=100 * data["estimate_share"])
+    shown = [
+        Column("Source", "source"),
+        Column("Code", "label"),
+        Column("*n*", "n", "count"),
+        Column("Agreement (%)", "percent", "number", 1),
+        Column("κ", "estimate", "bounded"),
+        interval_column(conf_level, "bounded"),
+    ]
+    note = [
+        "κ is Cohen's kappa, over the trials that people labeled.",
+        *["Referents are compared as subject, object or the rest."] * bool(data["term"].isin(["referent", "first_mention"]).any()),
+        *row_notes(data, "source", "label"),
+    ]
+    return Table("agreement", "Agreement of the Coding With People's Labels", data, shown, note, stubs=1)

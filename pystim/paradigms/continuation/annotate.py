@@ -1,0 +1,107 @@
+"""From continuations to referents, forms and relations."""
+
+import logging
+import re
+from dataclasses import asdict, fields
+
+import pandas as pd
+
+from pystim.elicitation.reading import Status, read_free_text
+from pystim.errors import PystimError
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms.continuation import agreement, columns, connectives
+from pystim.paradigms.continuation.coding import AMBIGUOUS, Coder, Codes
+from pystim.paradigms.continuation.languages import other_gender
+from pystim.paradigms.continuation.options import AnnotationOptions
+from pystim.paradigms.continuation.sentences import Person, first_sentence, standardize
+
+log = logging.getLogger(__name__)
+
+FEWEST_WORDS_AT_LIMIT = 8
+REFUSAL = re.compile(
+    r"(?:(?:I'm |I am )?[Ss]orry|I apologize|As an AI|Es tut mir leid|Tut mir leid|Entschuldigung|Als KI)\b|"
+    r"I (?:can ?not|can't|won't) (?:help|assist|complete|continue|finish|fulfill)\b"
+)
+
+
+def read_sentence(reply: str, finish: str, prompt: str, connective: str) -> tuple[str, str]:
+    """The status, and the first sentence. A reply that was cut off still shows its subject."""
+    reading = read_free_text(reply, finish)
+    if not reading.value:
+        return str(Status.EMPTY if reply.isspace() else reading.status), ""
+    if REFUSAL.match(reading.value):
+        return str(Status.REFUSED), ""
+    text = first_sentence(reading.value, prompt, connective)
+    # People leave the period out. A long text without one may have met a model's length limit.
+    if text[-1:].isalpha() and (finish == "stop" or (not finish and len(text.split()) < FEWEST_WORDS_AT_LIMIT)):
+        text += "."
+    return (str(Status.OK), text) if re.search(r"\w", text) else (str(Status.EMPTY), "")
+
+
+def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
+    trials = code_sheet(sheet, options)
+    for line in agreement.summary(trials):
+        log.info("%s", line)
+    return trials
+
+
+def code_sheet(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
+    table = connectives.relation_table(options.relations or "lexicon")
+    replies = sheet.column("continuation").astype(object).fillna("").map(str)
+    prompts, design = sheet.labels("prompt", required=True), columns.conditions(sheet)
+    design["language"] = columns.language_of(sheet, design["connective"], options.language)
+    if (unknown := design["language"] == "").any():
+        raise PystimError(
+            f"{sheet.where(unknown.idxmax())}: the language is unclear. Add --language de or --language en."
+        )
+    people = _people(sheet, design["experiment"])
+    readings = map(read_sentence, replies, columns.optional(sheet, "finish"), prompts, design["connective"])
+    rows = pd.DataFrame(readings, replies.index, ["status", "text"]).join([design, people])
+    readable = rows[rows["status"] == "ok"]
+    sentences = [
+        standardize(
+            row.text, row.language, Person(row.subject_name, row.subject_gender),
+            Person(row.object_name, row.object_gender), row.connective,
+        )
+        for row in readable.itertuples()
+    ]  # fmt: skip
+    own_markers = () if options.relations in (None, *connectives.CODINGS) else table
+    codes = map(asdict, Coder(own_markers).code(sentences))
+    coded = pd.DataFrame(codes, readable.index, [field.name for field in fields(Codes)], dtype="str")
+    coded = coded.reindex(rows.index, fill_value="")
+    after_comma = (design["experiment"] == "coherence") & (rows["status"] == "ok")
+    coded["marker"] = coded["marker"].where(after_comma, "")
+    coded["relation"] = connectives.relations_of(coded["marker"], table).where(after_comma, "")
+    coded.loc[~people["are_known"], ["referent", "first_mention", "form"]] = ""
+    coded["status"] = rows["status"].mask((coded["referent"] == AMBIGUOUS) & ~after_comma, str(Status.AMBIGUOUS))
+    coded = coded.replace({"referent": AMBIGUOUS, "first_mention": AMBIGUOUS}, "")
+    _read_screening(coded, rows)
+    return columns.replaced(sheet, design.loc[:, (design != "").any()].join([coded, agreement.people_labels(sheet)]))
+
+
+def _people(sheet: Sheet, experiment: pd.Series) -> pd.DataFrame:
+    """Names and genders. A relation can be coded without them, so after a comma they may be missing."""
+    people = pd.DataFrame(index=sheet.frame.index)
+    for role, exempt in (("subject", ["coherence"]), ("object", ["coherence", "names"])):
+        people[f"{role}_name"] = columns.optional(sheet, f"{role}_name")
+        people[f"{role}_gender"] = columns.choices(sheet, f"{role}_gender", columns.GENDER)
+        for name in (f"{role}_name", f"{role}_gender"):
+            columns.require(sheet, name, people[name], ~experiment.isin(exempt))
+    if (twins := (people["subject_name"] == people["object_name"]) & (people["subject_name"] != "")).any():
+        raise PystimError(f"{sheet.where(twins.idxmax())}: subject and object have the same name. Correct one.")
+    are_known = (people != "").all(axis="columns") | (experiment == "names")
+    people["subject_gender"] = people["subject_gender"].replace("", "f")
+    opposite = people["subject_gender"].map(other_gender)
+    people["object_gender"] = people["object_gender"].mask(people["object_gender"] == "", opposite)
+    return people.assign(are_known=are_known)
+
+
+def _read_screening(coded: pd.DataFrame, rows: pd.DataFrame) -> None:
+    """With one person in the prompt, a pronoun of the other gender shows a misread name."""
+    is_screening = rows["experiment"] == "names"
+    if is_screening.any():
+        by_role = rows["subject_gender"].where(coded["referent"] == "subject", rows["object_gender"])
+        has_pronoun = coded["referent"].isin(["subject", "object"]) & (coded["form"] != "name")
+        coded.insert(len(coded.columns) - 1, "pronoun_gender", by_role.where(is_screening & has_pronoun, ""))
+        for name in ("referent", "first_mention"):
+            coded.loc[is_screening & (coded[name] == "object"), name] = "neither"

@@ -1,0 +1,89 @@
+"""The columns that describe a trial, as people spell them, checked and completed."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from pystim.elicitation.reading import Status
+from pystim.errors import PystimError, listing
+from pystim.inputs.numbers import is_missing
+from pystim.inputs.sheet import Sheet, header_key
+from pystim.paradigms.continuation import languages
+from pystim.paradigms.continuation.languages import PROMPT_CONNECTIVES
+
+EXPERIMENTS = ("coreference", "coherence", "form", "names")
+STATUSES = tuple(map(str, Status))
+
+
+def _spellings(**others: str) -> dict[str, str]:
+    return {word: value for value, words in others.items() for word in (value, *words.split())}
+
+
+GENDER = _spellings(f="female woman w weiblich", m="male man männlich")
+VERB_CLASS = _spellings(se="stimexp stimulusexperiencer", es="expstim experiencerstimulus")
+ROLE = _spellings(subject="subj subjekt np1", object="obj objekt np2")
+REFERENT = ROLE | _spellings(both="", neither="none other")
+FORM = _spellings(pronoun="pers", demonstrative="dem", name="", other="", none="")
+LANGUAGE = _spellings(de="german deutsch", en="english")
+
+
+def optional(sheet: Sheet, name: str) -> pd.Series:
+    """The column's labels, with R's NA and its kin as empty; all empty if there is no such column."""
+    if not sheet.find(name):
+        return pd.Series("", sheet.frame.index, dtype="str")
+    labels = sheet.labels(name)
+    return labels.mask(labels.isin([x for x in labels.unique() if is_missing(x) and x.lower() != "none"]), "")
+
+
+def choices(sheet: Sheet, name: str, spellings: Mapping[str, str]) -> pd.Series:
+    given = optional(sheet, name)
+    values = given.map(lambda label: spellings.get(header_key(label), None if label else ""))
+    if values.isna().any():
+        row = values.index[values.isna()][0]
+        allowed = listing(dict.fromkeys(spellings.values()))
+        raise PystimError(f"{sheet.where(row)}: {given[row]!r} in column {name!r} is not one of {allowed}. Correct it.")
+    return values.astype("str")
+
+
+def require(sheet: Sheet, name: str, values: pd.Series, where: pd.Series) -> None:
+    if (gaps := where & (values == "")).any():
+        sheet.column(name)
+        raise PystimError(f"{sheet.where(gaps.idxmax())}: {name!r} is empty. Fill it in or remove the row.")
+
+
+def conditions(sheet: Sheet) -> pd.DataFrame:
+    """Each row's experiment, connective and focus, from their columns or else from the prompt."""
+    prompt, focus = optional(sheet, "prompt"), choices(sheet, "focus", ROLE)
+    if not any(map(sheet.find, ("prompt", "connective", "relation", "marker"))):
+        sheet.column("prompt")
+    given = optional(sheet, "connective").str.casefold().str.strip(" ,")
+    # A prompt shows its connective, whatever the condition was called.
+    connective = prompt.map(languages.connective_of)
+    connective = connective.mask((connective == "") & ~prompt.str.endswith(","), given)
+    has_comma = (connective == "") & ((prompt == "") | prompt.map(languages.without_blank).str.endswith(","))
+    implied = pd.Series("coreference", prompt.index).mask(has_comma, "coherence").mask(focus != "", "form")
+    # A column `experiment` with other values, such as 1a and 1b, is the user's own.
+    stated = optional(sheet, "experiment")
+    experiment = stated if stated.isin(EXPERIMENTS).all() else implied
+    return pd.DataFrame({"experiment": experiment, "connective": connective, "focus": focus})
+
+
+def language_of(sheet: Sheet, connective: pd.Series, chosen: str | None) -> pd.Series:
+    """From its column, the option, the connective, or the words that a source uses. Else empty."""
+    language = choices(sheet, "language", LANGUAGE).replace("", chosen or "")
+    by_connective = connective.map(lambda word: PROMPT_CONNECTIVES.get(word, ("", ""))[0])
+    language = language.mask(language == "", by_connective)
+    for _, texts in optional(sheet, "continuation")[language == ""].groupby(sheet.frame["source"]):
+        language[texts.index] = languages.guess_language(list(texts)) or ""
+    return language
+
+
+def replaced(sheet: Sheet, new: pd.DataFrame) -> pd.DataFrame:
+    """The sheet with these columns. Those that the user filled in another way are kept beside them."""
+    frame = sheet.frame.loc[:, ~sheet.frame.columns.duplicated()]
+    names = {found: name for name in new if (found := sheet.find(name))}
+    for found, name in names.items():
+        given = optional(sheet, found)
+        if name in ("experiment", "status") and not given.isin(["", *EXPERIMENTS, *STATUSES]).all():
+            frame = frame.assign(**{f"{name}_original": frame[found]})
+    return frame.rename(columns=names).assign(**new)

@@ -1,0 +1,86 @@
+"""From a reply to the sentence that is parsed."""
+
+import re
+from dataclasses import dataclass
+
+from pystim.elicitation.reading.status import undecorated
+from pystim.inputs.text import clean_label
+from pystim.paradigms.continuation.languages import without_blank
+
+PREAMBLE = re.compile(
+    r"(?:(?:sure|certainly|of course|okay|gerne?|natürlich|klar)\b[^\w\n]*)?"
+    r"(?:(?:here(?:'s| is| are)|hier (?:ist|sind))\b[^:\n]*|continuation|completion|answer|fortsetzung|antwort):",
+    re.IGNORECASE,
+)
+LEADING = " \t\r\n\"'„“”«»‚‘….,:;–—->_"
+ABBREVIATION = r"(?<!\b\w)(?<!\b(?:Mr|Ms|Dr|St|ca))(?<!\b(?:Mrs|bzw))(?<!\b\d\d)"
+SENTENCE_END = re.compile(rf"(?:[!?]|{ABBREVIATION}\.)(?=[\s\"'“”«»)]|$)|(?<=[a-zäöüß]{{2}})\.(?=[A-ZÄÖÜ])|\n")
+# Familiar names, so that the parse does not depend on whether the parser knows the real ones.
+STAND_INS = {
+    "de": {"f": ("Anna", "Julia", "Sabine"), "m": ("Peter", "Stefan", "Martin")},
+    "en": {"f": ("Mary", "Susan", "Linda"), "m": ("John", "David", "Peter")},
+}
+CARRIERS = {"de": "{} bewunderte {}, ", "en": "{} admired {} "}
+FUNCTION_WORD = re.compile(
+    r"(?:er|sie|es|ih[mnr]|ihre\w?|seine?\w?|diese\w?|de[mnr]|die|das|he|she|it|they|his|her|the)\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    gender: str
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A continuation after a standard prompt. Continuations that differ only in names are equal."""
+
+    language: str
+    subject: Person
+    object: Person
+    connective: str
+    """Empty after a comma."""
+    text: str
+
+    @property
+    def carrier(self) -> str:
+        start = CARRIERS[self.language].format(self.subject.name, self.object.name)
+        return f"{start}{self.connective} " if self.connective else f"{start.rstrip(', ')}, "
+
+
+def first_sentence(reply: str, prompt: str, connective: str) -> str:
+    """Without what chat models put first: a preamble, decoration, the prompt or its connective."""
+    text = undecorated(reply).lstrip(LEADING)
+    if preamble := PREAMBLE.match(text):
+        text = text[preamble.end() :].lstrip(LEADING)
+    for repeated in (without_blank(prompt), connective):
+        words = r"\W+".join(map(re.escape, re.findall(r"\w+", repeated)))
+        if words and (echo := re.match(rf"{words}\b", text, re.IGNORECASE)):
+            text = text[echo.end() :].lstrip(LEADING)
+    end = SENTENCE_END.search(text)
+    return clean_label(text[: end.end()] if end else text)
+
+
+def standardize(text: str, language: str, subject: Person, object: Person, connective: str) -> Sentence:
+    names = STAND_INS[language]
+    first = Person(names[subject.gender][0], subject.gender)
+    second = Person(names[object.gender][object.gender == subject.gender], object.gender)
+    # Someone else who happens to bear a stand-in's name needs another.
+    new_name = {person.name.lower(): names[person.gender][2] for person in (first, second)}
+    new_name |= {real.name.lower(): new.name for real, new in ((subject, first), (object, second)) if real.name}
+    old_names = "|".join(map(re.escape, sorted(new_name, key=len, reverse=True)))
+
+    def rename(found: re.Match[str]) -> str:
+        # In lower case, an English name may be a word, as are "will" and "rose".
+        if language == "en" and found[0].islower() and found.start():
+            return found[0]
+        genitive = "'s" if language == "en" else "s"
+        return new_name.get(found[1].lower(), found[1]) + (genitive if found[2] else "")
+
+    ending = "'s|s|'(?= )" if language == "de" else "(?<=s)'(?= )"
+    text = re.sub(rf"(?<![\w-])({old_names})({ending})?(?![\w-])", rename, text, flags=re.IGNORECASE)
+    # People often start with a capital, and the parser would take "Sie" for "you".
+    if word := FUNCTION_WORD.match(text):
+        text = word[0].lower() + text[word.end() :]
+    return Sentence(language, first, second, connective, text)
