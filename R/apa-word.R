@@ -46,7 +46,7 @@ as_word_table <- function(table) {
 
 # In inches, filling a page's text width. Numbers never wrap, so only text columns give way.
 word_column_widths <- function(table, size, page = 6.3) {
-  inches <- function(texts) max(nchar(texts, "width"), 0) * 0.5 * size / 72 + 0.08
+  inches <- function(texts) max(nchar(texts, "width"), 0) * 0.5 * size / 72 + 0.12
   header_words <- strsplit(render_markup(table$headers, "plain"), " ")
   widths <- pmax(vapply(table$cells, inches, 1), vapply(header_words, inches, 1))
   spare <- page - sum(widths)

@@ -176,3 +176,18 @@ comparison_rows <- function(case, tested, alternative) {
     )
   )
 }
+
+# Pearson's r of independent pairs, or a row that says why there is none.
+pearson_row <- function(data, conf_level) {
+  row <- result_rows(n = nrow(data), method = "Pearson r; two-sided t test; Fisher interval")
+  if (nrow(data) < 4) {
+    row$note <- "too few: under four pairs of values"
+  } else if (any(vapply(data, is_constant, TRUE))) {
+    row$note <- "constant: one of the two variables does not vary"
+  } else {
+    test <- stats::cor.test(data[[1]], data[[2]], conf.level = conf_level)
+    values <- unname(c(test$estimate, test$conf.int, test$statistic, test$parameter, test$p.value))
+    row[c("estimate", "conf_low", "conf_high", "statistic", "df", "p_value")] <- as.list(values)
+  }
+  row
+}

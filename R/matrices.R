@@ -36,7 +36,10 @@ align_matrices <- function(matrices, diagonal, unmatched, sorted) {
     ),
     note = join_notes(
       if (length(dropped) > 0) paste("unmatched and left out:", toString(dropped)),
-      if (gaps > 0) paste(gaps, "of", sum(used), "cells missing")
+      if (gaps > 0) paste(gaps, "of", sum(used), "cells missing"),
+      if (any(is.na(matrices[[1]]) & is.na(matrices[[2]]) & used)) {
+        "p errs on the high side, as the matrices lack the same cells and so share fewer when permuted"
+      }
     )
   )
 }

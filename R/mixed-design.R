@@ -6,7 +6,7 @@ mixed_design <- function(parsed, data, family, coding) {
   slopes <- lapply(parsed$random, function(term) coded_matrix(term[[2]], data, coding))
   blocks <- unlist(Map(random_blocks, parsed$random, slopes, list(data)), recursive = FALSE)
   response <- coded_response(parsed$response, data, family)
-  statements <- c(response$coding, fixed$coding, unlist(lapply(slopes, `[[`, "coding")))
+  statements <- c(response$coding, fixed$levels, fixed$coding, unlist(lapply(slopes, `[[`, "coding")))
   list(
     family = family, y = response$y, x = fixed$x, offset = fixed$offset, blocks = blocks,
     labels = fixed$labels, term_of_column = fixed$term_of_column, terms = fixed$terms,
@@ -87,11 +87,17 @@ coded_matrix <- function(tree, data, coding) {
   members <- attr(terms, "factors")
   variables <- lapply(attr(terms, "term.labels"), function(term) rownames(members)[members[, term] > 0])
   names(variables) <- attr(terms, "term.labels")
+  by_level <- if (attr(terms, "intercept") == 0) utils::head(intersect(gsub("`", "", names(variables)), factors), 1)
+  contrasted <- setdiff(factors, by_level)
   list(
     x = x, offset = stats::model.offset(frame), terms = variables,
     labels = gsub("`", "", colnames(expand(readable = TRUE))),
     term_of_column = c("(Intercept)", names(variables))[attr(x, "assign") + 1],
-    coding = unlist(Map(coding_statement, factors, lapply(frame[factors], levels), coding)),
+    coding = unlist(Map(coding_statement, contrasted, lapply(frame[contrasted], levels), coding)),
+    levels = sprintf(
+      "Without an intercept, each level of %s has its own coefficient, and its test is of all being zero.",
+      by_level
+    ),
     numbers = numbers_statement(frame, variables)
   )
 }
@@ -181,6 +187,12 @@ collapse_design <- function(design) {
 estimable_columns <- function(x, columns = seq_len(ncol(x))) {
   decomposition <- qr(x[, columns, drop = FALSE])
   columns[sort(decomposition$pivot[seq_len(decomposition$rank)])]
+}
+
+# Those whose coefficients the data do not determine. With an empty cell, main effects are among them.
+aliased_columns <- function(x) {
+  rank <- qr(x)$rank
+  if (rank == ncol(x)) integer() else Filter(function(j) qr(x[, -j, drop = FALSE])$rank == rank, seq_len(ncol(x)))
 }
 
 # Under separation the likelihood has no maximum, so an estimate keeps growing as the tolerance

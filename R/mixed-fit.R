@@ -13,13 +13,15 @@ fixed_names <- function(columns) sprintf("x%d", columns)
 slope_names <- function(blocks, index) sprintf("z%d_%d", index, seq_len(ncol(blocks[[index]]$z)))
 
 lme4_arguments <- function(design, columns) {
-  data <- stats::setNames(as.data.frame(unname(design$x)), fixed_names(seq_len(ncol(design$x))))
+  x <- sweep(unname(design$x), 2, column_scales(design$x), "/")
+  data <- stats::setNames(as.data.frame(x), fixed_names(seq_len(ncol(x))))
   terms <- c("0", fixed_names(columns))
   for (i in seq_along(design$blocks)) {
     block <- design$blocks[[i]]
     slopes <- slope_names(design$blocks, i)
+    z <- unname(block$z %*% block_transform(block))
     data <- cbind(
-      stats::setNames(data.frame(unname(block$z), factor(block$group)), c(slopes, paste0("g", i))),
+      stats::setNames(data.frame(z, factor(block$group)), c(slopes, paste0("g", i))),
       data[seq_len(nrow(block$z)), , drop = FALSE]
     )
     slopes <- if (block$correlated) paste(slopes, collapse = " + ") else slopes
@@ -59,16 +61,19 @@ fit_once <- function(design, columns, optimizer, reml, fitter) {
   checks <- model@optinfo$conv
   messages <- unlist(c(checks$lme4$messages, model@optinfo$warnings))
   messages <- grep("singular\\) fit", messages, value = TRUE, invert = TRUE)
+  # A later check of lme4's can overwrite the code of one that failed.
+  failed <- checks$opt != 0 || any(checks$lme4$code < 0) || any(grepl("failed to converge", messages))
   list(
     model = model, optimizer = optimizer, log_lik = as.numeric(stats::logLik(model)),
-    converged = checks$opt == 0 && !any(checks$lme4$code < 0), singular = lme4::isSingular(model),
+    converged = !failed, singular = lme4::isSingular(model),
     messages = trimws(sub("\n.*", "", messages))
   )
 }
 
-# Try optimizers until one converges at the best optimum seen, which must reach `floor`.
+# Try optimizers until one converges at the best optimum seen, which must reach `floor`. lme4
+# does not check a singular fit, so for linear models, which are quick, all optimizers are compared.
 fit_design <- function(design, columns, reml, fitter, floor = -Inf) {
-  best <- NULL
+  best <- accepted <- NULL
   for (optimizer in optimizers) {
     fit <- tryCatch(fit_once(design, columns, optimizer, reml, fitter), error = identity)
     if (inherits(fit, "error")) {
@@ -76,11 +81,12 @@ fit_design <- function(design, columns, reml, fitter, floor = -Inf) {
       next
     }
     if (fit$converged && fit$log_lik >= max(best$log_lik, floor) - same_optimum) {
-      return(fit)
+      if (is.null(accepted) || fit$log_lik > accepted$log_lik + same_optimum) accepted <- fit
+      if (!fit$singular || design$family != "gaussian") break
     }
     if (is.null(best) || fit$log_lik > best$log_lik) best <- fit
   }
-  best %||% unfittable("failed", in_users_terms(conditionMessage(failure), design))
+  accepted %||% best %||% unfittable("failed", in_users_terms(conditionMessage(failure), design))
 }
 
 in_users_terms <- function(message, design) {
@@ -103,17 +109,4 @@ fit_status <- function(fit) {
     if (fit$singular) "singular fit",
     if (length(fit$messages) > 0) paste("lme4:", fit$messages)
   )
-}
-
-# The covariance matrix of each block's random effects.
-block_covariances <- function(model, blocks) {
-  pieces <- lme4::VarCorr(model)
-  lapply(seq_along(blocks), function(i) {
-    slopes <- slope_names(blocks, i)
-    covariance <- matrix(0, length(slopes), length(slopes), dimnames = list(slopes, slopes))
-    for (piece in Filter(function(piece) rownames(piece)[1] %in% slopes, pieces)) {
-      covariance[rownames(piece), rownames(piece)] <- piece
-    }
-    unname(covariance)
-  })
 }

@@ -11,6 +11,7 @@ fixed_rows <- function(design, columns, fit, conf_level) {
   )
   table <- suppressWarnings(stats::coef(summary(fit$model, correlation = FALSE)))
   table <- table[fixed_names(columns), , drop = FALSE]
+  table[, 1:2] <- table[, 1:2] / column_scales(design$x)[columns]
   df <- if (linear) table[, "df"] else Inf
   margin <- stats::qt((1 + conf_level) / 2, df) * table[, "Std. Error"]
   rows[columns, c("estimate", "std_error", "statistic", "p_value")] <- table[, colnames(table) != "df"]
@@ -20,12 +21,12 @@ fixed_rows <- function(design, columns, fit, conf_level) {
   rows
 }
 
-bootstrap_rows <- function(rows, model, draws, conf_level, seed) {
+bootstrap_rows <- function(rows, model, scales, draws, conf_level, seed) {
   refits <- suppressMessages(suppressWarnings(
     with_seed(seed, lme4::bootMer(model, lme4::fixef, nsim = draws))
   ))
   tails <- tail_probabilities(conf_level)
-  rows[c("conf_low", "conf_high")] <- t(apply(refits$t, 2, replicate_quantiles, tails))
+  rows[c("conf_low", "conf_high")] <- t(apply(refits$t, 2, replicate_quantiles, tails)) / scales
   how <- paste("percentile interval from", apa_count(draws), "parametric resamples")
   rows$method <- sub("Wald interval", how, rows$method)
   rows$note <- apply(refits$t, 2, replicate_note, tails)

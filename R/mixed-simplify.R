@@ -5,7 +5,7 @@ simplify_once <- function(design, fit) {
   if (fit$converged && !fit$singular) {
     return(NULL)
   }
-  covariances <- lapply(block_covariances(fit$model, design$blocks), `/`, stats::sigma(fit$model)^2)
+  covariances <- lapply(scaled_covariances(fit$model, design$blocks), `/`, stats::sigma(fit$model)^2)
   negligible <- if (fit$converged) 1e-7 else Inf
   for (i in seq_along(design$blocks)) {
     block <- design$blocks[[i]]
@@ -22,7 +22,7 @@ drop_weakest_slope <- function(design, covariances, negligible) {
   slopes <- do.call(rbind, lapply(seq_along(design$blocks), function(i) {
     z <- design$blocks[[i]]$z
     variance <- diag(covariances[[i]])
-    share <- variance * colMeans(z^2)
+    share <- variance * colMeans((z %*% block_transform(design$blocks[[i]]))^2)
     found <- data.frame(block = i, column = seq_len(ncol(z)), share = share)
     found[colnames(z) != "(Intercept)" & variance < negligible, ]
   }))

@@ -64,18 +64,18 @@ fit_mixed <- function(formula, data, family = "gaussian", test = NULL, coding = 
 
   fixed <- fixed_rows(design, columns, final$fit, conf_level)
   if (interval == "bootstrap" && length(columns) > 0) {
-    fixed[columns, ] <- bootstrap_rows(fixed[columns, ], final$fit$model, draws, conf_level, seed)
+    scales <- column_scales(design$x)[columns]
+    fixed[columns, ] <- bootstrap_rows(fixed[columns, ], final$fit$model, scales, draws, conf_level, seed)
   }
-  # lme4's numbers for these are wherever the optimizer happened to stop.
-  fixed[separated, c("estimate", "std_error", "conf_low", "conf_high", "statistic", "p_value")] <- NA
+  # lme4's numbers for these depend on where the optimizer stopped, or on which column was dropped.
+  aliased <- aliased_columns(design$x)
+  fixed[c(separated, aliased), c("estimate", "std_error", "conf_low", "conf_high", "statistic", "p_value")] <- NA
   random <- random_rows(design, final$fit$model)
   rows <- bind_results(list(fixed, test_rows(design, tested, final$fit, fitter), random$rows))
 
   status <- c(
     if (length(separated) > 0) paste("separated: no finite estimate for", column_list(design, separated)),
-    if (length(columns) < ncol(design$x)) {
-      paste("rank deficient: cannot estimate", column_list(design, setdiff(seq_len(ncol(design$x)), columns)))
-    },
+    if (length(aliased) > 0) paste("rank deficient: cannot estimate", column_list(design, aliased)),
     fit_status(final$fit), final$note, dropped_note(nrow(data) - nrow(complete))
   )
   rows$note <- vapply(rows$note, function(own) join_notes(status, own), "", USE.NAMES = FALSE)

@@ -82,7 +82,8 @@ interval_rows <- function(analysis, source, reference, values, pairs, draws, con
   tails <- tail_probabilities(conf_level)
   limits <- rbind(
     replicate_quantiles(values$stimuli, tails),
-    normal_limits(values$repetitions, conf_level)
+    # Resampling adds noise, which lowers r, so the resamples' own mean is no center for the interval.
+    values$estimate + stats::qnorm(tails) * stats::sd(values$repetitions, na.rm = TRUE)
   )
   limits[is.nan(limits)] <- NA
   if (analysis == "correlation") {
@@ -98,11 +99,11 @@ interval_rows <- function(analysis, source, reference, values, pairs, draws, con
     conf_low = limits[, 1], conf_high = limits[, 2], n = pairs,
     method = c(
       paste("Pearson r; percentile bootstrap,", apa_count(draws), "resamples of stimuli"),
-      paste("Pearson r; mean and SD of", apa_count(draws), "resamples of repetitions")
+      paste("Pearson r; normal interval from the SD of", apa_count(draws), "resamples of repetitions")
     ),
     note = c(
       note(values$stimuli, paste("no interval with fewer than", min_resampled_stimuli, "stimuli")),
-      note(values$repetitions, "no interval with one repetition")
+      note(values$repetitions, "no interval without two repetitions in the column participant")
     )
   )
 }

@@ -7,6 +7,16 @@ worker_result <- function(name, ...) {
   list(rows = result$rows, draws = data.frame(value = as.numeric(values)))
 }
 
+worker_means <- function(samples, ...) {
+  bind_results(lapply(samples, function(sample) {
+    data <- data.frame(value = unlist(sample))
+    if (nrow(data) == 1) {
+      return(result_rows(estimate = data$value, n = 1, note = "no interval with one value"))
+    }
+    bootstrap_ci(data, "mean", "value", ...)$rows
+  }))
+}
+
 with_titles <- function(matrices, titles) Map(structure, matrices, title = titles)
 
 worker_mantel <- function(matrices, titles, ...) {

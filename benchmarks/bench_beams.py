@@ -18,7 +18,9 @@ from pystim.paradigms.continuation.languages import built_in
 
 PEER = ["transformers==4.56.2", "tokenizers==0.22.1", "huggingface_hub==0.35.3"]
 VERBS = built_in("en")["verbs"]
-PROMPTS = [f"Mary {verb} John {end}" for verb in VERBS["se"][:6] + VERBS["es"][:6] for end in ("because", "and so")]
+PROMPTS = [
+    f"Mary {verb} John {end}" for verb in VERBS["se"][:6] + VERBS["es"][:6] for end in ("because", "and so")
+]
 
 
 def ours() -> tuple[list[str], float]:

@@ -57,6 +57,8 @@ if len(sys.argv) > 1:
 else:
     # GPT-2 rarely ends a text this early, so the period stands in to test groups that end.
     cases = [{"prompt": prompt, "end": end} for end in (tokenizer.eos_token, ".") for prompt in PROMPTS]
-    cases += [{"prompt": PROMPTS[-1], "openings": words} for words in (["she", "Wilhelmina"], ["Bartholomew"])]
+    cases += [
+        {"prompt": PROMPTS[-1], "openings": words} for words in (["she", "Wilhelmina"], ["Bartholomew"])
+    ]
     for case in cases:
         print(json.dumps(case | {"sequences": search(**case)}))

@@ -1,25 +1,29 @@
-"""Elicit a bundled example from open models: `python data-raw/examples.py similarity`."""
+"""Elicit a bundled example from open models: `python data-raw/examples.py similarity`.
+
+The run stays in pystim's cache, so that a second call resumes it and only codes it again.
+"""
 
 import json
 import logging
 import sys
-import tempfile
 from pathlib import Path
 
 import pystim
+from pystim import settings
 from pystim.api.inputs import examples
 from pystim.elicitation.runs import read_run
 
-# Per-option probabilities would make the example many times as large.
-LEFT_OUT = ["probabilities", "mass", "model_version"]
+# The probabilities of eleven ratings would make that example many times as large.
+LEFT_OUT = {"similarity": ["probabilities", "mass"]}
 
 logging.basicConfig(format="%(message)s")
 logging.getLogger("pystim").setLevel(logging.INFO)
 kind = sys.argv[1]
-with tempfile.TemporaryDirectory() as scratch:
-    run = pystim.elicit(Path(__file__).with_name(f"{kind}_example.toml"), scratch)
-    trials = pystim.annotate(kind, run).drop(columns=LEFT_OUT, errors="ignore")
-    _, record = read_run(run.folder)
+run = pystim.elicit(
+    Path(__file__).with_name(f"{kind}_example.toml"), settings.cache_dir() / "examples" / kind
+)
+trials = pystim.annotate(kind, run).drop(columns=["model_version", *LEFT_OUT.get(kind, [])])
+_, record = read_run(run.folder)
 del record["input"]
 folder = examples()[kind]
 trials.to_csv(folder / "trials.csv.gz", index=False, compression={"method": "gzip", "mtime": 0})

@@ -53,13 +53,13 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         f"{f' and {plain(options.between)} between' if options.between else ''} participants."
     )
     method = [design, *map(plain, outcome.notes)]
-    if (
-        options.between
-        and data.groupby(options.between, observed=True)[options.participant].nunique().nunique() > 1
-    ):
-        method.append("The groups differ in size, and the within effect weights them by it (Type II).")
-    simple = ["Each test uses its own error term. *p*~Holm~ corrects for the tests of one factor."]
     means = rows[rows["analysis"] == "mean"]
+    if means["n"].nunique() > 1:
+        method.append("The groups differ in size, and the within effect weights them by it (Type II).")
+    simple = [
+        "Each test uses its own error term. *p*~Holm~ corrects for the tests of one factor, starting from "
+        "*p*~GG~ where there is one."
+    ]
     tables = [
         _tests(rows, "anova", "Analysis of Variance", method),
         _tests(rows, "simple_effect", "Simple Effects", simple),

@@ -59,7 +59,7 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     if options.control:
         rows = rows.assign(term="partial", method=f"{rows['method'][0]}; {names[2]} held constant")
 
-    symbol = "*r*" if options.method == "pearson" else "*r*~s~"
+    symbol = "Partial " * bool(options.control) + ("*r*" if options.method == "pearson" else "*r*~s~")
     method = f"{'Partial ' * bool(options.control)}Mantel test (Mantel, 1967): {plain(rows['method'][0])}."
     columns = [Column("Matrix", "source"), Column("Compared with", "reference"), Column("*n*", "n", "count")]
     columns += [Column(symbol, "estimate", "bounded"), Column("*p*", "p_value", "p")]
@@ -85,11 +85,12 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
 def _plot(null: Any, observed: float, options: Options) -> Any:
     import plotnine as p9
 
+    symbol = "$r$" if options.method == "pearson" else r"$r_\mathrm{s}$"
     return p9.ggplot(pd.DataFrame({"r": null}), p9.aes("r")) + [
         p9.geom_histogram(bins=40, fill="#999999"),
         p9.geom_vline(xintercept=observed, color=figures.COLORS[1], size=0.8),
         p9.scale_x_continuous(labels=figures.no_leading_zero),
-        p9.labs(x="$r$" if options.method == "pearson" else r"$r_\mathrm{s}$", y="Permutations"),
+        p9.labs(x="Partial " * bool(options.control) + symbol, y="Permutations"),
         figures.theme(figures.COLUMN_WIDTH, 2.3),
     ]
 

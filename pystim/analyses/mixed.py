@@ -83,6 +83,7 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         f"{f' to each {plain(options.by)}' if options.by else ''} with lme4 "
         f"{pool.versions()['lme4']} (optimizer: {optimizers}).",
         *map(plain, fit.notes),
+        *_simplifications(fixed),
     ]
     tables = [_tests(rows, model, options), _fixed(fixed, model, options), _random(rows, options)]
     drawn = fixed[(fixed["term"] != "(Intercept)") & fixed["estimate"].notna()]
@@ -98,8 +99,34 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         methods=[
             " ".join([*model, _inference(options), *[_lrt_sentence(options)] * bool(options.test), CITATIONS])
         ],
-        notes=[f"{row.source or 'The model'}: {row.note}." for row in problems.itertuples()],
+        notes=[
+            *(f"{row.source or 'The model'}: {row.note}." for row in problems.itertuples()),
+            *_advice(" ".join(problems["note"]), data, options),
+        ],
     )
+
+
+def _simplifications(fixed: pd.DataFrame) -> list[str]:
+    steps = fixed["note"].str.extract(r"(random effects simplified to .*?) \(removed", expand=False)
+    return row_notes(fixed.assign(note=steps), "source")
+
+
+def _advice(problems: str, data: pd.DataFrame, options: Options) -> list[str]:
+    response = data[formula_columns(options.formula).response[0]]
+    advice = {
+        "A singular fit has a random effect with no variance, or perfectly correlated ones. Its fixed "
+        "effects can be used; --simplify removes what the data cannot support.": (
+            "singular" in problems and not options.simplify
+        ),
+        "Separation means that some condition has only one outcome. Use --test, whose likelihood "
+        "ratio is still defined, or pool conditions.": "separated" in problems,
+        "Rank deficiency means that a cell has no data, or that predictors repeat each other. Remove "
+        "the interaction or a predictor.": "rank deficient" in problems,
+        "The response is 0 or 1, and was fitted as Gaussian. For a logistic model, add --family binomial.": (
+            options.family == "gaussian" and set(response.dropna()) == {0, 1}
+        ),
+    }
+    return [text for text, applies in advice.items() if applies]
 
 
 CITATIONS = (
@@ -178,7 +205,7 @@ def _random(rows: pd.DataFrame, options: Options) -> Table:
     data = data.assign(group=parts.str[-1], effect=parts.str[0].where(parts.str.len() > 1, ""))
     columns = [
         *_stub(options),
-        Column("Group", "group"),
+        Column("Grouped by", "group"),
         Column("Effect", "effect"),
         Column("*n*", "n", "count"),
     ]
@@ -193,12 +220,13 @@ def _random(rows: pd.DataFrame, options: Options) -> Table:
 def _plot(fixed: pd.DataFrame, options: Options) -> Any:
     import plotnine as p9
 
+    fixed = fixed.assign(label=fixed["label"].str.replace(" × ", " ×\n"))
     terms, sources = list(fixed["label"].unique()), list(fixed["source"].unique())
     data = fixed.assign(
         label=in_order(fixed["label"], terms[::-1]), source=in_order(fixed["source"], sources)
     )
     limits = p9.aes("label", "estimate", ymin="conf_low", ymax="conf_high", color="source", shape="source")
-    is_wide = max(map(len, terms)) > 20
+    is_wide = max(len(line) for term in terms for line in term.splitlines()) > 20
     return p9.ggplot(data, limits) + [
         p9.geom_hline(yintercept=0, color="#999999", size=0.3),
         p9.geom_pointrange(
@@ -210,7 +238,7 @@ def _plot(fixed: pd.DataFrame, options: Options) -> Any:
         p9.labs(x="", y=f"Estimate{UNITS[options.family]}"),
         figures.theme(
             figures.PAGE_WIDTH if is_wide else figures.COLUMN_WIDTH,
-            min(9, 1 + len(terms) * max(0.3, 0.15 * len(sources)) + 0.15 * len(sources)),
+            min(9, 1 + len(terms) * max(0.35, 0.15 * len(sources)) + 0.15 * len(sources)),
         ),
     ]
 

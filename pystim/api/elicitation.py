@@ -85,10 +85,9 @@ def elicit(
     return Run(Path(out), pending)
 
 
-def run(study: Study | PathLike, out: PathLike, *inputs: Any, **options: Any) -> "Result":
+def run(study: Study | PathLike, *inputs: Any, out: PathLike, **options: Any) -> "Result":
     """`elicit` into `out`, then `analyze` it, with any further inputs, into the same folder."""
-    from pystim.api.analysis import analyze
-    from pystim.api.inputs import load_sheets
+    from pystim.api.analysis import analyze, read_trials
     from pystim.engine.locate import ensure_interpreter
     from pystim.report.replace import check_destination
 
@@ -100,12 +99,19 @@ def run(study: Study | PathLike, out: PathLike, *inputs: Any, **options: Any) ->
     validate(paradigm.options, own_options, f"The options of {kind}")
     check_destination(Path(out))
     if inputs:
-        load_sheets(inputs, paradigm.columns, options.get("columns"), options.get("decimal"))
+        reading = {name: options[name] for name in ("columns", "decimal", "language") if name in options}
+        read_trials(kind, *inputs, **reading)
     ensure_interpreter()
     done = elicit(study, out)
     if done.pending:
         raise PystimError(f"{done.pending:,} requests are still in batches. Run this again later.")
-    return analyze(kind, done, *inputs, out=out, **options)
+    try:
+        return analyze(kind, done, *inputs, out=out, **options)
+    except PystimError as error:
+        raise type(error)(
+            f"{error}\nThe replies are stored. To give options, go on with `pystim analyze {out}` and your "
+            "other inputs."
+        ) from None
 
 
 def merge(runs: Sequence[PathLike], out: PathLike) -> Run:

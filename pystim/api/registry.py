@@ -3,14 +3,18 @@
 import functools
 import importlib.metadata
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from pathlib import Path
 
-from pystim.errors import PystimError, suggestion
+from pystim.errors import PystimError, listing, suggestion
 from pystim.paradigms import Analysis, Paradigm
 
 # In the order of the demo.
 PARADIGMS = {
-    "continuation": ("pystim.paradigms.continuation:PARADIGM", "Implicit causality in sentence continuations."),
+    "continuation": (
+        "pystim.paradigms.continuation:PARADIGM",
+        "Implicit causality in sentence continuations.",
+    ),
     "similarity": ("pystim.paradigms.similarity:PARADIGM", "Ratings of pairs of stimuli."),
 }
 ANALYSES = {
@@ -33,17 +37,22 @@ def kind_entries() -> dict[str, tuple[str, str]]:
     return paradigm_entries() | ANALYSES
 
 
+def _hint(name: str, kinds: Collection[str]) -> str:
+    is_input = not isinstance(name, str) or Path(name).exists()
+    return f"Name the kind before the input: {listing(kinds, 30)}." if is_input else suggestion(name, kinds)
+
+
 def find_kind(name: str) -> Analysis | Paradigm:
     entries = kind_entries()
     if name not in entries:
-        raise PystimError(f"There is no analysis {name!r}. {suggestion(name, entries)}")
+        raise PystimError(f"There is no analysis {name!r}. {_hint(name, entries)}")
     return pkgutil.resolve_name(entries[name][0])
 
 
 def find_paradigm(name: str) -> Paradigm:
     entries = paradigm_entries()
     if name not in entries:
-        raise PystimError(f"There is no paradigm {name!r}. {suggestion(name, entries)}")
+        raise PystimError(f"There is no paradigm {name!r}. {_hint(name, entries)}")
     return pkgutil.resolve_name(entries[name][0])
 
 

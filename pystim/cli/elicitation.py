@@ -57,9 +57,8 @@ def _show_estimate(estimate: "Estimate") -> None:
     for number, prompt in enumerate(estimate.prompts, start=1):
         click.echo(f"--- Sample prompt {number} ---\n{prompt}\n")
     for row in estimate.models.itertuples():
-        cost = (
-            f"cost up to about {row.cost:.4g}" if row.cost == row.cost else "cost unknown (no prices given)"
-        )
+        cost = f"cost up to about {row.cost:.4g}" if row.cost else "no cost"
+        cost = cost if row.cost == row.cost else "cost unknown (no prices given)"
         click.echo(
             f"{row.source}: {row.calls:,} calls for {row.trials:,} trials; about {row.input_tokens:,} "
             f"input tokens and at most {row.output_tokens:,} output tokens; {cost}."
@@ -80,7 +79,7 @@ def run(study: Path, inputs: tuple[str, ...], out: Path, **options: Any) -> None
     """
     from pystim.api import elicitation
 
-    show(elicitation.run(study, out, *inputs, **flags.given(options)), out)
+    show(elicitation.run(study, *inputs, out=out, **flags.given(options)), out)
 
 
 @click.command()

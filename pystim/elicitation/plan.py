@@ -139,7 +139,11 @@ class Plan:
             for model in settings.models:
                 for root, trial in self.planned(model, all_shards=True):
                     turns = json.dumps([describe_turn(turn) for turn in trial.turns])
-                    fields = {**trial.fields, SPARE: True} if trial.quota and trial.quota.is_spare else trial.fields
+                    fields = (
+                        {**trial.fields, SPARE: True}
+                        if trial.quota and trial.quota.is_spare
+                        else trial.fields
+                    )
                     row = (root, model.source, trial.repetition, json.dumps(fields), turns)
                     fingerprint.update(repr(row).encode())
                     yield row

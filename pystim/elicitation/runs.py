@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 # With fewer repeated prompts than this, identical replies may well be chance.
 FEWEST_REPEATS = 5
 MOST_PROMPTS_WATCHED = 2000
+LOW_MASS = 0.5
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class _Facts:
         self.days: set[str] = set()
         self.first_request: dict[str, Any] = {}
         self.repeats, self.varies = 0, False
+        self.forced, self.mass = 0, 0.0
         self._first_replies: dict[str, str] = {}
 
     def add(self, prompt: str, reply: Any) -> None:
@@ -118,6 +120,8 @@ def _read_turns(root: str, turns: list[list[Any]], store: Store, facts: _Facts) 
         if position == 0:
             row["model_version"] = reply["model_version"]
             facts.add(prompt, reply)
+            if "mass" in row and reply["output_tokens"] == 0:
+                facts.forced, facts.mass = facts.forced + 1, facts.mass + row["mass"]
     return row
 
 
@@ -138,6 +142,12 @@ def _record(store: Store, study: Any, facts: dict[str, _Facts]) -> dict[str, Any
         )
         if len(versions) > 1:
             warnings.append(f"{source} answered as more than one version: {listing(versions)}.")
+        if seen.mass < LOW_MASS * seen.forced:
+            warnings.append(
+                f"{source} gave the permitted answers only {seen.mass / seen.forced:.0%} of its "
+                "probability on "
+                "average, so without forced_choice it would mostly have said something else."
+            )
         sampled = requested["temperature"] > 0 and not requested["id"].startswith("hf:")
         if sampled and seen.repeats >= FEWEST_REPEATS and not seen.varies:
             warnings.append(

@@ -180,15 +180,26 @@ class Study:
     """What the paths in the file are relative to."""
 
 
+def _check_layout(given: dict[str, Any], path: Path) -> None:
+    """In TOML, a key belongs to the last heading above it, which is easily missed."""
+    models = given.get("models", [])
+    if isinstance(models, dict):
+        raise PystimError(f"{path}: each model starts with [[models]], in double brackets.")
+    for table in [given.get("design"), *(models if isinstance(models, list) else [])]:
+        if strays := [key for key in StudySettings.model_fields if isinstance(table, dict) and key in table]:
+            raise PystimError(f"{path}: move {strays[0]} to the top, above the first heading in brackets.")
+
+
 def parse_study(text: str, path: Path) -> Study:
     try:
         given = tomllib.loads(text)
         json.dumps(given)
     except tomllib.TOMLDecodeError as error:
         raise PystimError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotation marks, and a "
-            "Windows path needs / in place of \\."
+            f"{path} is not valid TOML: {error}. Text needs straight quotation marks, a number a "
+            "decimal point, and a Windows path / in place of \\."
         ) from None
     except TypeError:
         raise PystimError(f"{path} holds a date or time. Put quotation marks around it.") from None
+    _check_layout(given, path)
     return Study(validate(StudySettings, given, str(path)), str(path), text, path.absolute().parent)

@@ -21,7 +21,9 @@ async def install(folder: str, specs: list[str]) -> None:
 async def unpack(folder: str, specs: list[str]) -> None:
     found = await rattler.Gateway().query(list(CHANNELS), ["noarch"], list(specs), recursive=False)
     record = max((record for channel in found for record in channel), key=lambda record: record.build_number)
-    await rattler.package_streaming.download_and_extract(rattler.Client(), record.url, Path(folder), record.sha256)
+    await rattler.package_streaming.download_and_extract(
+        rattler.Client(), record.url, Path(folder), record.sha256
+    )
 
 
 if __name__ == "__main__":

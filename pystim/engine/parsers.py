@@ -44,7 +44,9 @@ def install(language: str) -> Path:
         with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
             if not target.is_dir():
                 log.info("Downloading spaCy's model %s (about 40 MB), once.", name)
-                from_conda_forge("unpack", Path(scratch), [f"spacy-model-{name}=={VERSION}"], f"spaCy's model {name}")
+                from_conda_forge(
+                    "unpack", Path(scratch), [f"spacy-model-{name}=={VERSION}"], f"spaCy's model {name}"
+                )
                 shutil.move(Path(scratch, "site-packages", name, target.name), target)
     except OSError as error:
         raise EngineError(

@@ -28,6 +28,11 @@ def read_matrix(sheet: Sheet) -> pd.DataFrame:
         rows, cells = list(first), frame.iloc[:, 1:]
     columns = list(cells.columns)
     repeated = [label for labels in (rows, columns) for label in set(labels) if labels.count(label) > 1]
+    if not set(rows) & set(columns) and len(rows) != len(columns):
+        raise PystimError(
+            f"{sheet.name} is not a square matrix with labels on its first row and first column. "
+            "For ratings with one pair to a row, use `pystim analyze similarity`."
+        )
     if repeated:
         raise PystimError(
             f"{sheet.name} has the label {listing(sorted(set(repeated)))} more than once. "

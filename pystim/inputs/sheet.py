@@ -80,8 +80,9 @@ class Sheet:
 
     def column(self, name: str) -> pd.Series:
         if (found := self.find(name)) is None:
+            near = suggestion(name, self.frame.columns)
             raise PystimError(
-                f"{self.name} has no column {name!r}. Its columns are "
+                f"{self.name} has no column {name!r}. {f'{near} ' * near.startswith('Did')}Its columns are "
                 f"{listing(self.frame.columns, 20)}. Rename one, or point to it with "
                 f"--column {name}=THEIRS."
             )

@@ -64,7 +64,7 @@ def group_scales(order: Iterable[object], black: object = None, per_row: int = 3
 
     names = [literal(name) for name in order if name != black]
     colors = dict(zip(names, itertools.cycle(COLORS), strict=False)) | {literal(black): "black"}
-    shapes = dict(zip(names, itertools.cycle(SHAPES), strict=False)) | {literal(black): "x"}
+    shapes = dict(zip(names, itertools.cycle(SHAPES), strict=False)) | {literal(black): "x" if black else "o"}
     columns = per_row if max(map(len, names), default=0) < 12 else max(1, per_row - 1)
     return [
         p9.scale_color_manual(values=colors),

@@ -1,6 +1,8 @@
 """Writing CSV that a spreadsheet shows as text rather than runs."""
 
 import contextlib
+import itertools
+import logging
 import os
 import re
 from pathlib import Path
@@ -8,6 +10,8 @@ from pathlib import Path
 import pandas as pd
 
 from pystim.errors import PystimError
+
+log = logging.getLogger(__name__)
 
 FORMULA_START = re.compile(r"'*[=+\-@\t\r]")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -36,12 +40,25 @@ def write_csv(frame: pd.DataFrame, path: Path, *, for_excel: bool = False) -> No
     )
 
 
+def _set_aside_unless_trials(path: Path) -> None:
+    """A slip in --out must not cost someone their data."""
+    if not path.is_file():
+        return
+    with path.open(encoding="utf-8", errors="replace") as file:
+        header = file.readline().strip().split(",")
+    if header != [""] and not (header[0] == "source" and "status" in header):
+        names = (path.with_name(f"{path.stem}.old{number}{path.suffix}") for number in itertools.count(1))
+        kept = path.rename(next(name for name in names if not name.exists()))
+        log.warning("%s was not a table that pystim wrote, so it is kept as %s.", path, kept)
+
+
 def replace_csv(frame: pd.DataFrame, path: Path) -> None:
     """Write beside the file first, so that a failure leaves an earlier one whole."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_csv(frame, draft)
+        _set_aside_unless_trials(path)
         draft.replace(path)
     except OSError as error:
         with contextlib.suppress(OSError):

@@ -16,8 +16,12 @@ def agreement(first: pd.Series, second: pd.Series, conf_level: float = 0.95) -> 
     share = {"analysis": "agreement", "estimate": (first == second).mean(), "method": "share of equal labels"}
     kappa = {"analysis": "kappa", "method": "Cohen's kappa; large-sample interval"}
     if len(labels) < 2:
-        return tidy_rows([share, kappa | {"note": "constant: there is only one label"}]).assign(n=float(len(first)))
-    table = pd.crosstab(first.to_numpy(), second.to_numpy()).reindex(index=labels, columns=labels, fill_value=0)
+        return tidy_rows([share, kappa | {"note": "constant: there is only one label"}]).assign(
+            n=float(len(first))
+        )
+    table = pd.crosstab(first.to_numpy(), second.to_numpy()).reindex(
+        index=labels, columns=labels, fill_value=0
+    )
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         fit = cohens_kappa(table.to_numpy())
     margin = stats.norm.ppf((1 + conf_level) / 2) * fit.std_kappa

@@ -1,6 +1,7 @@
 """Repeated-measures and mixed ANOVA, on pingouin."""
 
 import functools
+import itertools
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -69,10 +70,20 @@ class _Design:
             )
         filled = cells.groupby("id").size()
         incomplete = filled.index[filled < cells[self.within].nunique().prod()]
+        for factor in self.within:
+            if cells.groupby("id")[factor].nunique().max() == 1 < cells[factor].nunique():
+                raise PystimError(
+                    f"{self.names[factor]!r} varies only between participants. Make it the between factor."
+                )
         if len(incomplete) and missing != "drop":
+            own = cells.loc[cells["id"] == incomplete[0], self.within].itertuples(index=False, name=None)
+            absent = min(
+                set(itertools.product(*(cells[factor].unique() for factor in self.within))) - set(own)
+            )
             raise PystimError(
-                f"Participant {listing(incomplete)} lacks data in some cell. Set missing to "
-                '"drop" to leave such participants out, or fit a mixed model, which keeps them.'
+                f"Participant {listing(incomplete)} lacks data in some cell, the first in {listing(absent)}. "
+                'Add --missing drop (in Python, missing="drop") to leave such participants out, or fit a '
+                "mixed model, which keeps them."
             )
         if len(incomplete):
             notes.append(f"Left out for an empty cell: participant {', '.join(incomplete)}.")

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from pystim.engine import pool
 from pystim.stats.frames import Alternative, Missing, as_list, labeled_matrix, r_alternative, select
-from pystim.stats.results import Statistics, run_in_r
+from pystim.stats.results import Statistics, run_in_r, tidy_rows
 
 
 def compare_correlations(
@@ -36,3 +37,12 @@ def compare_correlations(
         conf_level=conf_level,
         missing=missing,
     )
+
+
+def pearson_rows(pairs: Sequence[pd.DataFrame], conf_level: float) -> list[pd.DataFrame]:
+    """The correlation of each frame's two columns. One that is undefined gives a row that says why."""
+    calls = [
+        {"data": pair.dropna().set_axis(["x", "y"], axis="columns").astype(float), "conf_level": conf_level}
+        for pair in pairs
+    ]
+    return [tidy_rows(rows) for rows in pool.call_each("pearson_row", calls)]

@@ -10,11 +10,13 @@ from pystim.engine import pool
 from pystim.engine.worker.wire import Matrix
 from pystim.errors import PystimError
 from pystim.stats.frames import Alternative, labeled_matrix, r_alternative
-from pystim.stats.results import Statistics, from_r, tidy_rows
+from pystim.stats.results import Statistics, from_r, join_notes, tidy_rows
 
 Method = Literal["pearson", "spearman"]
 Unmatched = Literal["error", "drop"]
 Backend = Literal["r", "scikit-bio"]
+
+TIES = "with so many tied cells, scikit-bio's p can be too small: confirm it with the backend r"
 
 
 def mantel_test(
@@ -82,6 +84,7 @@ def _in_scikit_bio(
     x, y = (_distances(aligned["matrices"][role], given["titles"][role]) for role in "xy")
     r, p, n = mantel(x, y, method, permutations, alternative, seed=seed)
     tail = alternative if alternative == "two-sided" else f"one-sided ({alternative})"
+    has_ties = any(len(np.unique(matrix)) < len(matrix) * (len(matrix) - 1) / 4 for matrix in (x, y))
     row = {
         "analysis": "mantel",
         "estimate": r,
@@ -89,7 +92,7 @@ def _in_scikit_bio(
         "n": n,
         "method": f"{method.title()}; one triangle without the diagonal; "
         f"{permutations:,} permutations; {tail}; scikit-bio",
-        "note": aligned["note"],
+        "note": join_notes(aligned["note"], TIES * has_ties),
     }
     return Statistics(tidy_rows([row]))
 

@@ -1,6 +1,6 @@
 """Mixed models: prepared and tidied by the R package, fitted through pymer4."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -51,6 +51,8 @@ def fit_mixed(
 
     >>> fit_mixed("rt ~ condition + (1 | item)", trials, test="condition").tidy()  # doctest: +SKIP
     """
+    if not isinstance(formula, str):
+        raise PystimError("fit_mixed takes the formula first and the data second, as lme4 does.")
     columns = formula_columns(formula).columns
     data = select(data, [*columns, by])
     complete_rows(data, missing)
@@ -80,6 +82,15 @@ def fit_mixed(
         raise PystimError(f"The model could not be fitted ({reasons}). Check the data and formula.")
     rows = [_rows(fit, as_list(test), len(groups[name])).assign(source=name) for name, fit in fits.items()]
     return Statistics(pd.concat(rows, ignore_index=True), _coding_notes(fits))
+
+
+def fit_each(models: Sequence[Mapping[str, Any]]) -> list[pd.DataFrame]:
+    """Fit different models in parallel, each given by the arguments of `fit_mixed`.
+
+    One that cannot be fitted gets rows that say why.
+    """
+    fits = pool.call_each("worker_mixed", models, pymer4=True) if models else []
+    return [_rows(fit, model["test"], len(model["data"])) for fit, model in zip(fits, models, strict=True)]
 
 
 def _rows(fit: dict[str, Any], tested: list[str], count: int) -> pd.DataFrame:

@@ -85,3 +85,11 @@ def correlate_ratings(
         options = {"draws": draws, "conf_level": conf_level, "seed": seed}
         calls.append({"ratings": indexed, "reference": Matrix(reference.to_numpy()), **options})
     return [tidy_rows(rows) for rows in pool.call_each("correlate_ratings", calls)]
+
+
+def bootstrap_means(
+    samples: Sequence[pd.Series], *, draws: int, conf_level: float, seed: int
+) -> pd.DataFrame:
+    """One row for each sample: its mean, with a percentile interval if it has two values or more."""
+    values = [[float(value) for value in sorted(sample)] for sample in samples]
+    return tidy_rows(pool.call("worker_means", samples=values, draws=draws, conf_level=conf_level, seed=seed))

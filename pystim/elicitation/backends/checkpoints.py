@@ -85,11 +85,15 @@ class Checkpoint:
         """Which tokens of the vocabulary end the word before them."""
         # After a letter, as some tokenizers drop a space at the start of a text.
         letter, size = self.encode("a")[-1], self.network.get_output_embeddings().weight.shape[0]
-        texts = self.tokenizer.batch_decode([[letter, token] for token in range(min(size, len(self.tokenizer)))])
+        texts = self.tokenizer.batch_decode(
+            [[letter, token] for token in range(min(size, len(self.tokenizer)))]
+        )
         following = [text.strip(" ").partition("a")[2][:1] for text in texts]
         ends = torch.zeros(size, dtype=torch.bool)
         # A replacement character is part of a letter, and nothing at all is a bare space.
-        ends[: len(texts)] = torch.tensor([not (first.isalnum() or first in ("-", "\ufffd")) for first in following])
+        ends[: len(texts)] = torch.tensor(
+            [not (first.isalnum() or first in ("-", "\ufffd")) for first in following]
+        )
         return ends
 
     def check_length(self, tokens: int) -> None:

@@ -115,7 +115,10 @@ class LocalBackend:
             scores = self._option_logprobs(chunk)
             seconds = (time.monotonic() - started) / sum(len(askers[question]) for question in chunk)
             for (prompt, options), logprobs in zip(chunk, scores, strict=True):
-                weights, length = sampling.cumulative_weights(logprobs, self._model), len(self._tokens(prompt))
+                weights, length = (
+                    sampling.cumulative_weights(logprobs, self._model),
+                    len(self._tokens(prompt)),
+                )
                 for request in askers[prompt, options]:
                     yield request, self._reply(
                         request, prompt, seconds,
@@ -142,7 +145,9 @@ class LocalBackend:
     def _write(self, requests: Sequence[Request], control: Control) -> Outcomes:
         prompts = [self._prompt(request) for request in requests]
         tokens_of = {prompt: self._tokens(prompt) for prompt in set(prompts)}
-        jobs = [self._job(request, tokens_of[prompt]) for request, prompt in zip(requests, prompts, strict=True)]
+        jobs = [
+            self._job(request, tokens_of[prompt]) for request, prompt in zip(requests, prompts, strict=True)
+        ]
         width = self._model.beams or 1
 
         def growth(i: int) -> int:
@@ -152,7 +157,11 @@ class LocalBackend:
             if control.stop.is_set():
                 return
             started = time.monotonic()
-            scored = list(dict.fromkeys((prompts[i], requests[i].turn.options) for i in group if requests[i].turn.always_score))
+            scored = list(
+                dict.fromkeys(
+                    (prompts[i], requests[i].turn.options) for i in group if requests[i].turn.always_score
+                )
+            )
             logprobs_of = dict(zip(scored, self._option_logprobs(scored), strict=True))
             written = self._decode([jobs[i] for i in group])
             seconds = (time.monotonic() - started) / len(group)

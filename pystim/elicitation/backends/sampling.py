@@ -47,7 +47,9 @@ def sample(jobs: Sequence[Job], predictor: Predictor, checkpoint: Checkpoint) ->
             for i in members:
                 job = jobs[i]
                 permitted = job.permitted(sequence, logprobs)
-                weights = unrestricted if permitted is logprobs else cumulative_weights(permitted, checkpoint.model)
+                weights = (
+                    unrestricted if permitted is logprobs else cumulative_weights(permitted, checkpoint.model)
+                )
                 token = draw(weights, streams[i])
                 longer = (*sequence, token)
                 written = job.read(longer, checkpoint, has_ended=token in ends)

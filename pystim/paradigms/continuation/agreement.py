@@ -27,7 +27,11 @@ def people_labels(sheet: Sheet) -> pd.DataFrame:
     for name in (*SPELLINGS, "marker", "relation"):
         if sheet.find(column := f"people_{name}"):
             spellings = SPELLINGS.get(name)
-            labels[column] = columns.choices(sheet, column, spellings) if spellings else columns.optional(sheet, column).str.lower()
+            labels[column] = (
+                columns.choices(sheet, column, spellings)
+                if spellings
+                else columns.optional(sheet, column).str.lower()
+            )
     return labels
 
 
@@ -82,7 +86,8 @@ def agreement_table(rows: pd.DataFrame, conf_level: float) -> Table:
     ]
     note = [
         "κ is Cohen's kappa, over the trials that people labeled.",
-        *["Referents are compared as subject, object or the rest."] * bool(data["term"].isin(["referent", "first_mention"]).any()),
+        *["Referents are compared as subject, object or the rest."]
+        * bool(data["term"].isin(["referent", "first_mention"]).any()),
         *row_notes(data, "source", "label"),
     ]
     return Table("agreement", "Agreement of the Coding With People's Labels", data, shown, note, stubs=1)

@@ -33,7 +33,9 @@ def read_sentence(reply: str, finish: str, prompt: str, connective: str) -> tupl
         return str(Status.REFUSED), ""
     text = first_sentence(reading.value, prompt, connective)
     # People leave the period out. A long text without one may have met a model's length limit.
-    if text[-1:].isalpha() and (finish == "stop" or (not finish and len(text.split()) < FEWEST_WORDS_AT_LIMIT)):
+    if text[-1:].isalpha() and (
+        finish == "stop" or (not finish and len(text.split()) < FEWEST_WORDS_AT_LIMIT)
+    ):
         text += "."
     return (str(Status.OK), text) if re.search(r"\w", text) else (str(Status.EMPTY), "")
 
@@ -69,14 +71,22 @@ def code_sheet(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
     codes = map(asdict, Coder(own_markers).code(sentences))
     coded = pd.DataFrame(codes, readable.index, [field.name for field in fields(Codes)], dtype="str")
     coded = coded.reindex(rows.index, fill_value="")
+    # Someone told to write about a person may do so without making that person the subject.
+    for role in ("subject", "object"):
+        is_elsewhere = (design["focus"] == role) & (coded["referent"] == "neither")
+        coded["form"] = coded["form"].mask(is_elsewhere, coded.pop(f"{role}_form"))
     after_comma = (design["experiment"] == "coherence") & (rows["status"] == "ok")
     coded["marker"] = coded["marker"].where(after_comma, "")
     coded["relation"] = connectives.relations_of(coded["marker"], table).where(after_comma, "")
     coded.loc[~people["are_known"], ["referent", "first_mention", "form"]] = ""
-    coded["status"] = rows["status"].mask((coded["referent"] == AMBIGUOUS) & ~after_comma, str(Status.AMBIGUOUS))
+    coded["status"] = rows["status"].mask(
+        (coded["referent"] == AMBIGUOUS) & ~after_comma, str(Status.AMBIGUOUS)
+    )
     coded = coded.replace({"referent": AMBIGUOUS, "first_mention": AMBIGUOUS}, "")
     _read_screening(coded, rows)
-    return columns.replaced(sheet, design.loc[:, (design != "").any()].join([coded, agreement.people_labels(sheet)]))
+    return columns.replaced(
+        sheet, design.loc[:, (design != "").any()].join([coded, agreement.people_labels(sheet)])
+    )
 
 
 def _people(sheet: Sheet, experiment: pd.Series) -> pd.DataFrame:
@@ -88,7 +98,9 @@ def _people(sheet: Sheet, experiment: pd.Series) -> pd.DataFrame:
         for name in (f"{role}_name", f"{role}_gender"):
             columns.require(sheet, name, people[name], ~experiment.isin(exempt))
     if (twins := (people["subject_name"] == people["object_name"]) & (people["subject_name"] != "")).any():
-        raise PystimError(f"{sheet.where(twins.idxmax())}: subject and object have the same name. Correct one.")
+        raise PystimError(
+            f"{sheet.where(twins.idxmax())}: subject and object have the same name. Correct one."
+        )
     are_known = (people != "").all(axis="columns") | (experiment == "names")
     people["subject_gender"] = people["subject_gender"].replace("", "f")
     opposite = people["subject_gender"].map(other_gender)

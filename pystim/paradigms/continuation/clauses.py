@@ -1,6 +1,6 @@
 """What the grammars of both languages find in a continuation. Tokens are spaCy's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,8 @@ class Mention:
 class Clause:
     subject: Mention | None
     """None if the subject is neither of the two people, or there is none."""
-    first_mention: Mention | None
+    mentions: list[Mention]
+    """In any role, in the whole sentence, in order."""
     is_clause: bool
 
 
@@ -32,6 +33,16 @@ def word_at(tokens: Sequence[Token], position: int) -> str:
 def named(token: Token, sentence: Sentence) -> Mention | None:
     role = {sentence.subject.name: "subject", sentence.object.name: "object"}.get(token.text)
     return Mention(role, "name") if role else None
+
+
+def in_order(
+    tokens: Sequence[Token],
+    mention: Callable[[Token], Mention | None],
+    subject: Token | None,
+    found: Mention | None,
+) -> list[Mention]:
+    """All mentions. The subject's is `found`, which has taken its verb and its conjunct into account."""
+    return [own for token in tokens if (own := found if found and token == subject else mention(token))]
 
 
 def together(first: Mention, second: Mention | None, sentence: Sentence) -> Mention | None:

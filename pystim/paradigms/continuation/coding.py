@@ -19,6 +19,9 @@ class Codes:
     first_mention: str
     form: str
     marker: str
+    subject_form: str
+    """Of the first mention of the prompt's subject, in any role."""
+    object_form: str
 
 
 class Coder:
@@ -38,18 +41,29 @@ class Coder:
     def _read(self, sentence: Sentence, parse: Any) -> Codes:
         marker, end = "", 0
         if not sentence.connective:
-            marker, end = connectives.opening_marker(sentence.text, sentence.language, self._markers[sentence.language])
+            marker, end = connectives.opening_marker(
+                sentence.text, sentence.language, self._markers[sentence.language]
+            )
 
         def read(start: int) -> Any:
             tokens = [token for token in parse if token.idx >= len(sentence.carrier) + start]
-            return GRAMMARS[sentence.language](tokens, sentence, after_comma=not sentence.connective and not start)
+            return GRAMMARS[sentence.language](
+                tokens, sentence, after_comma=not sentence.connective and not start
+            )
 
         clause = read(end)
         # "als Freund" and "since childhood" are phrases, in which the word is no connective.
         if marker and not clause.is_clause:
             marker = ""
-        form = clause.subject.form if clause.subject else "none"
-        return Codes(_who(clause.subject, sentence), _who(clause.first_mention, sentence), form, marker)
+        first_form = {_who(mention, sentence): mention.form for mention in reversed(clause.mentions)}
+        return Codes(
+            referent=_who(clause.subject, sentence),
+            first_mention=_who(next(iter(clause.mentions), None), sentence),
+            form=clause.subject.form if clause.subject else "none",
+            marker=marker,
+            subject_form=first_form.get("subject", "none"),
+            object_form=first_form.get("object", "none"),
+        )
 
 
 def _who(mention: Mention | None, sentence: Sentence) -> str:

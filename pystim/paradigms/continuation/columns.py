@@ -41,7 +41,9 @@ def choices(sheet: Sheet, name: str, spellings: Mapping[str, str]) -> pd.Series:
     if values.isna().any():
         row = values.index[values.isna()][0]
         allowed = listing(dict.fromkeys(spellings.values()))
-        raise PystimError(f"{sheet.where(row)}: {given[row]!r} in column {name!r} is not one of {allowed}. Correct it.")
+        raise PystimError(
+            f"{sheet.where(row)}: {given[row]!r} in column {name!r} is not one of {allowed}. Correct it."
+        )
     return values.astype("str")
 
 

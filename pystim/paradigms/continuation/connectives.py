@@ -41,7 +41,9 @@ def spelled(connective: str) -> str:
 
 @functools.cache
 def _built_in() -> pd.DataFrame:
-    return pd.read_csv(DATA / "connectives.csv").assign(connective=lambda rows: rows["connective"].map(spelled))
+    return pd.read_csv(DATA / "connectives.csv").assign(
+        connective=lambda rows: rows["connective"].map(spelled)
+    )
 
 
 def built_in_markers(language: str) -> frozenset[str]:

@@ -15,7 +15,9 @@ log = logging.getLogger(__name__)
 
 PEOPLE, OUTPUT = "be70eac1c9a5cb0a59beced7f87700eaef2ca04f", "739af53a97a5f2a3540e57bad0b2e04ca07b75c2/data"
 COREFERENCE, FORM = f"{PEOPLE}/humans/exp_1_edited.csv", f"{PEOPLE}/humans/exp_3_edited.csv"
-VERBS, FORM_VERBS, NAMES = (f"{PEOPLE}/items/{name}.json" for name in ("verbs", "verbs_forced_reference", "names"))
+VERBS, FORM_VERBS, NAMES = (
+    f"{PEOPLE}/items/{name}.json" for name in ("verbs", "verbs_forced_reference", "names")
+)
 MODELS = {"german-gpt2": "stefan-it--german-gpt2-larger", "xglm-1.7b": "facebook--xglm-1.7B"}
 CLASSES = {"stim-exp": "se", "exp-stim": "es"}
 # The published file also holds each participant's age, sex and postcodes.
@@ -27,7 +29,9 @@ UNCLASSED = ("gefiel", "himmelte")
 
 
 def _read(source: Path | io.BytesIO, columns: list[str] | None = None) -> pd.DataFrame:
-    table = pd.read_csv(source, sep=";", dtype="str", usecols=columns, na_filter=False, encoding_errors="replace")
+    table = pd.read_csv(
+        source, sep=";", dtype="str", usecols=columns, na_filter=False, encoding_errors="replace"
+    )
     return table.apply(lambda column: column.str.strip())
 
 
@@ -42,7 +46,9 @@ def _people(raw: pd.DataFrame) -> pd.DataFrame:
         prompt.removeprefix(subject).partition(object)[0].strip()
         for prompt, subject, object in zip(raw["prompt"], raw["NP1"], raw["NP2"], strict=True)
     ]
-    trials = _trials(raw["prompt"], raw["cont"], raw["NP1"], raw["NP2"], gender, pd.Series(verbs), raw["verbclass"])
+    trials = _trials(
+        raw["prompt"], raw["cont"], raw["NP1"], raw["NP2"], gender, pd.Series(verbs), raw["verbclass"]
+    )
     return trials.assign(source="human")
 
 
@@ -83,12 +89,16 @@ def _build_german(paths: Mapping[str, Path]) -> pd.DataFrame:
     parts = [_coreference(paths[COREFERENCE]), _form(paths[FORM])]
     for source, file in MODELS.items():
         for experiment in ("coreference", "coherence"):
-            parts.append(_model(paths[f"{OUTPUT}/{experiment}--{file}.csv"]).assign(source=source, participant="1"))
+            parts.append(
+                _model(paths[f"{OUTPUT}/{experiment}--{file}.csv"]).assign(source=source, participant="1")
+            )
     return pd.concat(parts).assign(language="de").fillna("")
 
 
 def _build_norms(paths: Mapping[str, Path]) -> pd.DataFrame:
-    verbs, scores = (paths[f"tools/{name}"].read_text("utf-8").strip().splitlines() for name in ("IC_verbs", "IC_bias"))
+    verbs, scores = (
+        paths[f"tools/{name}"].read_text("utf-8").strip().splitlines() for name in ("IC_verbs", "IC_bias")
+    )
     # A score runs from -100 (always the object) to 100 (always the subject).
     biases = [(float(score) + 100) / 200 for score in scores]
     return pd.DataFrame({"source": "ferstl-2011", "language": "en", "verb": verbs, "bias": biases})
@@ -128,10 +138,18 @@ def german_items() -> dict[str, pd.DataFrame]:
     for file in changed:
         log.warning("%s in PYSTIM_DATA_DIR differs from the published file.", file)
     verbs, form_verbs, names = (json.loads(path.read_text("utf-8")) for path in paths.values())
-    listed = [(verb, CLASSES[name], "") for part in verbs.values() for name, own in part.items() for verb in own]
-    forced = [(item["verb"], item["verbclass"], item["filler"].strip()) for own in form_verbs.values() for item in own]
+    listed = [
+        (verb, CLASSES[name], "") for part in verbs.values() for name, own in part.items() for verb in own
+    ]
+    forced = [
+        (item["verb"], item["verbclass"], item["filler"].strip())
+        for own in form_verbs.values()
+        for item in own
+    ]
     return {
         "verbs": pd.DataFrame(listed, columns=["verb", "verb_class", "after"]),
         "form_verbs": pd.DataFrame(forced, columns=["verb", "verb_class", "after"]),
-        "names": pd.DataFrame([(name, gender[0]) for gender, own in names.items() for name in own], columns=["name", "gender"]),
+        "names": pd.DataFrame(
+            [(name, gender[0]) for gender, own in names.items() for name in own], columns=["name", "gender"]
+        ),
     }

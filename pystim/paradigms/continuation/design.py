@@ -34,7 +34,9 @@ def _words_or_source(value: Any) -> Any:
     lists = value.values() if isinstance(value, dict) else None
     if isinstance(value, str) or (lists and all(isinstance(own, list) for own in lists)):
         return value
-    raise ValueError('give a file, or lists by kind: { se = ["amazed"], es = ["feared"] }, { f = ["Ann"], m = ["Bob"] }.')
+    raise ValueError(
+        'give a file, or lists by kind: { se = ["amazed"], es = ["feared"] }, { f = ["Ann"], m = ["Bob"] }.'
+    )
 
 
 Words = Annotated[str | dict[str, list[str]] | None, BeforeValidator(_words_or_source)]
@@ -61,7 +63,9 @@ class Design(Checked):
         known = [word for word, (language, _) in PROMPT_CONNECTIVES.items() if language == self.language]
         for word in self.connectives:
             if word not in known:
-                raise ValueError(f"{word!r} is no connective of language {self.language!r}. {suggestion(word, known)}")
+                raise ValueError(
+                    f"{word!r} is no connective of language {self.language!r}. {suggestion(word, known)}"
+                )
         if len({PROMPT_CONNECTIVES[word] for word in self.connectives}) < len(self.connectives):
             raise ValueError("connectives takes one for causes and one for consequences at most.")
         for source, language in ((materials.GERMAN, "de"), (materials.NORMS, "en")):
@@ -86,9 +90,13 @@ class _Designer:
             for for_form in (False, True)
         )
         names = materials.names(settings.names, settings.language, study.folder)
-        self._people = {g: [Person(name, g) for name in own[: settings.name_pairs]] for g, own in names.items()}
+        self._people = {
+            g: [Person(name, g) for name in own[: settings.name_pairs]] for g, own in names.items()
+        }
         if (settings.name_pairs or 0) > (most := min(map(len, names.values()))):
-            raise PystimError(f"{study.name}: the names make only {most} pairs. Lower name_pairs or add names.")
+            raise PystimError(
+                f"{study.name}: the names make only {most} pairs. Lower name_pairs or add names."
+            )
 
         def template(file: str | None, otherwise: str, allowed: Any, required: Any) -> Template:
             text = read_text(study.folder / file).strip() if file else otherwise
@@ -96,11 +104,15 @@ class _Designer:
 
         self._frame = template(settings.template, FRAME, FRAME_FIELDS, FRAME_FIELDS)
         needed = ["prompt", *["openings"] * ("form" in settings.experiments)]
-        self._instruction = template(settings.instruction, self._language["instruction"], ("prompt", "openings"), needed)
+        self._instruction = template(
+            settings.instruction, self._language["instruction"], ("prompt", "openings"), needed
+        )
         self._coder = Coder()
         if "form" in settings.experiments:
             if (self._form_verbs["verb_class"] == "").any():
-                raise PystimError(f"{study.name}: form needs the class of every verb. Take it out of experiments.")
+                raise PystimError(
+                    f"{study.name}: form needs the class of every verb. Take it out of experiments."
+                )
             parsers.load(settings.language)
 
     def trials(self) -> Iterator[Trial]:
@@ -154,7 +166,9 @@ class _Designer:
                 quota = Quota((connective, verb_class, focus, gender), size, counts, position >= size)
                 yield Trial(item, repetition, fields | {"per_cell": size}, (turn,), quota)
 
-    def _is_about(self, focus: str, pair: Pair, prompt: str, connective: str, reply: str, finish: str) -> bool:
+    def _is_about(
+        self, focus: str, pair: Pair, prompt: str, connective: str, reply: str, finish: str
+    ) -> bool:
         _, text = read_sentence(reply, finish, prompt, connective)
         sentence = standardize(text, self._settings.language, *pair, connective)
         return bool(text) and self._coder.code([sentence])[0].referent == focus

@@ -2,13 +2,34 @@
 
 from collections.abc import Sequence
 
-from pystim.paradigms.continuation.clauses import BOTH, Clause, Mention, Token, named, together, word_at
+from pystim.paradigms.continuation.clauses import (
+    BOTH,
+    Clause,
+    Mention,
+    Token,
+    in_order,
+    named,
+    together,
+    word_at,
+)
 from pystim.paradigms.continuation.sentences import Sentence
 
 NOMINATIVES = {"he": "m", "she": "f", "they": BOTH}
 PRONOUNS = NOMINATIVES | {"him": "m", "her": "f", "them": BOTH}
 SUBJECT_ROLES = ("nsubj", "nsubjpass", "csubj", "expl")
-SUBORDINATORS = {"when", "whenever", "if", "although", "though", "while", "as", "after", "before", "once", "since"}
+SUBORDINATORS = {
+    "when",
+    "whenever",
+    "if",
+    "although",
+    "though",
+    "while",
+    "as",
+    "after",
+    "before",
+    "once",
+    "since",
+}
 FINITE_TAGS = ("VBD", "VBP", "VBZ", "MD")
 # After these words, "'s" is "is" or "has". Before anything else, a name with it is a possessive.
 AFTER_CONTRACTION = ("DET", "ADV", "PART", "AUX")
@@ -24,17 +45,22 @@ def read(tokens: Sequence[Token], sentence: Sentence, *, after_comma: bool) -> C
 
     subject = _subject(tokens, sentence, after_comma)
     found = mention(subject) if subject else None
-    if subject and found and word_at(subject.doc, subject.i + 1) == "and" and subject.i + 2 < len(subject.doc):
+    if (
+        subject
+        and found
+        and word_at(subject.doc, subject.i + 1) == "and"
+        and subject.i + 2 < len(subject.doc)
+    ):
         found = together(found, mention(subject.nbor(2)), sentence)
-    first = next((token for token in tokens if mention(token)), None)
-    first_mention = (found if first == subject and found else mention(first)) if first else None
     has_verb = any(token.tag_ in FINITE_TAGS for token in _opening(tokens))
-    return Clause(found, first_mention, subject is not None or has_verb)
+    return Clause(found, in_order(tokens, mention, subject, found), subject is not None or has_verb)
 
 
 def _opening(tokens: Sequence[Token]) -> Sequence[Token]:
     """Up to the first comma or embedded clause."""
-    stops = (i for i, t in enumerate(tokens) if i and (t.text == "," or t.dep_ == "mark" or t.tag_[:1] == "W"))
+    stops = (
+        i for i, t in enumerate(tokens) if i and (t.text == "," or t.dep_ == "mark" or t.tag_[:1] == "W")
+    )
     return tokens[: next(stops, None)]
 
 
@@ -45,7 +71,9 @@ def _mention(token: Token, sentence: Sentence) -> Mention | None:
     # "both", "the two" or "both of them", but not "both parents".
     is_pair = word == "both" or (word == "two" and word_at(token.doc, token.i - 1) == "the")
     if is_pair and (token.dep_ in SUBJECT_ROLES or following == "of"):
-        return Mention(BOTH, "other") if following != "of" or word_at(token.doc, token.i + 2) == "them" else None
+        return (
+            Mention(BOTH, "other") if following != "of" or word_at(token.doc, token.i + 2) == "them" else None
+        )
     if following == "'s":
         after = token.doc[token.i + 2 : token.i + 3]
         if token.nbor().tag_ == "POS" and not any(t.pos_ in AFTER_CONTRACTION for t in after):
@@ -57,7 +85,9 @@ def _subject(tokens: Sequence[Token], sentence: Sentence, after_comma: bool) -> 
     if not tokens:
         return None
     first = tokens[0]
-    if first.lower_ in NOMINATIVES or (after_comma and first.lower_ == "who" and not _has_own_subject(tokens)):
+    if first.lower_ in NOMINATIVES or (
+        after_comma and first.lower_ == "who" and not _has_own_subject(tokens)
+    ):
         return first
     if first.lower_ == "of":  # "because of"
         return None
@@ -71,7 +101,10 @@ def _subject(tokens: Sequence[Token], sentence: Sentence, after_comma: bool) -> 
         is_fronted = bool(subjects) and all(token.text != "," for token in tokens if token.i < subjects[0].i)
         subjects = subjects[is_fronted:]
     for token in subjects:
-        if any(earlier.tag_ in FINITE_TAGS and earlier.pos_ != "AUX" for earlier in _stretch_before(token, tokens)):
+        if any(
+            earlier.tag_ in FINITE_TAGS and earlier.pos_ != "AUX"
+            for earlier in _stretch_before(token, tokens)
+        ):
             return None  # a clause without a subject of its own came first
         if not _is_embedded(token, tokens):
             return token
@@ -87,9 +120,12 @@ def _is_embedded(subject: Token, tokens: Sequence[Token]) -> bool:
     verb = subject.head
     if subject == tokens[0] or subject.left_edge.i <= tokens[0].i:
         return False
-    return verb.dep_ in ("relcl", "acl", "pcomp", "csubj", "ccomp", "advcl") and verb.head.i >= tokens[0].i and (
-        verb.head.i < subject.i or verb.dep_ == "csubj"
-    ) and not any(t.text == "," and t.i == subject.left_edge.i - 1 for t in tokens)
+    return (
+        verb.dep_ in ("relcl", "acl", "pcomp", "csubj", "ccomp", "advcl")
+        and verb.head.i >= tokens[0].i
+        and (verb.head.i < subject.i or verb.dep_ == "csubj")
+        and not any(t.text == "," and t.i == subject.left_edge.i - 1 for t in tokens)
+    )
 
 
 def _has_own_subject(tokens: Sequence[Token]) -> bool:

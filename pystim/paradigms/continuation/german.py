@@ -3,9 +3,19 @@
 Case and agreement decide where they can. The parser, which often errs on "sie", settles the rest.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
-from pystim.paradigms.continuation.clauses import BOTH, Clause, Mention, Token, named, together, word_at
+from pystim.paradigms.continuation.clauses import (
+    BOTH,
+    Clause,
+    Mention,
+    Token,
+    in_order,
+    named,
+    together,
+    word_at,
+)
 from pystim.paradigms.continuation.sentences import Sentence
 
 PRONOUNS = {"er": "m", "ihn": "m", "ihm": "m", "sie": "f", "ihr": "f", "ihnen": BOTH}
@@ -13,9 +23,22 @@ RELATIVES = {"der": "m", "den": "m", "dem": "m", "welcher": "m", "die": "f", "we
 DEMONSTRATIVES = {"dieser": "m", "diesen": "m", "diesem": "m", "jener": "m", "diese": "f", "jene": "f"}
 OBLIQUE = {"ihn", "ihm", "ihr", "ihnen", "diesen", "diesem", "den", "dem"}
 ONLY_NOMINATIVE = {"ich", "du", "wir", "man", "jemand", "niemand", "keiner"}
-SUBORDINATORS = {"dass", "daß", "weil", "wenn", "ob", "obwohl", "nachdem", "bevor", "sobald", "falls", "sodass"}
+SUBORDINATORS = {
+    "dass",
+    "daß",
+    "weil",
+    "wenn",
+    "ob",
+    "obwohl",
+    "nachdem",
+    "bevor",
+    "sobald",
+    "falls",
+    "sodass",
+}
 EMBEDDING_TAGS = ("KOUS", "KOUI", "PRELS", "PRELAT", "PWAV")
 SINGULARS_IN_N = ("kann", "gann", "wann", "sann", "rann", "schien", "bin")
+TRANSITIVE = re.compile(r"h[aä]t(?:te)?|mag|mochte|findet|fand|kennt|kannte|(?:lieb|hass|brauch|mach)te?")
 RECIPROCALS = {"gegenseitig", "einander", "miteinander", "beide"}
 BREAKS = {",", ";", ":", "–", "—", "(", ")", ".", "!", "?"}
 
@@ -25,10 +48,10 @@ def read(tokens: Sequence[Token], sentence: Sentence, *, after_comma: bool) -> C
     clause = _FirstClause(tokens, sentence, after_comma)
     subject = clause.subject()
     found = clause.as_subject(subject) if subject else None
-    first = next(filter(clause.mention, tokens), None)
-    first_mention = (found if first == subject and found else clause.mention(first)) if first else None
     has_subject = subject is not None or any(token.dep_ in ("sb", "ep") for token in clause.tokens)
-    return Clause(found, first_mention, clause.verb is not None or has_subject)
+    return Clause(
+        found, in_order(tokens, clause.mention, subject, found), clause.verb is not None or has_subject
+    )
 
 
 class _FirstClause:
@@ -58,25 +81,34 @@ class _FirstClause:
         """Whether an opening "dieser" or "die" is a pronoun, rather than the start of a phrase."""
         word, following = token.lower_, word_at(token.doc, token.i + 1)
         is_article = word in RELATIVES
-        if following in ("beiden", "meisten", "anderen", "zwei") or (is_article and following in ("", *BREAKS)):
+        if following in ("beiden", "meisten", "anderen", "zwei") or (
+            is_article and following in ("", *BREAKS)
+        ):
             return False
         noun = _noun_after(token)
-        if token.tag_ == "PRELS" and self._after_comma:
+        if token.dep_ == "sb" or (token.tag_ == "PRELS" and self._after_comma):
             return True
-        if noun is None:
+        # The tagger takes many a word after "dieser" for a noun, capital or not.
+        if noun is None or (not is_article and noun.is_lower):
             return not is_article or not (token.nbor().tag_ in ("NE", "PIS") or _is_attribute(token.nbor()))
-        if token.dep_ == "sb":
-            return True
-        if word in OBLIQUE or any(other.lower_ in ("er", "sie", *ONLY_NOMINATIVE) and other.dep_ == "sb" for other in self.tokens):
+        if word in OBLIQUE or any(
+            other.lower_ in ("er", "sie", *ONLY_NOMINATIVE) and other.dep_ == "sb" for other in self.tokens
+        ):
             return False
-        # The clause needs a subject, so if the phrase cannot be one, the word is.
-        return self.verb is not None and not self._plural and not _is_singular_nominative(token, noun) and not any(
-            other.dep_ in ("sb", "ep") and other.i > noun.i for other in self.tokens
+        rest = [other for other in self.tokens if other.i > noun.i]
+        if self.verb is None or self._plural or any(other.dep_ in ("sb", "ep") for other in rest):
+            return False
+        # The clause needs a subject, so if the phrase cannot be one, the word is. So it is if the
+        # verb needs an object and the noun alone can be that, as in "diese Angst hatte".
+        others = [other for other in rest if other != self.verb]
+        lacks_object = TRANSITIVE.fullmatch(self.verb.lower_) and all(
+            t.pos_ in ("ADV", "PART") for t in others
         )
+        return bool(lacks_object) or not _is_singular_nominative(token, noun)
 
     def subject(self) -> Token | None:
         """The mention that is the subject, if one is."""
-        free = [t for t in self.tokens if self.mention(t) and (t == self.tokens[0] or t.nbor(-1).tag_ != "APPR")]
+        free = [t for t in self.tokens if self.mention(t) and (t == self.tokens[0] or not _is_bound(t))]
         for token in free:
             before = word_at(token.doc, token.i - 1)
             if token.lower_ == "er" and (before not in ("als", "wie") or token == self.tokens[0]):
@@ -89,14 +121,18 @@ class _FirstClause:
 
     def _outranks(self, rival: Token, candidate: Token) -> bool:
         """Whether the rival is the subject, which makes the candidate an object."""
-        if rival.lower_ in ONLY_NOMINATIVE:
-            return word_at(rival.doc, rival.i - 1) not in ("als", "wie") and (rival.dep_ == "sb" or rival.lower_ == "man")
+        if rival.text in ONLY_NOMINATIVE:  # with a capital, it is part of a title
+            return word_at(rival.doc, rival.i - 1) not in ("als", "wie") and (
+                rival.dep_ == "sb" or rival.lower_ == "man"
+            )
         # A clause has one accusative at most, so with "ihn" in it, the candidate is none.
-        if rival.i > candidate.i and any(t.lower_ == "ihn" and t.nbor(-1).tag_ != "APPR" for t in self.tokens):
+        if rival.i > candidate.i and any(
+            t.lower_ == "ihn" and t.nbor(-1).tag_ != "APPR" for t in self.tokens
+        ):
             return False
         if rival.lower_ == "der" and rival.i == candidate.i + 1 and (noun := _noun_after(rival)):
             return _is_singular_nominative(rival, noun) and not _is_copular(self.tokens)
-        if rival.dep_ not in ("sb", "ep") or rival.lower_ == "sich":
+        if rival.dep_ not in ("sb", "ep") or rival.lower_ == "sich" or candidate.head == rival:
             return False
         if rival.i < candidate.i:
             return True
@@ -115,7 +151,11 @@ class _FirstClause:
         # "sie" cannot be the two of them if the clause names one of them apart.
         others = (self.mention(other) for other in self.tokens if other != token and other.lower_ != "sie")
         if any(other and other.who != BOTH for other in others):
-            return None if self._plural and self.verb.tag_.endswith("FIN") and self.verb != self.tokens[-1] else mention  # type: ignore[union-attr]
+            return (
+                None
+                if self._plural and self.verb.tag_.endswith("FIN") and self.verb != self.tokens[-1]
+                else mention
+            )  # type: ignore[union-attr]
         is_reciprocal = self.verb is None and any(other.lower_ in RECIPROCALS for other in self.tokens)
         return Mention(BOTH, mention.form) if self._plural or is_reciprocal else mention
 
@@ -159,7 +199,9 @@ def _finite_verb(clause: Sequence[Token]) -> Token | None:
     finite = [token for token in clause if token.tag_.endswith("FIN")]
     if last.i == len(last.doc) - 1:
         # The text breaks off, and "treffen" may be an infinitive that still waits for its "wollte".
-        is_doubtful = last.tag_ == "VVFIN" and last.lower_.endswith("n") and "Past" not in last.morph.get("Tense")
+        is_doubtful = (
+            last.tag_ == "VVFIN" and last.lower_.endswith("n") and "Past" not in last.morph.get("Tense")
+        )
         return next((verb for verb in finite if verb != last or not is_doubtful), None)
     # The tagger often takes a plural at the end for an infinitive or a participle.
     could_be_finite = last.tag_.endswith("INF") or (last.tag_ == "VVPP" and "ge" not in last.lower_[:-4])
@@ -168,14 +210,25 @@ def _finite_verb(clause: Sequence[Token]) -> Token | None:
     return finite[-1] if finite and finite[-1] == last else next(iter(finite), None)
 
 
+def _is_bound(token: Token) -> bool:
+    """By a preposition, or as a name in quotation marks."""
+    return token.nbor(-1).tag_ == "APPR" or token.nbor(-1).is_quote
+
+
 def _is_attribute(token: Token) -> bool:
-    return token.tag_ in ("CARD", "PIAT") or (token.tag_ == "ADJA" and token.lower_.endswith(("e", "en", "er", "es", "em")))
+    return token.tag_ in ("CARD", "PIAT") or (
+        token.tag_ == "ADJA" and token.lower_.endswith(("e", "en", "er", "es", "em"))
+    )
 
 
 def _noun_after(token: Token) -> Token | None:
     """The noun of which the token may be the determiner."""
     for following in token.doc[token.i + 1 :]:
-        is_intensifier = following.i + 1 < len(token.doc) and following.head == following.nbor() and _is_attribute(following.nbor())
+        is_intensifier = (
+            following.i + 1 < len(token.doc)
+            and following.head == following.nbor()
+            and _is_attribute(following.nbor())
+        )
         if following.tag_ == "NN":
             return following
         if not _is_attribute(following) and not (is_intensifier and token.dep_ == "nk"):
@@ -192,4 +245,6 @@ def _is_singular_nominative(determiner: Token, noun: Token) -> bool:
 
 def _is_copular(clause: Sequence[Token]) -> bool:
     """As "sie der Mittelpunkt war", which has two nominatives."""
-    return any(t.lower_ in ("ist", "war", "sei", "wäre", "sein", "wurde", "wird", "werden", "blieb") for t in clause)
+    return any(
+        t.lower_ in ("ist", "war", "sei", "wäre", "sein", "wurde", "wird", "werden", "blieb") for t in clause
+    )

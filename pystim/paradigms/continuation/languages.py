@@ -43,13 +43,17 @@ def without_blank(prompt: str) -> str:
 def connective_of(prompt: str) -> str:
     """The connective that ends the prompt, if any. Any word after a last comma is taken for one."""
     prompt = without_blank(prompt).lower().replace("ß", "ss")
-    found = ENDING.search(prompt) or re.search(r", (\w+)$", prompt) or re.search(r"\b(but|and|although)$", prompt)
+    found = (
+        ENDING.search(prompt) or re.search(r", (\w+)$", prompt) or re.search(r"\b(but|and|although)$", prompt)
+    )
     return found[1] if found else ""
 
 
 def guess_language(texts: list[str]) -> str | None:
     """None unless function words clearly favor one."""
     words = re.findall(r"\w+", " ".join(texts).lower())
-    counts = {name: sum(map(set(listed.split()).__contains__, words)) for name, listed in FUNCTION_WORDS.items()}
+    counts = {
+        name: sum(map(set(listed.split()).__contains__, words)) for name, listed in FUNCTION_WORDS.items()
+    }
     best = max(counts, key=counts.__getitem__)
     return best if counts[best] > 0.8 * sum(counts.values()) else None

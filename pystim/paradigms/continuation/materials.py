@@ -59,7 +59,9 @@ def _file(given: str, folder: Path, key: str, public: list[str]) -> Path:
 def _from_lists(listed: dict[str, list[str]], names: list[str], groups: tuple[str, ...]) -> pd.DataFrame:
     if unknown := [key for key in listed if key not in groups]:
         raise PystimError(f"The lists of {names[0]}s are named {listing(groups)}, not {listing(unknown)}.")
-    return pd.DataFrame([(clean_label(word), group) for group, own in listed.items() for word in own], columns=names)
+    return pd.DataFrame(
+        [(clean_label(word), group) for group, own in listed.items() for word in own], columns=names
+    )
 
 
 def _check_distinct(words: pd.Series, key: str) -> None:

@@ -9,12 +9,15 @@ from pystim.paradigms.continuation.languages import without_blank
 
 PREAMBLE = re.compile(
     r"(?:(?:sure|certainly|of course|okay|gerne?|natürlich|klar)\b[^\w\n]*)?"
-    r"(?:(?:here(?:'s| is| are)|hier (?:ist|sind))\b[^:\n]*|continuation|completion|answer|fortsetzung|antwort):",
+    r"(?:(?:here(?:'s| is| are)|hier "
+    r"(?:ist|sind))\b[^:\n]*|continuation|completion|answer|fortsetzung|antwort):",
     re.IGNORECASE,
 )
 LEADING = " \t\r\n\"'„“”«»‚‘….,:;–—->_"
 ABBREVIATION = r"(?<!\b\w)(?<!\b(?:Mr|Ms|Dr|St|ca))(?<!\b(?:Mrs|bzw))(?<!\b\d\d)"
-SENTENCE_END = re.compile(rf"(?:[!?]|{ABBREVIATION}\.)(?=[\s\"'“”«»)]|$)|(?<=[a-zäöüß]{{2}})\.(?=[A-ZÄÖÜ])|\n")
+SENTENCE_END = re.compile(
+    rf"(?:[!?]|{ABBREVIATION}\.)(?=[\s\"'“”«»)]|$)|(?<=[a-zäöüß]{{2}})\.(?=[A-ZÄÖÜ])|\n"
+)
 # Familiar names, so that the parse does not depend on whether the parser knows the real ones.
 STAND_INS = {
     "de": {"f": ("Anna", "Julia", "Sabine"), "m": ("Peter", "Stefan", "Martin")},
@@ -22,7 +25,8 @@ STAND_INS = {
 }
 CARRIERS = {"de": "{} bewunderte {}, ", "en": "{} admired {} "}
 FUNCTION_WORD = re.compile(
-    r"(?:er|sie|es|ih[mnr]|ihre\w?|seine?\w?|diese\w?|de[mnr]|die|das|he|she|it|they|his|her|the)\b", re.IGNORECASE
+    r"(?:er|sie|es|ih[mnr]|ihre\w?|seine?\w?|diese\w?|de[mnr]|die|das|he|she|it|they|his|her|the)\b",
+    re.IGNORECASE,
 )
 
 
@@ -62,13 +66,24 @@ def first_sentence(reply: str, prompt: str, connective: str) -> str:
     return clean_label(text[: end.end()] if end else text)
 
 
+def _with_name_mended(text: str, name: str) -> str:
+    """A long name at the start, typed with an inner letter left out or doubled."""
+    slips = [
+        name[:i] + letters + name[i + 1 :] for i in range(1, len(name) - 1) for letters in ("", 2 * name[i])
+    ]
+    first, space, rest = text.partition(" ")
+    return name + space + rest if len(name) > 5 and first in slips else text
+
+
 def standardize(text: str, language: str, subject: Person, object: Person, connective: str) -> Sentence:
     names = STAND_INS[language]
     first = Person(names[subject.gender][0], subject.gender)
     second = Person(names[object.gender][object.gender == subject.gender], object.gender)
     # Someone else who happens to bear a stand-in's name needs another.
     new_name = {person.name.lower(): names[person.gender][2] for person in (first, second)}
-    new_name |= {real.name.lower(): new.name for real, new in ((subject, first), (object, second)) if real.name}
+    new_name |= {
+        real.name.lower(): new.name for real, new in ((subject, first), (object, second)) if real.name
+    }
     old_names = "|".join(map(re.escape, sorted(new_name, key=len, reverse=True)))
 
     def rename(found: re.Match[str]) -> str:
@@ -78,6 +93,8 @@ def standardize(text: str, language: str, subject: Person, object: Person, conne
         genitive = "'s" if language == "en" else "s"
         return new_name.get(found[1].lower(), found[1]) + (genitive if found[2] else "")
 
+    for real in (subject, object):
+        text = _with_name_mended(text, real.name)
     ending = "'s|s|'(?= )" if language == "de" else "(?<=s)'(?= )"
     text = re.sub(rf"(?<![\w-])({old_names})({ending})?(?![\w-])", rename, text, flags=re.IGNORECASE)
     # People often start with a capital, and the parser would take "Sie" for "you".

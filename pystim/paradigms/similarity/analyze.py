@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from pystim.errors import PystimError, suggestion
+from pystim.errors import PystimError, listing
 from pystim.inputs.text import natural_key
 from pystim.paradigms.similarity import explanations, plots, stimuli, tables
 from pystim.paradigms.similarity.matrices import PHYSICAL, Domain, build_domain
 from pystim.paradigms.similarity.options import Options
+from pystim.paradigms.sources import choose_reference, in_report_order
 from pystim.report import counts
 from pystim.report.result import Result
 from pystim.stats.mantel import mantel_rows
@@ -14,14 +15,12 @@ from pystim.stats.resampling import correlate_ratings, split_half
 from pystim.stats.results import join_notes, tidy_rows
 
 MEAN_OF_OTHERS = "mean of others"
-FEWEST_TO_SPLIT = 4
+FEWEST_TO_SPLIT, FEWEST_REPETITIONS = 4, 5
 
 
 def analyze(trials: pd.DataFrame, options: Options) -> Result:
-    reference = options.reference or "human"
-    sources = sorted(trials["source"].unique(), key=lambda name: (name != reference, natural_key(name)))
-    if options.reference not in (None, PHYSICAL, *sources):
-        raise PystimError(f"--reference: there is no source {reference!r}. {suggestion(reference, sources)}")
+    reference = choose_reference(trials["source"].unique().tolist(), options.reference, [PHYSICAL])
+    sources = in_report_order(trials["source"], reference)
     built_in = [name for name in stimuli.domains() if (trials["domain"] == name).any()]
     names = [*built_in, *sorted(set(trials["domain"]) - set(built_in), key=natural_key)]
     ordered = trials.astype({"source": pd.CategoricalDtype(sources), "domain": pd.CategoricalDtype(names)})
@@ -60,13 +59,18 @@ def _check_something_is_usable(domains: list[Domain], losses: list[str]) -> None
     if failures and not described and not any(domain.compared for domain in domains):
         raise PystimError(
             f"Nothing can be compared: {'; '.join(failures[:4])}. {' '.join(losses)} Check the "
-            "ratings. A small local model needs forced_choice = true to give valid ones.".replace("  ", " ")
+            "ratings; `pystim annotate` lists a run's replies. A small local (hf:) model needs "
+            "forced_choice = true to give valid ones.".replace("  ", " ")
         )
 
 
 def _labeled(rows: pd.DataFrame, domain: Domain) -> pd.DataFrame:
     notes = [join_notes(domain.remarks.get(row.source), row.note) for row in rows.itertuples()]
     sign = "; sign of distance reversed" if domain.reference == PHYSICAL else ""
+    repetitions = rows["source"].map(domain.ratings.groupby("source")["participant"].nunique())
+    is_rough = (rows["term"] == "repetitions") & repetitions.between(2, FEWEST_REPETITIONS - 1)
+    rough = f"the interval over repetitions is too narrow with fewer than {FEWEST_REPETITIONS} of them"
+    notes = [join_notes(note, rough * applies) for note, applies in zip(notes, is_rough, strict=True)]
     return rows.assign(subset=domain.name, note=notes, method=rows["method"] + sign)
 
 
@@ -106,12 +110,21 @@ def _mantel_tests(domains: list[Domain], options: Options) -> list[pd.DataFrame]
 
 def _reliability(domain: Domain, options: Options) -> list[pd.DataFrame]:
     ratings = domain.ratings[domain.ratings["source"] == domain.reference]
+    # The ceiling depends on the pairs, so it is for those that the correlations rest on.
+    compared = domain.ratings[domain.ratings["source"].isin(domain.compared)].drop_duplicates(
+        ["source", "a", "b"]
+    )
+    raters = compared.groupby(["a", "b"]).size()
+    if domain.compared:
+        ratings = ratings[pd.MultiIndex.from_frame(ratings[["a", "b"]]).isin(raters.index)]
     if ratings["participant"].nunique() < FEWEST_TO_SPLIT or domain.reference in domain.failures:
         return []
     result = split_half(
         ratings, "rating", ["a", "b"], "participant", conf_level=options.conf_level, seed=options.seed
     )
-    return [result.tidy().assign(source=domain.reference, subset=domain.name)]
+    rows = result.tidy().assign(source=domain.reference, subset=domain.name)
+    uneven = "for all pairs that any compared source rated, though some rated fewer" * (raters.nunique() > 1)
+    return [rows.assign(note=[join_notes(note, uneven) for note in rows["note"]])]
 
 
 def _failures(domain: Domain) -> pd.DataFrame:
@@ -148,9 +161,9 @@ def _reference_notes(domains: list[Domain], reference: str, sources: list[str]) 
             where = f" for {', '.join(names)}" if all(names) else ""
             cause = "There are no physical values" if reference == PHYSICAL else lacking
             notes.append(f"{cause}{where}, so {outcome}.")
-    if reference not in (*sources, PHYSICAL):
+    if reference not in (*sources, PHYSICAL) and len(sources) > 1:
         notes.append(
-            "To compare with people, add their data as the source 'human', or name a source with --reference."
+            f"The sources are {listing(sources)}. If one of them is people, name it with --reference."
         )
     return notes
 

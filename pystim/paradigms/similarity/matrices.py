@@ -65,6 +65,9 @@ def build_domain(name: str, trials: pd.DataFrame, reference: str, options: Optio
         source: _mean_matrix(ratings[ratings["source"] == source], stimuli.index) for source in similarities
     }
     highest = {source: rows["rating"].max() for source, rows in similarities.items()}
+    # A stimulus lies at no distance from itself, whether or not the diagonal was given.
+    for source in trials.loc[trials["measure"] == "dissimilarity", "source"].unique():
+        highest[source] = max(highest[source], 0)
     domain = Domain(name, stimuli, is_built_in, ratings, means, highest)
 
     domain.reference = reference if reference in means else PHYSICAL if domain.closeness is not None else None
@@ -73,6 +76,11 @@ def build_domain(name: str, trials: pd.DataFrame, reference: str, options: Optio
             domain.warnings.append(
                 f"{domain.prefix}{source} rates each stimulus as less like itself than any other. "
                 f"If these are dissimilarities, add --dissimilarity {source}."
+            )
+        if strays := _strays(rows["rating"]) * (source not in options.confusion):
+            domain.warnings.append(
+                f"{domain.prefix}{source} has ratings far from its others ({listing(strays)}), which were "
+                "used. If they are codes for a missing answer, empty those cells or give the --scale."
             )
         if problem := _problem(means[source]):
             domain.failures[source] = problem
@@ -113,7 +121,7 @@ def _similarities(trials: pd.DataFrame) -> pd.DataFrame:
         )
     rows = trials.loc[trials["status"] == "ok", ["source", "participant", "a", "b", "rating"]]
     if measures == {"dissimilarity"}:
-        rows = rows.assign(rating=rows["rating"].max() - rows["rating"])
+        rows = rows.assign(rating=-rows["rating"])
     elif measures == {"confusion"}:
         rows = _from_confusions(rows, source)
     a, b = (
@@ -155,6 +163,13 @@ def _problem(means: pd.DataFrame) -> str | None:
     if np.ptp(values) <= 1e-12 * np.abs(values).max():
         return "constant: every pair has the same mean rating"
     return None
+
+
+def _strays(ratings: pd.Series) -> list[str]:
+    """Such as 99 or -999 among ratings from 1 to 7."""
+    low, high = ratings.quantile([0.05, 0.95])
+    is_far = (ratings < low - 4 * (high - low)) | (ratings > high + 4 * (high - low))
+    return [f"{value:g}" for value in sorted(set(ratings[is_far & (high > low)]))]
 
 
 def _looks_like_distances(rows: pd.DataFrame) -> bool:

@@ -9,7 +9,10 @@ from pystim.validation import Checked, ConfLevel, Names, Seed
 
 
 def _split(value: Any) -> Any:
-    return value.split(",") if isinstance(value, str) else value
+    ends = value.split(",") if isinstance(value, str) else value
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise ValueError("give the lowest and highest rating, as in scale = [1, 7] or --scale 1,7.")
+    return ends
 
 
 def _ascending(scale: tuple[float, float]) -> tuple[float, float]:
@@ -23,7 +26,7 @@ Scale = Annotated[tuple[float, float], BeforeValidator(_split), AfterValidator(_
 
 class AnnotationOptions(Checked):
     scale: Scale = (0, 1)
-    """The lowest and highest rating, for replies that do not come from a run."""
+    """The lowest and highest rating, for tables that do not come from a run."""
 
 
 class Options(AnnotationOptions):

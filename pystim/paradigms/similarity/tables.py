@@ -4,6 +4,7 @@ import pandas as pd
 
 from pystim.paradigms.similarity.matrices import PHYSICAL, Domain
 from pystim.paradigms.similarity.options import Options
+from pystim.paradigms.sources import is_people
 from pystim.report.tables import Column, Style, Table, percent, plain, row_notes
 
 KEYS = ["subset", "source", "reference"]
@@ -78,7 +79,9 @@ def _correlations(
             Column("*p*~partial~", "p_value_partial_mantel", "p"),
         ]
         note.append("The partial test holds linear physical distance constant, where the domain has one.")
-    named = {"human": "People's Ratings", PHYSICAL: "Physical Distance"}
+    named = {name: "People's Ratings" for name in references if is_people(name)} | {
+        PHYSICAL: "Physical Distance"
+    }
     target = named.get(references[0], plain(references[0])) if len(references) == 1 else "the Reference"
     note += _remarks(rows[rows["analysis"].isin(["correlation", "mantel", "partial_mantel"])])
     return Table(
@@ -149,9 +152,18 @@ def _published(rows: pd.DataFrame) -> Table:
     return Table("published", "Published Figures for People", data, columns, note)
 
 
+def _size(source: str, ratings: pd.DataFrame) -> str:
+    people = ratings["participant"].replace("", None).nunique()
+    by = f" ({people:,} identified participants)" * (is_people(source) and people > 1)
+    return f"{len(ratings):,} valid ratings by {plain(source)}{by}"
+
+
 def methods(rows: pd.DataFrame, trials: pd.DataFrame, options: Options) -> list[str]:
     done, measures = set(rows["analysis"]), set(trials["measure"])
+    valid = trials[trials["status"] == "ok"]
+    sizes = "; ".join(_size(str(source), own) for source, own in valid.groupby("source"))
     sentences = {
+        f"There were {sizes}.": True,
         "Ratings were averaged for each pair of different stimuli, over both orders and all "
         "participants or repetitions.": True,
         "Dissimilarities were reversed.": "dissimilarity" in measures,
@@ -160,8 +172,8 @@ def methods(rows: pd.DataFrame, trials: pd.DataFrame, options: Options) -> list[
         "Each source's means were correlated with the reference (Pearson's *r*), with two "
         f"{percent(options.conf_level)} intervals from {options.draws:,} resamples each. One resamples "
         "stimuli, leaves out the pairs of a stimulus with its own copy, and takes percentiles. The "
-        "other, as in Marjieh et al. (2024), resamples whole repetitions and takes the mean and *SD* "
-        "of the resampled *r*.": "correlation" in done,
+        "other, as in Marjieh et al. (2024), resamples whole repetitions and takes a normal interval "
+        "around *r* from the *SD* of the resamples.": "correlation" in done,
         f"Correlations were tested with one-sided Mantel tests (Mantel, 1967; up to "
         f"{options.permutations:,} permutations).": "mantel" in done,
         "Partial Mantel tests (Smouse et al., 1986) held physical distance constant.": "partial_mantel"

@@ -38,6 +38,13 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
         if cells.empty:
             raise PystimError(f"{sheet.name} is an empty matrix. Check that it is the file you meant.")
         sheet = Sheet(sheet.name, cells.rename("rating").reset_index(), {"source": sheet.stem})
+    if not sheet.find("a") and not sheet.find("rating") and not sheet.find("reply"):
+        raise PystimError(
+            f"{sheet.name} is neither a square matrix nor a table with one rating to a row, in "
+            "the columns a, "
+            f"b and rating. Its columns are {listing(sheet.frame.columns)}. Reshape it, or point to yours "
+            "with --column a=THEIRS, and so on."
+        )
     sheet = sheet.with_source()
     if sheet.find("reply") and not sheet.find("rating"):
         sheet = replace(sheet, frame=annotate(sheet, options))
@@ -60,6 +67,9 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     status = optional("status")
     is_ours = status.isin(["", *STATUSES]).all()
     status = status.where(is_ours & ~status.isin(["", "ok"]))
+    if "scale" in options.model_fields_set and not sheet.find("reply"):
+        is_off_scale = known["rating"].notna() & ~known["rating"].between(*options.scale)
+        status = status.mask(status.isna() & is_off_scale, str(Status.OUT_OF_RANGE))
     known["status"] = status.fillna(known["rating"].isna().map({True: "missing", False: "ok"}))
 
     others = sheet.frame.loc[:, ~sheet.frame.columns.duplicated()]
@@ -72,6 +82,7 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
 
 def _name_domains(trials: pd.DataFrame) -> None:
     """A matrix has no column for its domain, so it joins the one whose stimuli it shares."""
+    trials["domain"] = trials["domain"].groupby(trials["domain"].str.casefold()).transform("first")
     named = trials[trials["domain"] != ""]
     labels = {domain: {*rows["a"], *rows["b"]} for domain, rows in named.groupby("domain")}
     for part, rows in trials[trials["domain"] == ""].groupby(level=0):

@@ -1,0 +1,39 @@
+# lme4's optimizers, and its test for a singular fit, assume columns of about unit size. On hours in
+# place of days it can stop far from the optimum. So it is given rescaled columns, and its
+# estimates are scaled back. Coded factors are of that size already, and stay as they are.
+column_scales <- function(columns) {
+  size <- sqrt(colMeans(columns^2))
+  ifelse(size == 0 | (size >= 0.1 & size <= 1), 1, size)
+}
+
+# The matrix that turns a block's columns into those that lme4 is given. With an intercept and free
+# correlations, centering a slope leaves the model the same, so a distant one is centered too.
+block_transform <- function(block) {
+  z <- block$z
+  transform <- diag(ncol(z))
+  if (block$correlated && colnames(z)[1] == "(Intercept)") {
+    is_distant <- abs(colMeans(z)) > 2 * apply(z, 2, stats::sd) & seq_len(ncol(z)) > 1
+    transform[1, is_distant] <- -colMeans(z)[is_distant]
+  }
+  sweep(transform, 2, column_scales(z %*% transform), "/")
+}
+
+# The covariance matrix of each block's random effects, for the columns as lme4 was given them.
+scaled_covariances <- function(model, blocks) {
+  pieces <- lme4::VarCorr(model)
+  lapply(seq_along(blocks), function(i) {
+    slopes <- slope_names(blocks, i)
+    covariance <- matrix(0, length(slopes), length(slopes), dimnames = list(slopes, slopes))
+    for (piece in Filter(function(piece) rownames(piece)[1] %in% slopes, pieces)) {
+      covariance[rownames(piece), rownames(piece)] <- piece
+    }
+    unname(covariance)
+  })
+}
+
+block_covariances <- function(model, blocks) {
+  Map(function(covariance, block) {
+    transform <- block_transform(block)
+    transform %*% covariance %*% t(transform)
+  }, scaled_covariances(model, blocks), blocks)
+}

@@ -1,0 +1,122 @@
+"""Which trials are analyzed, why the others are not, and each one's outcome."""
+
+import pandas as pd
+
+from pystim.errors import PystimError
+from pystim.paradigms.continuation.languages import PROMPT_CONNECTIVES
+from pystim.paradigms.continuation.options import Options
+from pystim.stats.results import tidy_rows
+
+# The paper's limit for pronouns that do not fit a name's gender.
+MISREAD_LIMIT = 0.05
+FORM_CELL = ["bias_type", "verb_class", "focus", "subject_gender"]
+
+
+def screen_names(trials: pd.DataFrame) -> pd.DataFrame:
+    """For each source and name, the share of pronouns that have the other gender."""
+    asked = trials[trials["experiment"] == "names"]
+    misread = (
+        (asked["pronoun_gender"] != asked["subject_gender"])
+        .astype(float)
+        .where(asked["pronoun_gender"] != "")
+    )
+    shares = misread.groupby([asked["source"], asked["subject_name"].rename("term")], observed=True)
+    rows = shares.agg(estimate="mean", n="count").reset_index()
+    verdict = (
+        pd.Series("", rows.index)
+        .mask(rows["estimate"] >= MISREAD_LIMIT, "fails")
+        .mask(rows["n"] == 0, "untested")
+    )
+    return tidy_rows(
+        rows.assign(
+            analysis="name_screening",
+            subset="names",
+            note=verdict,
+            method="share of pronouns of the other gender",
+        )
+    )
+
+
+def select(trials: pd.DataFrame, screening: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """Adds `bias_type`, `outcome`, and `selection`, which is ok or why the trial is left out."""
+    experiment = trials["experiment"]
+    bias_type = trials["connective"].map(lambda word: PROMPT_CONNECTIVES.get(word, ("", ""))[1])
+    is_coreference, is_coherence, is_form = (
+        experiment == name for name in ("coreference", "coherence", "form")
+    )
+    measure, by_probability = _measure(trials, is_coreference, options)
+    is_coded = is_coreference & ~by_probability
+    failing = set(
+        screening.loc[screening["note"] == "fails", ["source", "term"]].itertuples(index=False, name=None)
+    )
+    has_failing_name = pd.Series(False, trials.index)
+    for role in () if options.keep_names else ("subject", "object"):
+        has_failing_name |= pd.MultiIndex.from_frame(trials[["source", f"{role}_name"]]).isin(failing)
+    has_classes = (trials["verb_class"] != "").groupby(trials["source"], observed=True).transform("any")
+    is_task = is_coreference | is_coherence | is_form
+    probability = trials.get("subject_probability", pd.Series(float("nan"), trials.index))
+    reasons = {
+        "unreliable_name": is_task & has_failing_name,
+        "no_verb_class": is_task & has_classes & (trials["verb_class"] == ""),
+        "other_connective": (is_coreference | is_form) & (bias_type == ""),
+        "no_probability": by_probability & ~probability.between(0, 1, inclusive="neither"),
+        "repeated": by_probability
+        & trials.duplicated(["source", "experiment", "prompt", "verb", "connective"]),
+        "not_coded": (is_coded & (measure == ""))
+        | (is_coherence & (trials["relation"] == ""))
+        | (is_form & (trials["form"] == "")),
+        "both": is_coded & (measure == "both"),
+        "neither": (is_coded & (measure == "neither")) | (is_form & (trials["form"] == "none")),
+        "no_connective": is_coherence & (trials["relation"] == "none"),
+        "other_referent": is_form & (trials["referent"] != "") & (trials["referent"] != trials["focus"]),
+    }
+    # A probability does not depend on what the model went on to write.
+    selection = trials["status"].mask(by_probability & probability.notna(), "ok")
+    for reason, applies in reasons.items():
+        selection = selection.mask((selection == "ok") & applies, reason)
+    outcome = (
+        (is_coded & (measure == "subject"))
+        | (is_coherence & (trials["relation"] == "explanation"))
+        | (is_form & (trials["form"] == "pronoun"))
+    )
+    outcome = outcome.astype(float).mask(by_probability, probability).where(is_task & (selection == "ok"))
+    return trials.assign(bias_type=bias_type, outcome=outcome, selection=selection)
+
+
+def _measure(
+    trials: pd.DataFrame, is_coreference: pd.Series, options: Options
+) -> tuple[pd.Series, pd.Series]:
+    """The coded referents, and the rows of sources whose probabilities are used in their place."""
+    if options.measure != "probability":
+        return trials[options.measure], pd.Series(False, trials.index)
+    if "subject_probability" not in trials or trials["subject_probability"].isna().all():
+        raise PystimError(
+            "--measure probability needs the pronouns' probabilities, and no input has them. They come with "
+            "a local model's run, or with `logprobs` for a hosted one."
+        )
+    has_some = trials["subject_probability"].notna().groupby(trials["source"], observed=True).transform("any")
+    return trials["referent"], is_coreference & has_some
+
+
+def is_binary(trials: pd.DataFrame) -> bool:
+    return bool(trials["outcome"].dropna().isin([0, 1]).all())
+
+
+def shortfall_rows(trials: pd.DataFrame) -> pd.DataFrame:
+    """For each cell of a form experiment that was to be filled, how many valid trials it lacks."""
+    if "per_cell" not in trials:
+        return tidy_rows([])
+    asked = trials[(trials["experiment"] == "form") & trials["per_cell"].notna()]
+    cells = asked.assign(is_valid=asked["referent"] == asked["focus"]).groupby(
+        ["source", *FORM_CELL], observed=True
+    )
+    rows = cells.agg(
+        n=("is_valid", "size"), valid=("is_valid", "sum"), wanted=("per_cell", "max")
+    ).reset_index()
+    rows["term"] = [",".join(cell) for cell in rows[FORM_CELL].itertuples(index=False)]
+    lacking = (rows["wanted"] - rows["valid"]).clip(lower=0)
+    return tidy_rows(
+        rows.assign(
+            analysis="shortfall", subset="form", estimate=lacking, method="valid trials lacking; n were asked"
+        )
+    )

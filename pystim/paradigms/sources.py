@@ -1,0 +1,26 @@
+"""Which source is the reference, and the order of sources in a report."""
+
+from collections.abc import Collection, Iterable
+
+from pystim.errors import PystimError, suggestion
+from pystim.inputs.text import natural_key
+
+PEOPLE = ("human", "humans", "people", "participants")
+
+
+def is_people(source: str) -> bool:
+    return source.casefold() in PEOPLE
+
+
+def choose_reference(sources: Collection[str], given: str | None, others: Collection[str] = ()) -> str:
+    """The one given, which must be a source or one of `others`; else people, even if absent."""
+    if given is None:
+        named = [source for source in sources if is_people(source)]
+        return named[0] if len(named) == 1 else "human"
+    if given not in (*sources, *others):
+        raise PystimError(f"--reference: there is no source {given!r}. {suggestion(given, sources)}")
+    return given
+
+
+def in_report_order(sources: Iterable[str], reference: str) -> list[str]:
+    return sorted(set(sources), key=lambda name: (name != reference, natural_key(name)))
