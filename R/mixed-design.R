@@ -195,22 +195,23 @@ aliased_columns <- function(x) {
   if (rank == ncol(x)) integer() else Filter(function(j) qr(x[, -j, drop = FALSE])$rank == rank, seq_len(ncol(x)))
 }
 
-# Under separation the likelihood has no maximum, so an estimate keeps growing as the tolerance
-# shrinks. Random effects cannot undo that, and a plain GLM shows it.
+# Under separation the likelihood has no maximum, so some rows' predictions keep growing as the
+# tolerance shrinks. Random effects cannot undo that, and a plain GLM shows it. The coefficients
+# that the other rows leave open are separated, even one that happens to stay small.
 separated_columns <- function(design, columns) {
   if (design$family == "gaussian" || length(columns) == 0) {
     return(integer())
   }
   x <- design$x[, columns, drop = FALSE]
-  estimates <- function(epsilon) {
+  predictions <- function(epsilon) {
     suppressWarnings(stats::glm.fit(
       x, design$y,
       offset = design$offset, family = family_object(design$family),
       control = list(epsilon = epsilon, maxit = 100)
-    ))$coefficients
+    ))$linear.predictors
   }
-  drift <- abs(estimates(1e-11) - estimates(1e-7)) * apply(abs(x), 2, max)
-  columns[is.na(drift) | drift > 0.1]
+  settled <- which(abs(predictions(1e-11) - predictions(1e-7)) <= 0.1)
+  if (length(settled) == 0) columns else columns[aliased_columns(x[settled, , drop = FALSE])]
 }
 
 family_object <- function(family) switch(family, binomial = stats::binomial(), stats::poisson())

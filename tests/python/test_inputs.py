@@ -99,7 +99,9 @@ def dataset(server, monkeypatch, tmp_path):
 
 def test_public_data_is_downloaded_once(dataset, server, monkeypatch):
     monkeypatch.setenv("PYSTIM_OFFLINE", "1")
-    with pytest.raises(PystimError, match=r"(?s)PYSTIM_OFFLINE.*owner/repo/abc/in/d.csv.*put them under"):
+    with pytest.raises(
+        PystimError, match=r"(?s)PYSTIM_OFFLINE.*owner/repo/abc/in/d.csv.*set PYSTIM_DATA_DIR"
+    ):
         dataset.load()
     monkeypatch.delenv("PYSTIM_OFFLINE")
     assert list(dataset.load().frame["x"]) == [1]

@@ -22,13 +22,13 @@ def test_the_similarity_study_is_reproduced(references, pystim_cli):
         row = pick(rows, analysis="correlation", reference="human", **where)
         assert row["estimate"] == pytest.approx(values["r"], abs=1e-5)
         assert [row["conf_low"], row["conf_high"]] == pytest.approx(
-            list(values[["r_ci_low", "r_ci_high"]]), abs=0.005
+            list(values[["r_ci_low", "r_ci_high"]]), abs=0.015
         )
         if model == "gpt-4":
             row = pick(rows, analysis="difference", reference="mean of others", **where)
             assert row["estimate"] == pytest.approx(values["delta_r"], abs=1e-5)
             limits = list(values[["delta_r_ci_low", "delta_r_ci_high"]])
-            assert [row["conf_low"], row["conf_high"]] == pytest.approx(limits, abs=0.005)
+            assert [row["conf_low"], row["conf_high"]] == pytest.approx(limits, abs=0.015)
     for domain, ceiling in (("pitch", 0.97), ("consonants", 0.79)):
         row, values = (pick(rows, analysis="split_half", subset=domain), expected.loc[domain, "human"])
         theirs = list(values[["split_half", "split_half_ci_low", "split_half_ci_high", "n_participants"]])

@@ -133,3 +133,43 @@ def test_the_demo_reports_every_example(pystim_cli):
     assert "not from this study" in Path("pystim-demo/similarity/tables/published.md").read_text()
     figures = {path.stem for path in Path("pystim-demo/similarity/figures").glob("*.pdf")}
     assert {"correlations", "pitch_intervals", "mds_pitch", "mds_color", "heatmap_taste"} <= figures
+
+
+def test_a_code_for_no_answer_is_warned_of_and_with_a_scale_left_out():
+    people, model = ratings("People", 1, 4), ratings("model", 2)
+    people.loc[0, "rating"] = 99
+    assert any(
+        "far from its others ('99')" in n for n in pystim.analyze("similarity", people, model, **QUICK).notes
+    )
+    rows = pystim.analyze("similarity", people, model, scale=(-5, 7), **QUICK).tidy()
+    means = [own.groupby(["a", "b"])["rating"].mean() for own in (people[1:], model)]
+    assert pick(rows, analysis="correlation", term="stimuli")["estimate"] == pytest.approx(
+        means[0].corr(means[1])
+    )
+
+
+def test_the_ceiling_is_for_the_compared_pairs():
+    people, model = ratings("human", 1, 4), ratings("model", 2, labels=LABELS[:5])
+    shared = people[people["a"].isin(LABELS[:5]) & people["b"].isin(LABELS[:5])]
+    ceilings = [
+        pick(pystim.analyze("similarity", own, model, unmatched="drop", **QUICK).tidy(), analysis="ceiling")[
+            "estimate"
+        ]
+        for own in (people, shared)
+    ]
+    assert ceilings[0] == pytest.approx(ceilings[1])
+
+
+def test_the_interval_over_noisy_repetitions_is_centered_on_r():
+    model = ratings("model", 2, 10)
+    model["rating"] += np.random.default_rng(1).normal(scale=2, size=len(model))
+    rows = pystim.analyze("similarity", ratings("human", 1), model, **QUICK).tidy()
+    row = pick(rows, analysis="correlation", term="repetitions")
+    assert (row["conf_low"] + row["conf_high"]) / 2 == pytest.approx(row["estimate"])
+
+
+def test_annotate_keeps_a_file_that_it_did_not_write(pystim_cli):
+    Path("people.csv").write_text("a,b,rating\nx,y,1\n")
+    for _ in range(2):
+        pystim_cli("annotate", "similarity", "example:similarity", "--out", "people.csv")
+    assert [path.read_text() for path in Path().glob("people.old*")] == ["a,b,rating\nx,y,1\n"]

@@ -88,11 +88,34 @@ test_that("singular, separated, rank-deficient and constant fits say so", {
   expect_equal(is.na(rows_of(separated, "fixed")$p_value), c(TRUE, TRUE, FALSE))
 
   gap <- fit_mixed(y ~ a * b + (1 | item), subset(trials, a == "no" | b == "left"), "binomial", test = "a:b")
-  expect_match(tidy(gap)$note, "rank deficient: cannot estimate ayes:bright")
+  expect_match(tidy(gap)$note, "rank deficient: cannot estimate .*ayes:bright")
+  expect_true(all(is.na(rows_of(gap, "fixed")$estimate)))
   expect_true(is.na(rows_of(gap, "lrt")$p_value))
 
   expect_error(fit_mixed(y ~ a + (1 | item), transform(trials, y = 1), "binomial"), "constant")
   expect_error(fit_mixed(Reaction ~ Days + (Days | Subject), subset(sleep, Days < 2)), "1 \\+ Days \\| Subject")
+})
+
+test_that("an interaction is separated when both cells of a level are, however small lme4 makes it", {
+  trials <- within(binary_trials(), y[a == "yes"] <- 1)
+  expect_true(all(is.na(rows_of(fit_mixed(y ~ a * b + (1 | item), trials, "binomial"), "fixed")$estimate)))
+})
+
+test_that("the unit and origin of a predictor change no test", {
+  fits <- lapply(c(Reaction ~ Days + (Days | Subject), Reaction ~ 1 + (Days | Subject)), lme4::lmer, sleep, REML = FALSE)
+  reml <- lme4::lmer(Reaction ~ Days + (Days | Subject), sleep)
+  for (change in list(c(20, 0), c(24, 0), c(86400, 0), c(1e-4, 0), c(1, 2000))) {
+    data <- transform(sleep, t = change[1] * Days + change[2])
+    fit <- fit_mixed(Reaction ~ t + (t | Subject), data, test = "t", simplify = TRUE)
+    expect_equal(rows_of(fit, "lrt")$statistic, 2 * c(logLik(fits[[1]]) - logLik(fits[[2]])), tolerance = 1e-4)
+    slope <- unlist(rows_of(fit, "fixed")[2, c("estimate", "std_error")]) * change[1]
+    expect_equal(unname(slope), unname(coef(summary(reml))[2, 1:2]), tolerance = 1e-3)
+    expect_equal(rows_of(fit, "random")$estimate[2] * change[1], sqrt(lme4::VarCorr(reml)[[1]][2, 2]), tolerance = 1e-3)
+  }
+})
+
+test_that("without an intercept, a factor is not said to be centered", {
+  expect_match(fit_mixed(y ~ 0 + a + (1 | item), binary_trials(), "binomial")$notes, "^Without an intercept")
 })
 
 test_that("other optimizers are tried, and a fit that none converges is marked", {

@@ -19,6 +19,7 @@ class Beam:
     tokens: Tokens
     """With the prompt's, and with the end of text."""
     score: float = 0
+    written: int = 0
     has_ended: bool = False
 
 
@@ -50,10 +51,7 @@ def ranked_beams(jobs: Sequence[Job], predictor: Predictor, checkpoint: Checkpoi
                 top = job.permitted(sequence, rows[sequence]).topk(width + len(ends))
                 candidates[sequence] = list(zip(top.indices.tolist(), top.values.tolist(), strict=True))
             _advance(own, candidates, checkpoint.model.diversity, ends, padding)
-    return [
-        sorted(own, key=lambda beam, job=job: -beam.score / (len(beam.tokens) - len(job.start)))  # type: ignore[misc]
-        for job, own in zip(jobs, beams, strict=True)
-    ]
+    return [sorted(own, key=lambda beam: -beam.score / beam.written) for own in beams]
 
 
 def _advance(
@@ -73,4 +71,5 @@ def _advance(
         options = [(logprob - penalty * taken[token], token) for token, logprob in candidates[beam.tokens]]
         gain, token = max(options)
         beam.tokens, beam.score, beam.has_ended = (*beam.tokens, token), beam.score + gain, token in ends
+        beam.written += 1
         taken[max(option for option in options if option[1] not in ends)[1]] += 1

@@ -150,7 +150,7 @@ def _notes(trials: pd.DataFrame, rows: pd.DataFrame, made: list[tables.Table]) -
     tests = rows[rows["analysis"].isin(["lrt", "bias_correlation"]) & (rows["subset"] != "form")]
     failed = tests[tests["p_value"].isna() & ~tests["term"].str.startswith(ladders.ORDER)]
     notes += [f"{row.source}, {row.subset}: {row.note}." for row in failed.itertuples()]
-    unconverged = rows[rows["note"].str.contains("not converge")]
+    unconverged = rows[rows["note"].str.contains("not converge") & ~rows["note"].str.contains("separated")]
     notes += [
         f"{row.source}, {row.subset}: a model did not converge. See its table's note."
         for row in unconverged.itertuples()

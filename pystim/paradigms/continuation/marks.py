@@ -10,7 +10,7 @@ WITH, AGAINST = "✓", "✗"
 STARS = ((0.001, "***"), (0.01, "**"), (ALPHA, "*"))
 KEY = f"{WITH} marks a result in people's direction and {AGAINST} one against it."
 STARS_KEY = r"\**p* < .05. \*\**p* < .01. \*\*\**p* < .001."
-FAILURE = re.compile("constant|empty cell|too few|failed|not converged|separated")
+FAILURE = re.compile("constant|empty cell|too few|failed|not converged")
 
 
 def mark(row: pd.Series) -> str:
@@ -23,6 +23,9 @@ def mark(row: pd.Series) -> str:
 
 
 def failure(row: pd.Series) -> str:
+    # Cells that all have one outcome say nothing about a difference between them.
+    if "separated" in row["note"] and pd.isna(row["estimate"]) and row["statistic"] < 0.005:
+        return "separated"
     found = FAILURE.search(row["note"])
     return found[0] if found and (pd.isna(row["p_value"]) or found[0] == "not converged") else ""
 
