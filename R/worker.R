@@ -7,13 +7,12 @@ worker_result <- function(name, ...) {
   list(rows = result$rows, draws = data.frame(value = as.numeric(values)))
 }
 
-worker_means <- function(samples, ...) {
-  bind_results(lapply(samples, function(sample) {
-    data <- data.frame(value = unlist(sample))
-    if (nrow(data) == 1) {
-      return(result_rows(estimate = data$value, n = 1, note = "no interval with one value"))
+worker_means <- function(data, ...) {
+  bind_results(lapply(split(data, data$sample), function(sample) {
+    if (length(unique(sample$unit)) == 1) {
+      return(result_rows(estimate = mean(sample$value), note = "no interval, as there is nothing to resample"))
     }
-    bootstrap_ci(data, "mean", "value", ...)$rows
+    bootstrap_ci(sample, "mean", "value", cluster = "unit", ...)$rows
   }))
 }
 

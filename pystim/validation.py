@@ -1,5 +1,6 @@
 """Settings checked by pydantic, with errors in the user's words."""
 
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
@@ -51,6 +52,15 @@ def as_tuple(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value,)
 
 
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+# A file, or a name such as data:NAME.
+Location = Annotated[str | None, pydantic.BeforeValidator(_path_as_text)]
+Locations = Annotated[
+    tuple[str, ...], pydantic.BeforeValidator(lambda given: tuple(map(_path_as_text, as_tuple(given))))
+]
 Names = Annotated[tuple[str, ...], pydantic.BeforeValidator(as_tuple)]
 Seed = Annotated[int, pydantic.Field(ge=0, description="The same seed gives the same numbers.")]
 ConfLevel = Annotated[float, pydantic.Field(gt=0, lt=1, description="The level of intervals.")]

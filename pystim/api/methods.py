@@ -24,7 +24,8 @@ def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:
     sent = sent | json.loads(sent.get("generation_config", "{}"))
     first, last = model["days"][0], model["days"][-1]
     settings = ", ".join(f"{name} {sent[name]}" for name in STATED_SETTINGS if sent.get(name) is not None)
-    how = f"{run['repetitions']} repetition{'s' * (run['repetitions'] > 1)} of each trial and {settings or 'its default settings'}"
+    count = run["repetitions"]
+    how = f"{count} repetition{'s' * (count > 1)} of each trial and {settings or 'its default settings'}"
     if "beams" in sent:
         how = (
             f"diverse beam search (Vijayakumar et al., 2016; {sent['beams']} groups of one beam, "

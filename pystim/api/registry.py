@@ -15,6 +15,7 @@ PARADIGMS = {
         "pystim.paradigms.continuation:PARADIGM",
         "Implicit causality in sentence continuations.",
     ),
+    "fluency": ("pystim.paradigms.fluency:PARADIGM", "Semantic fluency: naming the members of a category."),
     "similarity": ("pystim.paradigms.similarity:PARADIGM", "Ratings of pairs of stimuli."),
 }
 ANALYSES = {

@@ -14,15 +14,13 @@ from pystim.errors import PystimError
 class _ToStandardError(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
-        self._warned: set[str] = set()
+        self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
-        if record.levelno < logging.WARNING:
-            print(message, file=sys.stderr)
-        elif message not in self._warned:
-            self._warned.add(message)
-            print(f"Warning: {message}", file=sys.stderr)
+        if message not in self._said:
+            self._said.add(message)
+            print("Warning: " * (record.levelno >= logging.WARNING) + message, file=sys.stderr)
 
 
 class _Main(click.Group):

@@ -11,7 +11,7 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +35,8 @@ def digest(*parts: Any) -> str:
 
 def describe_turn(turn: Turn) -> list[Any]:
     # Only what is set is named, so that a new field leaves the hashes of stored runs as they are.
-    extras = {"chat_prompt": turn.chat_prompt, "openings": turn.openings, "always_score": turn.always_score}
-    named = [[name, value] for name, value in extras.items() if value]
+    extras = ("chat_prompt", "openings", "always_score", "to_score", "speaker")
+    named = [[name, getattr(turn, name)] for name in extras if getattr(turn, name)]
     return [turn.name, turn.prompt, turn.max_tokens, turn.stop, turn.options, *named]
 
 
@@ -86,33 +86,54 @@ class Plan:
         return digest(model.answer_settings(), weights, self.study.settings.seed)
 
     def planned(self, model: Model, *, all_shards: bool = False) -> Iterator[Planned]:
-        key = self.model_key(model)
+        keys = {other.source: self.model_key(other) for other in self.study.settings.models}
         for trial in self.trials():
+            is_scored = bool(trial.turns[0].to_score)
             # Beam search would only repeat itself, and its copies would pass for more data.
-            if model.beams and trial.repetition > 1:
+            if (model.beams and trial.repetition > 1) or (is_scored and not model.is_local):
                 continue
             if all_shards or self.shard.holds(trial):
-                yield digest(key, trial.item, trial.repetition), trial
+                partners = [keys[name] for name in sorted({turn.speaker for turn in trial.turns} - {""})]
+                yield digest(keys[model.source], trial.item, trial.repetition, *partners), trial
 
     def next_request(self, planned: Planned, store: Store) -> Request | None:
         """What to ask next in this trial; None if it is over or waits for a batch."""
         root, trial = planned
         messages: list[Message] = []
+        earlier: list[tuple[str, str]] = []
         steps = conversation(root, [describe_turn(turn) for turn in trial.turns], store)
         for turn, (step, reply) in zip(trial.turns, steps, strict=False):
             messages.append({"role": "user", "content": turn.prompt})
             if reply and (turn.is_valid is None or turn.is_valid(reply["text"], reply["finish"])):
+                earlier.append((reply["text"], reply["finish"]))
                 answer = without_reasoning(reply["text"]) or ""
                 messages.append({"role": "assistant", "content": answer.strip()})
                 continue
             attempt = reply["attempt"] + 1 if reply else 1
             if attempt > self.study.settings.attempts or store.is_batched(step):
                 return None
+            if turn.fill:
+                turn = replace(
+                    turn,
+                    prompt=turn.fill(turn.prompt, earlier),
+                    chat_prompt=turn.fill(turn.chat_prompt, earlier),
+                )
+                messages = [{"role": "user", "content": turn.prompt}]
             return Request(step, attempt, tuple(messages), turn)
         return None
 
     def unfinished(self, model: Model, store: Store) -> Iterator[tuple[Planned, Request]]:
-        """What to ask now. Of a quota, only as many trials as would fill it if all of them counted."""
+        """What to ask this model now: in its own trials, and in others' in which it is its turn."""
+        has_partner_turns = any(
+            turn.speaker == model.source for trial in self.trials() for turn in trial.turns
+        )
+        for owner in self.study.settings.models if has_partner_turns else [model]:
+            for planned, request in self.waiting(owner, store):
+                if (request.turn.speaker or owner.source) == model.source:
+                    yield planned, request
+
+    def waiting(self, model: Model, store: Store) -> Iterator[tuple[Planned, Request]]:
+        """In this model's trials. Of a quota, only as many as would fill it if all of them counted."""
         taken: Counter[tuple[str, ...]] = Counter()
         for planned in self.planned(model):
             root, trial = planned

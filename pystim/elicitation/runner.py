@@ -88,7 +88,8 @@ class Runner:
                     spent += cost
                     self._store.add(request, outcome, cost)
                     planned = trial_of[request.id]
-                    if following := self._plan.next_request(planned, self._store):
+                    following = self._plan.next_request(planned, self._store)
+                    if following and following.turn.speaker == request.turn.speaker:
                         further.append((planned, following))
                     else:
                         self._progress.count(done=1)

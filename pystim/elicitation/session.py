@@ -1,5 +1,6 @@
 """Running a whole study, and estimating it beforehand."""
 
+import itertools
 import json
 import logging
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from pystim.elicitation.progress import Progress
 from pystim.elicitation.runner import Runner
 from pystim.elicitation.store import Store
 from pystim.elicitation.study import Model
-from pystim.elicitation.trials import Request
+from pystim.elicitation.trials import Request, Turn
 from pystim.errors import PystimError
 
 log = logging.getLogger(__name__)
@@ -68,40 +69,44 @@ def _ask_models(plan: Plan, store: Store, batch: bool) -> None:
         batches.collect(store)
     cap = plan.study.settings.budget
     budget = Budget(None if cap is None else cap / plan.shard.count, store.spent())
-    failures = []
-    for model in plan.study.settings.models:
-        missing = _count(plan, model, store)
-        if not missing:
-            log.info("%s: nothing left to ask.", model.source)
-            continue
-        in_batches = batch and not model.is_local
-        work = plan.unfinished(model, store)
-        if in_batches:
-            # One request at full price finds a wrong setting now rather than tomorrow.
-            probe = [] if _has_answered(model, store) else [next(work)]
-            work, missing = iter(probe), len(probe)
-        if missing:
-            with (
-                open_backend(model, plan.study.folder) as backend,
-                Progress(model.source, missing) as progress,
-            ):
-                runner = Runner(plan, model, backend, store, budget, progress)
-                runner.run(work)
-                # Replies that do not count toward a quota call for further trials.
-                while not in_batches and not progress.failed and (more := _count(plan, model, store)):
-                    progress.total += more
-                    runner.run(plan.unfinished(model, store))
-            if progress.failed:
-                failures.append(
-                    f"{model.source}: {progress.failed} trial(s) failed, the last with {runner.last_failure}."
-                )
-                continue
-        if in_batches:
-            batches.submit(plan, model, store, budget)
+    models, failures = plan.study.settings.models, {}
+    missing = {model.source: _count(plan, model, store) for model in models}
+    for source in (source for source, count in missing.items() if not count):
+        log.info("%s: nothing left to ask.", source)
+    # Where two models take turns, each one's replies make new requests for the other.
+    while waiting := [model for model in models if missing[model.source] and model.source not in failures]:
+        for model in waiting:
+            if failure := _ask_model(plan, model, store, budget, batch and not model.is_local):
+                failures[model.source] = failure
+        missing = {model.source: _count(plan, model, store) if len(models) > 1 else 0 for model in models}
     if budget.spent:
         log.info("Spent or committed in this run folder: %.4g", budget.spent)
     if failures:
-        raise PystimError("\n".join(failures))
+        raise PystimError("\n".join(failures.values()))
+
+
+def _ask_model(plan: Plan, model: Model, store: Store, budget: Budget, in_batches: bool) -> str | None:
+    """Returns what failed, if anything did."""
+    # Before batches, one request at full price finds a wrong setting now rather than tomorrow.
+    most = int(not _has_answered(model, store)) if in_batches else None
+    if most != 0:
+        with (
+            open_backend(model, plan.study.folder) as backend,
+            Progress(model.source, most or _count(plan, model, store)) as progress,
+        ):
+            runner = Runner(plan, model, backend, store, budget, progress)
+            runner.run(itertools.islice(plan.unfinished(model, store), most))
+            # Replies that do not count toward a quota call for further trials.
+            while not in_batches and not progress.failed and (more := _count(plan, model, store)):
+                progress.total += more
+                runner.run(plan.unfinished(model, store))
+        if progress.failed:
+            return f"{model.source}: {progress.failed} trial(s) failed, the last with {runner.last_failure}."
+    if in_batches:
+        from pystim.elicitation import batches
+
+        batches.submit(plan, model, store, budget)
+    return None
 
 
 def _count(plan: Plan, model: Model, store: Store) -> int:
@@ -133,25 +138,34 @@ class Estimate:
 
 def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
     _check_before_asking(plan, batch)
-    rows = []
-    prompts: dict[tuple[str, str], list[str]] = {}
+    models = {model.source: model for model in plan.study.settings.models}
+    rows = {source: {"trials": 0, "calls": 0, "input_tokens": 0, "output_tokens": 0} for source in models}
+    prompts: dict[tuple[str, str], Turn] = {}
     with stores.reading(folder) if folder and stores.is_run(folder) else stores.empty() as store:
-        for model in plan.study.settings.models:
-            row = {"trials": 0, "calls": 0, "input_tokens": 0, "output_tokens": 0}
-            for (_, trial), request in plan.unfinished(model, store):
-                row["trials"] += 1
+        for source, owner in models.items():
+            for (_, trial), request in plan.waiting(owner, store):
+                rows[source]["trials"] += 1
                 messages = request.messages[:-1]
-                for turn in trial.turns[len(messages) // 2 :]:
-                    messages += ({"role": "user", "content": turn.prompt},)
+                done = [turn.name for turn in trial.turns].index(request.turn.name)
+                for turn in (request.turn, *trial.turns[done + 1 :]):
+                    model, row = models[turn.speaker or source], rows[turn.speaker or source]
+                    messages = (*(() if turn.fill else messages), {"role": "user", "content": turn.prompt})
                     row["calls"] += 1
                     row["input_tokens"] += likely_input_tokens(model, Request("", 1, messages, turn))
                     row["output_tokens"] += token_limit(model, turn)
                     messages += ({"role": "assistant", "content": ""},)
                     # An item starts with the part of the design that it belongs to.
-                    if len(prompts) < MOST_SAMPLES:
-                        prompts.setdefault((trial.item[0], turn.name), [turn.prompt, turn.chat_prompt])
-            cost = model.cost(row["input_tokens"], row["output_tokens"]) / (2 if batch else 1)
-            priced = model.is_local or model.price_input is not None
-            rows.append({"source": model.source, **row, "cost": cost if priced else float("nan")})
-    samples = (f"{text}\n\nTo a chat model:\n{chat}" if chat else text for text, chat in prompts.values())
-    return Estimate(pd.DataFrame(rows), list(dict.fromkeys(samples)))
+                    if len(prompts) < MOST_SAMPLES and (turn is request.turn or not turn.fill):
+                        prompts.setdefault((trial.item[0], turn.name), turn)
+    table = pd.DataFrame([{"source": source, **row} for source, row in rows.items()])
+    table["cost"] = [
+        model.cost(row["input_tokens"], row["output_tokens"]) / (2 if batch else 1)
+        if model.is_local or model.price_input is not None
+        else float("nan")
+        for model, row in zip(models.values(), rows.values(), strict=True)
+    ]
+    samples = (
+        turn.prompt + f"\n\nTo a chat model:\n{turn.chat_prompt}" * bool(turn.chat_prompt)
+        for turn in prompts.values()
+    )
+    return Estimate(table, list(dict.fromkeys(samples)))

@@ -1,6 +1,6 @@
 """What a paradigm asks, and what a backend is sent and returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,11 +20,17 @@ class Turn:
     is_valid: Callable[[str, str], bool] | None = None
     """Given the text and finish of a reply, whether it needs no second attempt."""
     chat_prompt: str = ""
-    """What a chat model is sent in place of the prompt, in a trial of one turn."""
+    """What a chat model is sent in place of the prompt, in a turn that stands alone."""
     openings: tuple[str, ...] = ()
     """A local model is made to start with one of these words. Others must be told in the prompt."""
     always_score: bool = False
     """Whether a local model gives the options' probabilities when it writes freely, too."""
+    to_score: tuple[str, ...] = ()
+    """Pieces of text that a local model scores after the prompt. The reply lists their log-probabilities."""
+    speaker: str = ""
+    """Another model of the study, which answers this turn in place of the trial's own."""
+    fill: Callable[[str, Sequence[tuple[str, str]]], str] | None = None
+    """Completes a prompt, given the text and finish of the earlier replies. The turn then stands alone."""
 
 
 @dataclass(frozen=True)

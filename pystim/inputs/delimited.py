@@ -6,14 +6,14 @@ import io
 import itertools
 import re
 import statistics
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from pystim.errors import PystimError
+from pystim.errors import PystimError, listing
 from pystim.inputs.sheet import Sheet, header_key
-from pystim.inputs.text import clean_label, decode, read_bytes
+from pystim.inputs.text import clean_label, decode, read_bytes, read_text
 
 SEPARATORS = ("\t", ";", ",", "|")
 OTHER_FORMATS = (".xls", ".xlsx", ".ods", ".parquet", ".json", ".jsonl", ".sav", ".rds", ".npy")
@@ -35,11 +35,7 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Sheet:
 
 def parse_table(data: bytes, name: str, expected: Collection[str] = ()) -> Sheet:
     text, encoding = decode(data, name)
-    if declared := re.match(r'"?sep=(.)"?[^\w\r\n]*(?=[\r\n])', text):
-        separator, text = declared[1], text[declared.end() :]
-    else:
-        separator = max(SEPARATORS, key=lambda candidate: _fit(text, candidate))
-    rows = _read_rows(text, separator, name)
+    separator, rows = _split(text, name)
     if not rows:
         raise PystimError(f"{name} is empty. It needs a header row and data below it.")
     start = _header_position(rows[:SAMPLE_ROWS], expected)
@@ -56,6 +52,42 @@ def parse_table(data: bytes, name: str, expected: Collection[str] = ()) -> Sheet
         "header_line": header_line,
     }
     return Sheet(name, _frame(header, body, name), record)
+
+
+def read_headless(path: Path, columns: Sequence[Collection[str]]) -> Sheet:
+    """A table whose header is optional, and in which # starts a comment.
+
+    Each of `columns` lists the names that a header may give it. Without one, they are in this order.
+    """
+    text = re.sub(r'(?m)^"?#.*$', "", read_text(path))
+    separator, rows = _split(text, str(path))
+    rows = [
+        (line, cells)
+        for line, cells in rows
+        if sum(bool(cell.strip()) for cell in cells) > 1 or line > rows[0][0]
+    ]
+    places = list(range(len(columns)))
+    for position, (_, cells) in enumerate(rows[:SAMPLE_ROWS]):
+        keys = [header_key(cell) for cell in cells]
+        named = [next((keys.index(name) for name in names if name in keys), -1) for names in columns]
+        if -1 not in named:
+            places, rows = named, [row for row in rows[position + 1 :] if row[1] != cells]
+            break
+    names = [next(iter(names)) for names in columns]
+    if short := next((line for line, cells in rows if len(cells) <= max(places)), None if rows else 1):
+        raise PystimError(f"{path}, line {short} needs the cells {listing(names)}. Complete or remove it.")
+    frame = pd.DataFrame(
+        [[cells[i] for i in places] for _, cells in rows], [line for line, _ in rows], names, "str"
+    )
+    return Sheet(str(path), frame, {"input": str(path), "separator": separator, "header_line": 0})
+
+
+def _split(text: str, name: str) -> tuple[str, list[Row]]:
+    if declared := re.match(r'"?sep=(.)"?[^\w\r\n]*(?=[\r\n])', text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max(SEPARATORS, key=lambda candidate: _fit(text, candidate))
+    return separator, _read_rows(text, separator, name)
 
 
 def _records(text: str, separator: str, *, strict: bool) -> Iterator[Row]:

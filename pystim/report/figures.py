@@ -75,6 +75,13 @@ def group_scales(order: Iterable[object], black: object = None, per_row: int = 3
     ]
 
 
+def few_breaks(limits: tuple[float, float]) -> list[float]:
+    """For narrow panels."""
+    from matplotlib.ticker import MaxNLocator
+
+    return list(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*limits))
+
+
 def true_minus(values: Iterable[float]) -> list[str]:
     """Tick labels, all with the same number of decimals."""
     ticks = [round(value, 9) + 0.0 for value in values]

@@ -30,6 +30,8 @@ def save_report(result: Result, folder: Path) -> Path:
     with replace.staged(folder) as new:
         write_csv(result.rows, new / "results.csv")
         write_csv(result.trials, new / "trials.csv")
+        for name, frame in result.files.items():
+            write_csv(frame, new / name)
         tables = _write_tables(result, new / "tables")
         figures = _write_figures(result, new / "figures")
         versions = _versions()
@@ -38,6 +40,7 @@ def save_report(result: Result, folder: Path) -> Path:
         page = PAGES.get_template("report.html").render(
             title=result.title,
             notes=result.notes,
+            files=list(result.files),
             tables=tables,
             figures=figures,
             methods=render_markup(methods, "html"),

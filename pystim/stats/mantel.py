@@ -63,6 +63,14 @@ def mantel_rows(tests: Sequence[Mapping[str, pd.DataFrame]], **options: Any) -> 
     return [tidy_rows(rows) for rows in pool.call_each("worker_mantel_row", calls)]
 
 
+def lower_triangle_rows(
+    pairs: Sequence[tuple[pd.DataFrame, pd.DataFrame]], **options: Any
+) -> list[pd.DataFrame]:
+    """Two-sided Spearman tests on the lower triangle and diagonal of asymmetric matrices in one order."""
+    calls = [{"x": Matrix(x.to_numpy()), "y": Matrix(y.to_numpy()), **options} for x, y in pairs]
+    return [tidy_rows(rows) for rows in pool.call_each("lower_triangle_mantel", calls)]
+
+
 def _titled(frames: Mapping[str, pd.DataFrame | None]) -> dict[str, Any]:
     given = {role: frame for role, frame in frames.items() if frame is not None}
     titles = {role: getattr(frame, "attrs", {}).get("name", role) for role, frame in given.items()}

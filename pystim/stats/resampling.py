@@ -1,14 +1,17 @@
 """Bootstrap intervals and split-half reliability."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from pystim.engine import pool
 from pystim.engine.worker.wire import Matrix
 from pystim.stats.frames import Missing, as_list, select
 from pystim.stats.results import Statistics, run_in_r, tidy_rows
+
+SAMPLES_PER_CALL = 40
 
 
 def bootstrap_ci(
@@ -88,8 +91,40 @@ def correlate_ratings(
 
 
 def bootstrap_means(
-    samples: Sequence[pd.Series], *, draws: int, conf_level: float, seed: int
+    data: pd.DataFrame,
+    by: Sequence[str],
+    value: str,
+    cluster: str | None = None,
+    *,
+    draws: int,
+    conf_level: float,
+    seed: int,
 ) -> pd.DataFrame:
-    """One row for each sample: its mean, with a percentile interval if it has two values or more."""
-    values = [[float(value) for value in sorted(sample)] for sample in samples]
-    return tidy_rows(pool.call("worker_means", samples=values, draws=draws, conf_level=conf_level, seed=seed))
+    """One row for each group of `by`, with those columns: its mean and a percentile interval.
+
+    Rows are resampled, or the groups of `cluster`. `n` counts the rows that have a value.
+    """
+    data = data.dropna(subset=value).sort_values([*filter(None, [cluster]), value], kind="stable")
+    groups = data.groupby(list(by), observed=True)
+    keys = groups.size().reset_index(name="n")
+    if keys.empty:
+        return tidy_rows([]).assign(**keys)
+    units = data.groupby(cluster, observed=True).ngroup() if cluster else range(len(data))
+    long = pd.DataFrame({"sample": groups.ngroup(), "unit": units, "value": data[value].astype(float)})
+    parts = long.reset_index(drop=True).groupby(long["sample"].to_numpy() // SAMPLES_PER_CALL)
+    options = {"draws": draws, "conf_level": conf_level, "seed": seed}
+    rows = tidy_rows(
+        pd.concat(pool.call_each("worker_means", [{"data": part, **options} for _, part in parts]))
+    )
+    rows["method"] = rows["method"].str.replace("of unit", f"of {cluster or 'trial'}s")
+    return rows.assign(**keys)
+
+
+def nominal_difference(
+    unions: np.ndarray[Any, Any], real: Sequence[float], *, draws: int, conf_level: float, seed: int
+) -> pd.DataFrame:
+    """The mean over all pairs of people in the matrix `unions`, less that of real pairs."""
+    options = {"draws": draws, "conf_level": conf_level, "seed": seed}
+    return tidy_rows(
+        pool.call("nominal_difference", unions=Matrix(unions), real=pd.DataFrame({"count": real}), **options)
+    )

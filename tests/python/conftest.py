@@ -10,7 +10,7 @@ from scripted_server import ScriptedServer
 
 from pystim import cli
 from pystim.engine.locate import ensure_interpreter
-from pystim.inputs import public
+from pystim.inputs import public, vectors
 
 ROOT = Path(__file__).parents[2]
 DATA = Path(os.environ.get("PYSTIM_DATA_DIR") or ROOT.parent / "shared" / "data")
@@ -33,6 +33,7 @@ def isolated(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("OPENAI_")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(public, "HOST", "http://127.0.0.1:9")
+    monkeypatch.setattr(vectors, "NUMBERBATCH_URL", "http://127.0.0.1:9/numberbatch.txt.gz")
     monkeypatch.chdir(tmp_path)
 
 

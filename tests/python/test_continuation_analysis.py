@@ -39,7 +39,8 @@ def likelihood_ratio(plain_r, data, full, dropped):
         **{code: (data.get(column) == level) - 0.5 for code, (column, level) in codes.items()}
     ).to_csv("rows.csv")
     return plain_r(
-        f'd <- read.csv("rows.csv"); f <- function(m) lme4::glmer(m, d, binomial, lme4::glmerControl("bobyqa")); '
+        'd <- read.csv("rows.csv"); control <- lme4::glmerControl("bobyqa"); '
+        "f <- function(m) lme4::glmer(m, d, binomial, control); "
         f"cat(2 * (logLik(f({full})) - logLik(f(update({full}, . ~ . - {dropped})))))"
     )[0]
 

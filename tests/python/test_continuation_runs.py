@@ -18,7 +18,10 @@ from pystim import PystimError
 from pystim.inputs import public
 from pystim.paradigms.continuation import datasets
 
-ITEMS = 'verbs = { se = ["amazed", "bored"], es = ["feared", "liked"] }\nnames = { f = ["Ann", "Eve"], m = ["Bob", "Tom"] }'
+ITEMS = (
+    'verbs = { se = ["amazed", "bored"], es = ["feared", "liked"] }\nnames = { f = '
+    '["Ann", "Eve"], m = ["Bob", "Tom"] }'
+)
 
 
 def study(design, model, top=""):

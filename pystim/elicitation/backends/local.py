@@ -1,5 +1,6 @@
 """A Hugging Face model on this machine."""
 
+import json
 import math
 import random
 import time
@@ -56,6 +57,8 @@ class LocalBackend:
         return scored
 
     def generate(self, requests: Sequence[Request], control: Control) -> Outcomes:
+        scored = [request for request in requests if request.turn.to_score]
+        requests = [request for request in requests if not request.turn.to_score]
         forced = [r for r in requests if self._model.forced_choice and r.turn.options]
         free = [r for r in requests if not (self._model.forced_choice and r.turn.options)]
         if free and self._checkpoint.is_masked:
@@ -64,6 +67,7 @@ class LocalBackend:
                 "and ask only what has a fixed set of answers."
             )
         try:
+            yield from self._score_pieces(scored, control)
             yield from self._choose(forced, control)
             yield from self._write(free, control)
         except torch.OutOfMemoryError:
@@ -102,6 +106,24 @@ class LocalBackend:
             **fields.pop("sent"),
         }
         return Reply(sent=sent, model_version=self._checkpoint.version, seconds=seconds, **fields)
+
+    def _score_pieces(self, requests: Sequence[Request], control: Control) -> Outcomes:
+        """As plain text, even for a chat model."""
+        for start in range(0, len(requests), PROMPTS_AT_ONCE):
+            if control.stop.is_set():
+                return
+            started, chunk = time.monotonic(), requests[start : start + PROMPTS_AT_ONCE]
+            scores = self.score(
+                [(request.turn.prompt, " ".join(request.turn.to_score), "") for request in chunk]
+            )
+            seconds = (time.monotonic() - started) / len(chunk)
+            for request, by_word in zip(chunk, scores, strict=True):
+                words = iter(by_word)
+                sums = [sum(next(words)[1] for _ in piece.split()) for piece in request.turn.to_score]
+                yield request, self._reply(
+                    request, request.turn.prompt, seconds, text=json.dumps(sums), finish="stop",
+                    sent={"mode": "score", "scored": request.turn.to_score}, output_tokens=0,
+                )  # fmt: skip
 
     def _choose(self, requests: Sequence[Request], control: Control) -> Outcomes:
         askers = defaultdict(list)

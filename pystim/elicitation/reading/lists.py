@@ -45,4 +45,4 @@ def _unmarked_items(line: str, alone: bool) -> list[str]:
 
 
 def _item(text: str) -> str:
-    return undecorated(text).strip(" .,;\"'“”[]")
+    return re.sub(r"^(?:and|or) |^etc$", "", undecorated(text).strip(" .,;\"'“”[]"))

@@ -18,6 +18,7 @@ from pystim.paradigms.continuation.options import Options
 from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
 from pystim.report.result import Result
+from pystim.report.tables import Table
 from pystim.stats.results import tidy_rows
 
 EXPERIMENTS = ("coreference", "coherence", "form", "names", "norms")
@@ -80,7 +81,7 @@ def _sources(trials: pd.DataFrame, experiment: str) -> list[str]:
 
 
 def _codings(trials: pd.DataFrame, options: Options) -> tuple[str, dict[str, pd.DataFrame]]:
-    """The name of the coding in `relation`, and the valid comma trials under it and under the built-in ones."""
+    """Which coding `relation` has, and the valid comma trials under it and under the built-in ones."""
     is_readable = (trials["experiment"] == "coherence") & trials["selection"].isin(["ok", "no_connective"])
     rows = trials[is_readable]
     with_markers = rows[(rows["marker"] != "").groupby(rows["source"], observed=True).transform("any")]
@@ -145,7 +146,7 @@ def _published(trials: pd.DataFrame) -> pd.DataFrame:
     return tidy_rows([row] * (bool(sources) and not any(map(is_people, sources))))
 
 
-def _notes(trials: pd.DataFrame, rows: pd.DataFrame, made: list[tables.Table]) -> list[str]:
+def _notes(trials: pd.DataFrame, rows: pd.DataFrame, made: list[Table]) -> list[str]:
     notes = counts.loss_notes(trials)
     tests = rows[rows["analysis"].isin(["lrt", "bias_correlation"]) & (rows["subset"] != "form")]
     failed = tests[tests["p_value"].isna() & ~tests["term"].str.startswith(ladders.ORDER)]

@@ -8,7 +8,6 @@ from pystim.paradigms.continuation.options import Options
 from pystim.paradigms.continuation.selection import is_binary
 from pystim.stats.correlations import pearson_rows
 from pystim.stats.resampling import bootstrap_means
-from pystim.stats.results import tidy_rows
 
 KEYS = ["source", "verb", "verb_class", "bias_type"]
 CONDITIONS = {
@@ -21,15 +20,13 @@ CONDITIONS = {
 def verb_biases(trials: pd.DataFrame, options: Options) -> pd.DataFrame:
     """KEYS, and the columns of a result: the share of subject references, with its interval."""
     used = trials[(trials["experiment"] == "coreference") & (trials["selection"] == "ok")]
-    cells = dict(iter(used.groupby(KEYS, observed=True)["outcome"]))
-    keys = pd.DataFrame(list(cells), columns=KEYS, dtype="str")
-    if not cells:
-        return tidy_rows([]).assign(**keys)
     rows = bootstrap_means(
-        list(cells.values()), **options.model_dump(include={"draws", "conf_level", "seed"})
+        used, KEYS, "outcome", **options.model_dump(include={"draws", "conf_level", "seed"})
     )
-    term = keys["verb"] + "|" + keys["bias_type"]
-    return rows.assign(**keys, analysis="verb_bias", subset="coreference", term=term)
+    rows = rows.astype(dict.fromkeys(KEYS, "str"))
+    return rows.assign(
+        analysis="verb_bias", subset="coreference", term=rows["verb"] + "|" + rows["bias_type"]
+    )
 
 
 def exact_intervals(biases: pd.DataFrame, trials: pd.DataFrame, conf_level: float) -> pd.DataFrame:

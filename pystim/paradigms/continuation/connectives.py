@@ -29,8 +29,14 @@ SENSES = {
     },
 }
 FOCUS_PARTICLES = {
-    "de": "vor allem|besonders|gerade|einfach|nur|auch|eben|wohl|vielleicht|nicht|nicht nur|und zwar|erst|kurz|schon",
-    "en": "just|only|simply|mainly|mostly|partly|especially|perhaps|probably|not|not only|not just|shortly|even|right",
+    "de": (
+        "vor allem|besonders|gerade|einfach|nur|auch|eben|wohl|vielleicht|nicht|nicht nur|"
+        "und zwar|erst|kurz|schon"
+    ),
+    "en": (
+        "just|only|simply|mainly|mostly|partly|especially|perhaps|probably|not|not only|"
+        "not just|shortly|even|right"
+    ),
 }
 
 

@@ -22,7 +22,8 @@ MODELS = {"german-gpt2": "stefan-it--german-gpt2-larger", "xglm-1.7b": "facebook
 CLASSES = {"stim-exp": "se", "exp-stim": "es"}
 # The published file also holds each participant's age, sex and postcodes.
 COREFERENCE_COLUMNS = [
-    "Participant", "verbclass", "prompt", "cont", "NP1", "NP2", "NP1gender", "Anzahl_Ana", "Wortstellung", "bias",
+    "Participant", "verbclass", "prompt", "cont", "NP1", "NP2", "NP1gender", "Anzahl_Ana", "Wortstellung",
+    "bias",
 ]  # fmt: skip
 # The authors left this pair out, as "gefiel" did not behave as its class does.
 UNCLASSED = ("gefiel", "himmelte")

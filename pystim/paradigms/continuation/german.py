@@ -151,11 +151,7 @@ class _FirstClause:
         # "sie" cannot be the two of them if the clause names one of them apart.
         others = (self.mention(other) for other in self.tokens if other != token and other.lower_ != "sie")
         if any(other and other.who != BOTH for other in others):
-            return (
-                None
-                if self._plural and self.verb.tag_.endswith("FIN") and self.verb != self.tokens[-1]
-                else mention
-            )  # type: ignore[union-attr]
+            return None if self._plural and self.verb != self.tokens[-1] else mention
         is_reciprocal = self.verb is None and any(other.lower_ in RECIPROCALS for other in self.tokens)
         return Mention(BOTH, mention.form) if self._plural or is_reciprocal else mention
 

@@ -7,14 +7,28 @@ from pystim.paradigms.continuation.options import Options
 from pystim.report.tables import percent
 
 CODINGS = {
-    "lexicon": "the lexicon coding, in which *als*, *nachdem*, *when*, *as* and *after* are temporal and *indem* is an elaboration",
-    "coders": "the coders' coding, in which *indem*, *als*, *nachdem*, *when*, *as* and *after* are explanations",
+    "lexicon": (
+        "the lexicon coding, in which *als*, *nachdem*, *when*, *as* and *after* are temporal "
+        "and *indem* is an elaboration"
+    ),
+    "coders": (
+        "the coders' coding, in which *indem*, *als*, *nachdem*, *when*, *as* and *after* are explanations"
+    ),
     "own": "the coding that was given",
 }
 MEASURES = {
-    "referent": "the share of continuations whose subject was the prompt's subject, among those whose subject was one of its two people",
-    "first_mention": "the share of continuations that first mentioned the prompt's subject, among those that first mentioned one of its two people",
-    "probability": "the mean probability of the subject's pronoun relative to both pronouns, or for a source without probabilities, the share of continuations about the subject",
+    "referent": (
+        "the share of continuations whose subject was the prompt's subject, among those whose "
+        "subject was one of its two people"
+    ),
+    "first_mention": (
+        "the share of continuations that first mentioned the prompt's subject, among those "
+        "that first mentioned one of its two people"
+    ),
+    "probability": (
+        "the mean probability of the subject's pronoun relative to both pronouns, or for a "
+        "source without probabilities, the share of continuations about the subject"
+    ),
 }
 
 

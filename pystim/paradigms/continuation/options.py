@@ -1,20 +1,15 @@
 """The options of `pystim annotate continuation` and `pystim analyze continuation`."""
 
-import os
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from pystim.paradigms.continuation.languages import Language
-from pystim.validation import Checked, ConfLevel, Seed
-
-
-def _path_as_text(value: Any) -> Any:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+from pystim.validation import Checked, ConfLevel, Location, Seed
 
 
 class AnnotationOptions(Checked):
-    relations: Annotated[str | None, BeforeValidator(_path_as_text)] = None
+    relations: Location = None
     """lexicon (the default), coders, your table of connectives, or DiMLex's XML."""
     language: Language | None = None
     """de or en, where neither a column nor the text shows it."""

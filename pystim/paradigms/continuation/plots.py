@@ -33,18 +33,36 @@ def make_figures(
     forms = trials[(trials["experiment"] == "form") & (trials["selection"] == "ok")]
     made = [
         (
-            "verbs", "Verbs on the Two Bias Axes", _verbs, verbs,
+            "verbs",
+            "Verbs on the Two Bias Axes",
+            _verbs,
+            verbs,
             "0 is always the object, and 1 always the subject. Lines are "
             f"{percent(options.conf_level)} bootstrap "
             "intervals, and large diamonds the means of the classes.",
         ),
-        ("relations", "Discourse Relations After a Comma", _relations, relations, "Shares of the clauses that open with a connective."),
-        ("forms", "Forms of Reference to the Person in Focus", _forms, forms, "Shares of the continuations whose subject is that person."),
         (
-            "verb_comparison", "Causality Biases Beside Those of the Reference or the Norms", _comparison,
-            pairs[pairs["bias_type"] == CAUSE], "Each point is a verb. On the dashed line, the two biases are equal.",
+            "relations",
+            "Discourse Relations After a Comma",
+            _relations,
+            relations,
+            "Shares of the clauses that open with a connective.",
         ),
-    ]  # fmt: skip
+        (
+            "forms",
+            "Forms of Reference to the Person in Focus",
+            _forms,
+            forms,
+            "Shares of the continuations whose subject is that person.",
+        ),
+        (
+            "verb_comparison",
+            "Causality Biases Beside Those of the Reference or the Norms",
+            _comparison,
+            pairs[pairs["bias_type"] == CAUSE],
+            "Each point is a verb. On the dashed line, the two biases are equal.",
+        ),
+    ]
     return [
         Figure(name, title, f"{note} {CLASSES}", functools.partial(draw, data.assign(source=_sources(data))))
         for name, title, draw, data, note in made

@@ -15,7 +15,8 @@ from pystim.paradigms.continuation.options import Options
 CODES = ("referent", "first_mention", "form", "marker", "relation")
 TEXTS = (
     "source", "participant", "experiment", "language", "verb", "verb_class", "connective", "focus",
-    "subject_name", "subject_gender", "object_name", "prompt", "continuation", *CODES, "pronoun_gender", "status",
+    "subject_name", "subject_gender", "object_name", "prompt", "continuation", *CODES, "pronoun_gender",
+    "status",
 )  # fmt: skip
 
 

@@ -10,12 +10,10 @@ import pandas as pd
 from pystim.paradigms.similarity.matrices import Domain
 from pystim.report import figures
 from pystim.report.figures import Figure, in_order
-from pystim.report.labels import place_labels
+from pystim.report.maps import centered, labeled_points, map_panels
 from pystim.stats.scaling import scale_distances
 
 FEWEST_STIMULI, MOST_LABELS = 4, 40
-LIMIT = 1.3
-LABEL_POINTS = 7.5
 AZIMUTH, ELEVATION = math.radians(25), math.radians(45)
 
 
@@ -83,7 +81,7 @@ def _flat(domain: Domain) -> Any:
         ]
     else:
         marks = [p9.geom_point(color=figures.COLORS[0], size=1.6)]
-    return _framed(data, marks, legend=bool((data["group"] != "").all()))
+    return map_panels(data, marks, legend=bool((data["group"] != "").all()))
 
 
 def _helix(domain: Domain) -> Any:
@@ -106,46 +104,17 @@ def _helix(domain: Domain) -> Any:
         p9.geom_point(p9.aes(fill="value"), size=2.2, stroke=0.2, show_legend=False),
         p9.scale_fill_cmap("viridis"),
     ]
-    return _framed(data, marks, legend=False)
+    return map_panels(data, marks, legend=False)
 
 
 def _panels(placed: dict[str, pd.DataFrame], domain: Domain, labels: pd.Series) -> pd.DataFrame:
-    line = 2 * LIMIT * LABEL_POINTS / 72 / 3  # a panel is about three inches wide
     panels = []
     for source, points in placed.items():
-        xy = points.to_numpy() - (points.max() + points.min()).to_numpy() / 2
-        xy /= np.abs(xy).max() or 1
         texts = [
             figures.literal(label, longest=24) * (len(points) <= MOST_LABELS)
             for label in labels[points.index]
         ]
         panel = domain.stimuli.loc[points.index].reset_index(drop=True)
-        panel = panel.assign(source=source, label=texts, x=xy[:, 0], y=xy[:, 1])
-        panels.append(panel.join(place_labels(xy, texts, line, LIMIT)))
+        panels.append(panel.join(labeled_points(centered(points), texts)).assign(source=source))
     data = pd.concat(panels, ignore_index=True)
     return data.assign(source=in_order(data["source"]))
-
-
-def _framed(data: pd.DataFrame, marks: list[Any], *, legend: bool) -> Any:
-    import plotnine as p9
-
-    count = data["source"].nunique()
-    width = figures.PAGE_WIDTH if count > 1 else figures.COLUMN_WIDTH
-    height = math.ceil(count / 2) * (width / min(2, count) + 0.15) + 0.45 * legend
-    return p9.ggplot(data, p9.aes("x", "y")) + [
-        p9.geom_segment(
-            p9.aes(xend="edge_x", yend="edge_y"), data[data["is_far"]], color="#999999", size=0.25
-        ),
-        *marks,
-        p9.geom_text(p9.aes("label_x", "label_y", label="label"), size=LABEL_POINTS, family="DejaVu Sans"),
-        p9.facet_wrap("source", ncol=min(2, count)),
-        p9.coord_fixed(xlim=(-LIMIT, LIMIT), ylim=(-LIMIT, LIMIT), expand=False),
-        figures.theme(width, height),
-        p9.theme(
-            axis_line=p9.element_blank(),
-            axis_ticks=p9.element_blank(),
-            axis_text=p9.element_blank(),
-            axis_title=p9.element_blank(),
-            panel_border=p9.element_rect(color="#bbbbbb", size=0.5),
-        ),
-    ]

@@ -1,0 +1,21 @@
+"""Semantic fluency: naming the members of a category, alone and in pairs (Lacosse et al.)."""
+
+from pystim.paradigms import Paradigm
+from pystim.paradigms.fluency import datasets
+from pystim.paradigms.fluency.analyze import analyze
+from pystim.paradigms.fluency.design import design
+from pystim.paradigms.fluency.options import AnnotationOptions, Options
+from pystim.paradigms.fluency.trials import annotate, read_trials
+
+PARADIGM = Paradigm(
+    columns=("source", "participant", "word", "category", "list", "rt"),
+    starter=datasets.DATA / "study.toml",
+    design=design,
+    annotation_options=AnnotationOptions,
+    annotate=annotate,
+    options=Options,
+    read_trials=read_trials,
+    analyze=analyze,
+    datasets=[*datasets.LISTS, *datasets.SCHEMES, *datasets.SPELLINGS],
+    example=datasets.DATA / "example",
+)

@@ -1,0 +1,344 @@
+"""The part of the report on single lists: their length, switches, geometry and foraging."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystim.paradigms.fluency import lexicon
+from pystim.paradigms.fluency.foraging import Forager
+from pystim.paradigms.fluency.lists import Category, WordList
+from pystim.paradigms.fluency.options import Options
+from pystim.paradigms.fluency.scoring import RULES
+from pystim.paradigms.fluency.sections import (
+    KEYS,
+    Section,
+    dot_figure,
+    mean_rows,
+    of,
+    remarks,
+    side_by_side,
+    stubs,
+    with_interval,
+)
+from pystim.report import figures, maps
+from pystim.report.figures import Figure, in_order
+from pystim.report.tables import Column, Table, interval_column, plain
+from pystim.stats import ranks
+from pystim.stats.agreement import agreement
+from pystim.stats.results import tidy_rows
+from pystim.stats.scaling import scale_distances
+
+GEOMETRY = {
+    "spectral_gap": "Spectral gap",
+    "participation_ratio": "Participation ratio",
+    "curvature": "Curvature",
+}
+MOST_TRAJECTORIES, LONGEST_TRAJECTORY = 6, 20
+
+
+def overview(scores: pd.DataFrame, categories: Sequence[Category], options: Options) -> Section:
+    rows = mean_rows(scores, {name: (name, "") for name in ("words", "repeats", "intrusions")}, options)
+    data = side_by_side({name: of(rows, name) for name in ("words", "repeats", "intrusions")})
+    distinct = {
+        (c.name, group): len({tuple(own.words) for own in c.of(group)})
+        for c in categories
+        for group in c.groups
+    }
+    data["distinct"] = [distinct[key] for key in data[KEYS].itertuples(index=False, name=None)]
+    columns = [*stubs(rows), Column("Lists", "words_n", "count"), Column("Distinct", "distinct", "count")]
+    columns += [
+        *with_interval("Words", "words", options, digits=1),
+        Column("Repeats", "repeats_estimate", "number"),
+    ]
+    columns += [Column("Intrusions", "intrusions_estimate", "number")] * ("intrusions" in scores)
+    note = [
+        "Words, repeats and intrusions are means per list. An intrusion is any word that the scheme lacks."
+    ]
+    notes = []
+    for (category, source), own in scores.groupby(["category", "source"], sort=False):
+        prefix, counts = (
+            f"{category}: " * bool(category),
+            {size: (own["words"] == size).sum() for size in (0, 1)},
+        )
+        if counts[0]:
+            notes.append(
+                f"{prefix}{source} has {counts[0]:,} empty list(s), which count only toward the "
+                "number of words."
+            )
+        if counts[1]:
+            notes.append(
+                f"{prefix}{source} has {counts[1]:,} list(s) of one word, which count as one cluster "
+                "and no switch."
+            )
+        if distinct[category, source] < len(own) / 2:
+            notes.append(
+                f"{prefix}{source} gave only {distinct[category, source]:,} different lists among "
+                f"{len(own):,}."
+            )
+    return Section(
+        [rows],
+        [Table("lists", "Lists and Their Length", data, columns, note, len(stubs(rows)) - 1)],
+        notes=notes,
+    )
+
+
+def switching(scores: pd.DataFrame, options: Options) -> Section:
+    kinds = ("switches", "cluster_size", "switch_rate")
+    rows = mean_rows(scores, {f"{kind}_{rule}": (kind, rule) for rule in RULES for kind in kinds}, options)
+    if rows.empty:
+        return Section()
+    pooled = []
+    for row in of(rows, "switches").itertuples():
+        own = scores[(scores["category"] == row.subset) & (scores["source"] == row.source)]
+        clusters = own[f"switches_{row.term}"] + 1
+        size = (own[f"cluster_size_{row.term}"] * clusters).sum() / clusters.sum()
+        pooled.append(
+            {
+                "subset": row.subset,
+                "source": row.source,
+                "term": row.term,
+                "estimate": size,
+                "n": clusters.sum(),
+            }
+        )
+    data = side_by_side({kind: of(rows, kind) for kind in kinds}, [*KEYS, "term"])
+    columns = [*stubs(rows), Column("Rule", "rule"), Column("Lists", "switches_n", "count")]
+    columns += [
+        *with_interval("Switches", "switches", options),
+        *with_interval("Cluster size", "cluster_size", options),
+    ]
+    columns.append(Column("Rate", "switch_rate_estimate", "bounded"))
+    note = [
+        "Values are means over the lists to which a rule applies. A lone word is a cluster of size 1. Rate "
+        "is switches "
+        "per word: use it to compare lists of different lengths.",
+    ]
+    table = Table(
+        "switches",
+        "Switches and Cluster Sizes",
+        data.assign(rule=data["term"].map(RULES)),
+        columns,
+        note,
+        len(stubs(rows)),
+    )
+    rates = of(rows, "switch_rate")
+    used = set(rows["term"])
+    methods = {
+        "Switches by norms follow Troyer et al. (1997) and Zemla et al. (2020), "
+        + (
+            "without the words that the scheme lacks."
+            if options.unknown == "drop"
+            else "with a switch on both sides of a word that the scheme lacks."
+        ): "fluid" in used,
+        "Switches by similarity follow Hills et al. (2012) and Kumar et al. (2023), without words that "
+        "have no vector; "
+        f"the delta rule's rise and fall were {options.rise:g} and {options.fall:g} *SD*, and the median "
+        "was that of the "
+        "reference's lists, or else of all.": "drop" in used,
+        f"Multimodal rules gave semantic similarity a weight of {options.alpha:g}.": "multimodal" in used,
+    }
+    return Section(
+        [rows, pd.DataFrame(pooled).assign(analysis="cluster_size_pooled", method="mean over all clusters")],
+        [table],
+        dot_figure("switches", "Switches per Word", rates.assign(panel=rates["term"].map(RULES)), options),
+        [text for text, applies in methods.items() if applies],
+    )
+
+
+def own_marks(trials: pd.DataFrame, options: Options) -> Section:
+    parts = []
+    marked = trials[trials["switch_own"].notna()] if "switch_own" in trials else trials[:0]
+    for (category, source), own in marked.groupby(["category", "group"], sort=False):
+        for rule in (rule for rule in RULES if rule != "own" and f"switch_{rule}" in own):
+            if not (both := own.dropna(subset=f"switch_{rule}")).empty:
+                parts.append(
+                    agreement(both[f"switch_{rule}"], both["switch_own"], options.conf_level).assign(
+                        subset=category, source=source, term=rule
+                    )
+                )
+    if not parts:
+        return Section()
+    rows = pd.concat(parts, ignore_index=True)
+    data = of(rows, "kappa").assign(
+        rule=lambda own: own["term"].map(RULES), percent=100 * of(rows, "agreement")["estimate"].to_numpy()
+    )
+    columns = [
+        *stubs(rows),
+        Column("Rule", "rule"),
+        Column("Transitions", "n", "count"),
+        Column("Agreement (%)", "percent", "number", 1),
+    ]
+    columns += [Column("κ", "estimate", "bounded"), interval_column(options.conf_level, "bounded")]
+    note = [
+        "κ is Cohen's kappa. Its interval treats transitions as independent, so it is somewhat too narrow.",
+        *remarks(data),
+    ]
+    return Section(
+        [rows],
+        [
+            Table(
+                "own_marks",
+                "Agreement of the Rules With People's Own Marks",
+                data,
+                columns,
+                note,
+                len(stubs(rows)),
+            )
+        ],
+    )
+
+
+def geometry(scores: pd.DataFrame, categories: Sequence[Category], options: Options) -> Section:
+    rows = mean_rows(scores, {name: (name, "") for name in GEOMETRY}, options)
+    if rows.empty:
+        return Section()
+    columns = [
+        *stubs(rows),
+        *(column for name, label in GEOMETRY.items() for column in with_interval(label, name, options)),
+    ]
+    note = [
+        "The gap and the ratio come from the eigenvalues of a list's cosines, and grow with its length. "
+        "Curvature is "
+        "the mean angle between successive words, in radians.",
+        *remarks(of(rows, "curvature")),
+    ]
+    table = Table(
+        "geometry",
+        "Geometry of the Lists",
+        side_by_side({name: of(rows, name) for name in GEOMETRY}),
+        columns,
+        note,
+        len(stubs(rows)) - 1,
+    )
+    made = dot_figure("geometry", table.title, rows.assign(panel=rows["analysis"].map(GEOMETRY)), options)
+    for number, category in enumerate(categories, start=1):
+        firsts = (
+            next(
+                (own for own in category.of(group) if len(set(own.words) & category.vectors.keys()) > 3), None
+            )
+            for group in category.groups
+        )
+        made += trajectories(
+            f"trajectories{f'_{number}' * (len(categories) > 1)}", category, list(filter(None, firsts))
+        )
+    return Section([rows], [table], made)
+
+
+def trajectories(name: str, category: Category, lists: Sequence[WordList]) -> list[Figure]:
+    note = (
+        f"The first list of each source, up to its {LONGEST_TRAJECTORY}th word, on one map from classical "
+        "multidimensional "
+        "scaling of the words' vectors. The large point is the first word."
+    )
+    title = f"Paths Through Semantic Space{f': {plain(category.name.title())}' * bool(category.name)}"
+    return (
+        [Figure(name, title, note, functools.partial(_paths, category, lists[:MOST_TRAJECTORIES]))]
+        if lists
+        else []
+    )
+
+
+def _paths(category: Category, lists: Sequence[WordList]) -> Any:
+    import plotnine as p9
+
+    paths = {
+        own.group: [word for word in own.words if word in category.vectors][:LONGEST_TRAJECTORY]
+        for own in lists
+    }
+    words = sorted({word for path in paths.values() for word in path})
+    points = np.array([category.vectors[word] for word in words])
+    places = scale_distances(pd.DataFrame(np.linalg.norm(points[:, None] - points, axis=2), words, words), 2)
+    places = maps.centered(places)
+    panels = []
+    for source, path in paths.items():
+        placed = maps.labeled_points(
+            places.loc[list(dict.fromkeys(path))], [figures.literal(word, 18) for word in dict.fromkeys(path)]
+        )
+        panels.append(
+            placed.set_axis(list(dict.fromkeys(path)))
+            .loc[path]
+            .assign(source=source, is_first=np.arange(len(path)) == 0)
+        )
+    data = pd.concat(panels, ignore_index=True)
+    data["source"] = in_order(data["source"])
+    marks = [
+        p9.geom_path(data=data, color=figures.COLORS[5], size=0.4),
+        p9.geom_point(color=figures.COLORS[0], size=1),
+        p9.geom_point(data=data[data["is_first"]], color=figures.COLORS[1], size=2.6),
+    ]
+    return maps.map_panels(data.drop_duplicates(["source", "label"]), marks, legend=False)
+
+
+def word_frequencies(trials: pd.DataFrame, options: Options) -> dict[str, float]:
+    if options.frequencies:
+        return {
+            word: value
+            for word, value in lexicon.read_frequencies(options.frequencies).items()
+            if not math.isnan(value)
+        }
+    return trials.dropna(subset="frequency").groupby("word")["frequency"].mean().to_dict()
+
+
+def foraging_scores(
+    category: Category, frequencies: dict[str, float], lists: Sequence[WordList]
+) -> pd.DataFrame:
+    if not frequencies.keys() & category.vectors.keys():
+        return pd.DataFrame(index=range(len(lists)))
+    forager = Forager(frequencies, category.vectors)
+    return pd.DataFrame([forager.fit(own.words) for own in lists], index=range(len(lists)))
+
+
+def foraging(scores: pd.DataFrame, options: Options) -> Section:
+    values, models = ("frequency", "similarity", "nll"), ("static", "dynamic")
+    measures = {f"{model}_{value}": (f"foraging_{value}", model) for model in models for value in values}
+    rows = mean_rows(scores, measures | {"random_nll": ("foraging_nll", "random")}, options)
+    if not {"static_nll", "dynamic_nll"} <= set(scores):
+        return Section()
+    tests = tidy_rows(
+        [
+            ranks.wilcoxon(
+                *(
+                    own.dropna(subset=["static_nll", "dynamic_nll"]).groupby("person")[f"{model}_nll"].mean()
+                    for model in models[::-1]
+                )
+            )
+            | {"analysis": "foraging_wilcoxon", "subset": category, "source": source, "term": "dynamic"}
+            for (category, source), own in scores.groupby(["category", "source"], sort=False)
+        ]
+    )
+    data = side_by_side(
+        {
+            **{value: of(rows, f"foraging_{value}") for value in values[::-1]},
+            "test": tests.dropna(subset="p_value"),
+        },
+        [*KEYS, "term"],
+    )
+    columns = [
+        *stubs(rows),
+        Column("Model", "model"),
+        *with_interval("β~frequency~", "frequency", options),
+        *with_interval("β~similarity~", "similarity", options),
+    ]
+    columns += [Column("NLL", "nll_estimate", "number", 1), Column("*p*", "test_p_value", "p")]
+    note = [
+        "Weights and negative log-likelihoods (NLL; lower is better) are means over lists. *p* is from a "
+        "Wilcoxon test of the "
+        "dynamic against the static model. The dynamic model's switches are read from the words that it "
+        "then explains, "
+        "which favors it.",
+        *remarks(of(rows, "foraging_nll", "static")),
+    ]
+    table = Table(
+        "foraging",
+        "Foraging Models",
+        data.assign(model=data["term"].str.capitalize()),
+        columns,
+        note,
+        len(stubs(rows)),
+    )
+    method = "Static and dynamic foraging models (Hills et al., 2012) were fitted to each list by maximum likelihood, with similarity-drop switches."
+    return Section([rows, tests], [table], methods=[method])

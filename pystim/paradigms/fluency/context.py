@@ -1,0 +1,227 @@
+"""The part of the report on whether a model uses a person's earlier words: perplexity, and the second half."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystim.paradigms.fluency.lists import Category
+from pystim.paradigms.fluency.options import Options
+from pystim.paradigms.fluency.sections import (
+    KEYS,
+    Section,
+    dot_figure,
+    line_figure,
+    mean_rows,
+    of,
+    remarks,
+    side_by_side,
+    stubs,
+    with_interval,
+)
+from pystim.report.tables import Column, Table
+from pystim.stats import ranks
+from pystim.stats.results import tidy_rows
+
+CONTROLS = ("original", "mismatched", "shuffled")
+FEWEST_PER_POINT = 5
+LIST = ["category", "source", "target", "target_list"]
+
+
+def _tests(scores: pd.DataFrame, contrasts: Sequence[tuple[str, str, str, str]]) -> pd.DataFrame:
+    """Each contrast is an analysis, a term, and two columns to compare over people."""
+    rows = []
+    for (category, source), own in scores.groupby(["category", "source"], sort=False):
+        for analysis, term, *names in contrasts:
+            if set(names) <= set(own):
+                means = own.dropna(subset=names).groupby("person")[names].mean()
+                rows.append(
+                    ranks.wilcoxon(means[names[0]], means[names[1]])
+                    | {"analysis": analysis, "term": term, "subset": category, "source": source}
+                )
+    return tidy_rows(rows)
+
+
+def perplexity(categories: Sequence[Category], options: Options) -> Section:
+    words = pd.concat(category.task("score") for category in categories).query("status == 'ok'")
+    if words.empty:
+        return Section()
+    # Only lists that have every control, so that the means compare.
+    kinds = words.groupby(LIST)["control"].transform("nunique")
+    left_out = len(words[kinds < kinds.max()].drop_duplicates(LIST))
+    words = words[kinds == kinds.max()]
+    spans = {
+        "perplexity": words,
+        "perplexity_after_prefix": words[
+            (words["position"] > words["given"]) & (words["control"] != "shuffled")
+        ],
+    }
+    scores = pd.concat(
+        [
+            np.exp(-own.pivot_table("log_prob", LIST, "control")).add_prefix(f"{span}_")
+            for span, own in spans.items()
+            if len(own)
+        ],
+        axis="columns",
+    )
+    scores = scores.reset_index().assign(person=lambda rows: rows["target"])
+    rows = mean_rows(
+        scores, {f"{span}_{control}": (span, control) for span in spans for control in CONTROLS}, options
+    )
+    tests = _tests(
+        scores,
+        [
+            (f"{span}_wilcoxon", control, f"{span}_{control}", f"{span}_original")
+            for span in spans
+            for control in CONTROLS[1:]
+        ],
+    )
+    data = side_by_side(
+        {"mean": rows, "test": tests.assign(analysis=tests["analysis"].str.removesuffix("_wilcoxon"))},
+        [*KEYS, "analysis", "term"],
+    )
+    data = data.assign(
+        words=data["analysis"].map({"perplexity": "All", "perplexity_after_prefix": "After the prefix"}),
+        control=data["term"].str.capitalize(),
+    )
+    columns = [
+        *stubs(rows),
+        Column("Words", "words"),
+        Column("List", "control"),
+        Column("Lists", "mean_n", "count"),
+        *with_interval("Perplexity", "mean", options, digits=0),
+    ]
+    columns += [Column("*W*", "test_statistic", "number", 1), Column("*p*", "test_p_value", "p")]
+    note = [
+        f"Perplexity is per word. A mismatched list has its first {words['given'].max():.0f} words from "
+        "another person. *W* is Wilcoxon's "
+        "statistic against the original. Only after the prefix are the scored words the same, so that is "
+        "the test of context; even there, "
+        "another's prefix can turn a word into a repeat.",
+        *[f"{left_out:,} lists were too short for every control, and are left out."] * bool(left_out),
+        *remarks(tests),
+    ]
+    by_rank = (
+        np.exp(words["log_prob"])
+        .groupby([words[name] for name in ("category", "source", "control", "position")])
+        .agg(estimate="mean", n="size")
+        .reset_index()
+    )
+    points = by_rank[by_rank["n"] >= min(FEWEST_PER_POINT, by_rank["n"].max())]
+    points = points.assign(
+        value=points["estimate"],
+        line=points["control"],
+        panel=(points["source"] + ", " + points["category"]).str.removesuffix(", "),
+    )
+    rank_rows = by_rank.assign(
+        analysis="probability_by_rank",
+        subset=by_rank["category"],
+        term=by_rank["control"] + by_rank["position"].map("|{:.0f}".format),
+    )
+    return Section(
+        [rows, tests, rank_rows],
+        [Table("perplexity", "Perplexity of People's Lists", data, columns, note, len(stubs(rows)) + 1)],
+        line_figure(
+            "probability_by_rank",
+            "Probability of the True Next Word",
+            "Means over lists.",
+            points,
+            "Probability",
+        ),
+        [
+            "Lists were scored as plain text, each word with the comma after it, as given, shuffled, and "
+            "with another person's first words."
+        ],
+    )
+
+
+def _jaccard(first: Sequence[str], second: set[str]) -> float:
+    return len(set(first) & second) / len(set(first) | second)
+
+
+def _overlaps(category: Category) -> Iterator[dict[str, Any]]:
+    """For each list continued both from one word and from more."""
+    rows = category.task("continue")
+    people = category.task("target").query("status == 'ok'").groupby(["participant", "list"])
+    named = rows[rows["status"] == "ok"].groupby(
+        ["source", "strategy", "participant", "target", "target_list", "given"]
+    )
+    continued = {key: own.set_index("position")["word"] for key, own in named}
+    for (source, strategy, repetition, *target, given), longer in continued.items():
+        shorter = continued.get((source, strategy, repetition, *target, 1))
+        if given == 1 or shorter is None or tuple(target) not in people.groups:
+            continue
+        person = people.get_group(tuple(target)).set_index("position")["word"]
+        known, unseen = set(person[person.index <= given]), set(person[person.index > given])
+        first, second = (list(words[words.index > given]) for words in (shorter, longer))
+        # The longer prompt tells the model what not to repeat. So such words are taken from the
+        # other continuation, and as many from the end of this one.
+        fresh = [word for word in first if word not in known]
+        trimmed = second[: max(0, len(second) - (len(first) - len(fresh)))]
+        if unseen and first:
+            yield {
+                "category": category.name, "person": target[0],
+                "source": f"{source} ({', '.join([*[strategy] * (strategy != 'plain'), f'{given:.0f} words'])})",
+                "raw_first": _jaccard(first, unseen), "raw_longer": _jaccard(second, unseen),
+                "first": _jaccard(fresh, unseen), "longer": _jaccard(trimmed, unseen),
+            }  # fmt: skip
+
+
+def second_halves(categories: Sequence[Category], options: Options) -> Section:
+    scores = pd.DataFrame([row for category in categories for row in _overlaps(category)])
+    if scores.empty:
+        has_longer = any((category.task("continue")["given"] > 1).any() for category in categories)
+        return Section(
+            notes=[
+                "There is no Jaccard overlap, which needs lists continued from one word to beyond the "
+                "longer start."
+            ]
+            * has_longer
+        )
+    terms = {"first": "first_word", "longer": "first_words"}
+    rows = mean_rows(
+        scores,
+        {f"{raw}{name}": (f"{raw}jaccard", term) for raw in ("", "raw_") for name, term in terms.items()},
+        options,
+    )
+    tests = _tests(
+        scores, [(f"{raw}jaccard_wilcoxon", "", f"{raw}longer", f"{raw}first") for raw in ("", "raw_")]
+    )
+    data = side_by_side(
+        {
+            **{name: of(rows, "jaccard", term) for name, term in terms.items()},
+            "test": of(tests, "jaccard_wilcoxon"),
+        }
+    )
+    labels = {"first_word": "From one word", "first_words": "From more"}
+    columns = [*stubs(rows), Column("Lists", "first_n", "count")]
+    columns += [
+        column
+        for name, term in terms.items()
+        for column in with_interval(labels[term], name, options, "bounded", 3)
+    ]
+    columns += [Column("*W*", "test_statistic", "number", 1), Column("*p*", "test_p_value", "p")]
+    method = (
+        "The Jaccard index compared a model's words with a person's, both after the longer start. Repeats "
+        "of that start were removed "
+        "from the continuation of one word, and as many words from the end of the other."
+    )
+    note = [
+        method,
+        "*W* is Wilcoxon's statistic. A continuation of one word that ended within the longer start "
+        "is left out.",
+        *remarks(of(tests, "jaccard_wilcoxon")),
+    ]
+    title, means = "Overlap With the Rest of a Person's List", of(rows, "jaccard")
+    figure = dot_figure(
+        "jaccard",
+        title,
+        means.assign(
+            source=means["source"] + "\n" + means["term"].map(labels).str.lower(), panel="Jaccard index"
+        ),
+        options,
+    )
+    return Section(
+        [rows, tests], [Table("jaccard", title, data, columns, note, len(stubs(rows)) - 1)], figure, [method]
+    )

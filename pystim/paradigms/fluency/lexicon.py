@@ -1,0 +1,111 @@
+"""What is known about words: subcategories, spellings, frequencies and phonological similarities."""
+
+import functools
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.delimited import read_headless
+from pystim.inputs.public import Dataset
+from pystim.inputs.sheet import Sheet
+from pystim.inputs.words import spaced, word_key
+from pystim.paradigms.fluency import datasets
+
+# A scheme that knows less of a category's responses than this is one for another category.
+LEAST_COVERAGE = 0.25
+
+
+@dataclass(frozen=True)
+class Scheme:
+    name: str
+    labels: list[str]
+    masks: dict[str, int]
+    """By a word's key: one bit for each label that it has."""
+    spellings: list[str]
+    citation: str = ""
+
+    @classmethod
+    def from_pairs(cls, name: str, pairs: Iterable[tuple[str, str]], citation: str = "") -> "Scheme":
+        pairs = list(pairs)
+        labels = sorted({label for label, _ in pairs})
+        masks: dict[str, int] = defaultdict(int)
+        for label, word in pairs:
+            masks[word_key(word)] |= 1 << labels.index(label)
+        return cls(
+            name, labels, dict(masks), list(dict.fromkeys(spaced(word) for _, word in pairs)), citation
+        )
+
+    def mask(self, word: str) -> int:
+        return self.masks.get(word_key(word), 0)
+
+    def labels_of(self, word: str) -> list[str]:
+        mask = self.mask(word)
+        return [label for bit, label in enumerate(self.labels) if mask >> bit & 1]
+
+
+@functools.cache
+def built_in_scheme() -> Scheme:
+    groups = tomllib.loads((datasets.DATA / "animals.toml").read_text(encoding="utf-8"))
+    pairs = ((label.replace("_", " "), word) for label, words in groups.items() for word in words.split(","))
+    return Scheme.from_pairs("pystim's model-labelled scheme of animals", pairs)
+
+
+def _table(source: str, public: Sequence[Dataset], columns: Sequence[Sequence[str]]) -> Sheet:
+    if not source.startswith("data:"):
+        return read_headless(Path(source).expanduser(), columns)
+    by_name = {f"data:{dataset.name}": dataset for dataset in public}
+    if source not in by_name:
+        raise PystimError(f"{source} is not of the right kind. Give a file, or {listing(by_name)}.")
+    return by_name[source].load()
+
+
+def read_schemes(sources: Sequence[str]) -> list[Scheme]:
+    schemes = []
+    for source in sources:
+        sheet = _table(source, datasets.SCHEMES, datasets.SCHEME_COLUMNS)
+        pairs = zip(sheet.labels("category", required=True), sheet.labels("word", required=True), strict=True)
+        schemes.append(Scheme.from_pairs(source, pairs, sheet.record.get("citation", "")))
+    return schemes or [built_in_scheme()]
+
+
+def choose_scheme(schemes: Sequence[Scheme], words: pd.Series) -> Scheme | None:
+    """The one that knows most of these responses, if it knows enough of them."""
+    counts = words[words != ""].value_counts()
+    known = [sum(count for word, count in counts.items() if scheme.mask(word)) for scheme in schemes]
+    return schemes[known.index(max(known))] if max(known) >= max(1, LEAST_COVERAGE * counts.sum()) else None
+
+
+def read_spelling(source: str) -> dict[str, str]:
+    """The correct spelling by the incorrect one's key. As in SNAFU, a later line overrides an earlier."""
+    sheet = _table(source, datasets.SPELLINGS, datasets.SPELLING_COLUMNS)
+    return dict(
+        zip(sheet.labels("incorrect").map(word_key), sheet.labels("correct").map(spaced), strict=True)
+    )
+
+
+def read_frequencies(path: Path) -> dict[str, float]:
+    sheet = read_headless(path, (("word", "item"), ("frequency", "logfrequency", "count")))
+    return dict(
+        zip(sheet.labels("word", required=True).map(spaced), positive(sheet, "frequency"), strict=True)
+    )
+
+
+def positive(sheet: Sheet, name: str) -> pd.Series:
+    values = sheet.numbers(name)
+    if (wrong := values <= 0).any():
+        raise PystimError(
+            f"{sheet.where(wrong.idxmax())}: a {name} must be above 0, not {values[wrong].iloc[0]:g}. For a "
+            "word that was never counted, give a small value."
+        )
+    return values
+
+
+def read_phonology(path: Path) -> dict[frozenset[str], float]:
+    sheet = read_headless(path, (("a", "word1"), ("b", "word2"), ("similarity", "phonological")))
+    pairs = zip(sheet.labels("a").map(word_key), sheet.labels("b").map(word_key), strict=True)
+    return dict(zip(map(frozenset, pairs), sheet.numbers("similarity"), strict=True))

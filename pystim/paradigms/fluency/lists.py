@@ -1,0 +1,106 @@
+"""Trials as lists of words, and one category's lists with all that is known about their words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystim.paradigms.fluency.lexicon import Scheme
+from pystim.paradigms.fluency.options import Options
+from pystim.paradigms.fluency.switches import FLOOR, Array
+
+LIST_KEYS = ["group", "participant", "list", "target", "target_list"]
+# Words that were left out of a list, and still count among its repeats and intrusions.
+DROPPED = ("repeat", "intrusion")
+
+
+@dataclass(frozen=True)
+class WordList:
+    group: str
+    """The source, with whatever tells its conditions apart."""
+    participant: str
+    name: str
+    words: list[str]
+    rows: Any = None
+    """The words' positions in the trial table."""
+    dropped: tuple[str, ...] = ()
+    target: str = ""
+    """The person whose list it starts from."""
+    target_list: str = ""
+
+    @property
+    def person(self) -> str:
+        """What is resampled: lists that go back to one person belong together."""
+        return self.target or self.participant
+
+
+def word_lists(trials: pd.DataFrame) -> list[WordList]:
+    """From rows whose index is their position in the trial table. A list may be empty."""
+    words, status, index = (
+        np.asarray(column, dtype=object) for column in (trials["word"], trials["status"], trials.index)
+    )
+    is_ok, is_dropped = status == "ok", np.isin(status, DROPPED)
+    lists = []
+    for (group, participant, name, target, target_list), rows in sorted(
+        trials.groupby(LIST_KEYS, observed=True).indices.items()
+    ):
+        used, dropped = rows[is_ok[rows]], tuple(words[rows[is_dropped[rows]]])
+        lists.append(
+            WordList(
+                group,
+                participant,
+                name,
+                list(words[used]),
+                index[used].astype(int),
+                dropped,
+                target,
+                target_list,
+            )
+        )
+    return lists
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    trials: pd.DataFrame
+    lists: list[WordList]
+    """Those named alone, freely or from someone's first word."""
+    groups: list[str]
+    """In the order of the report."""
+    reference: str | None
+    scheme: Scheme | None
+    vectors: dict[str, Array]
+    options: Options
+    masks: dict[str, int] = field(default_factory=dict)
+    """Each word's subcategories."""
+
+    @property
+    def prefix(self) -> str:
+        return f"{self.name}: " if self.name else ""
+
+    def of(self, group: str | None) -> list[WordList]:
+        return [own for own in self.lists if own.group == group]
+
+    def task(self, *names: str) -> pd.DataFrame:
+        return self.trials[self.trials["task"].isin(names)]
+
+    def cosines(self, first: Iterable[str], second: Iterable[str]) -> Array:
+        """NaN where a word has no vector."""
+        known = self.vectors
+        return np.array(
+            [
+                known[a] @ known[b] if a in known and b in known else np.nan
+                for a, b in zip(first, second, strict=True)
+            ]
+        )
+
+    def chain(self, words: list[str]) -> tuple[list[int], Array]:
+        """The places of the words that have a vector, and each one's similarity to the one before."""
+        places = [i for i, word in enumerate(words) if word in self.vectors]
+        if not places:
+            return places, np.empty(0)
+        points = np.array([self.vectors[words[i]] for i in places])
+        return places, np.r_[FLOOR, np.maximum((points[1:] * points[:-1]).sum(axis=1), FLOOR)]

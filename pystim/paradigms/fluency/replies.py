@@ -1,0 +1,143 @@
+"""From a table of replies, one to a row, to a table with one word to a row."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from pystim.elicitation.reading import Reading, Status, read_choice, read_free_text, read_list
+from pystim.elicitation.reading.status import no_answer, undecorated
+from pystim.errors import PystimError
+from pystim.inputs.sheet import Sheet, as_text
+from pystim.inputs.words import word_key
+
+Row = dict[str, Any]
+
+YES_NO = ("yes", "no")
+NOT_A_MEMBER = "none"
+MOST_WORDS = 4
+# What a run stores about a whole reply, and a table of words has no use for.
+OF_THE_REPLY = re.compile(r"reply|finish|probabilities|mass|target_words|scored_words|roles|turn_\d+.*")
+
+
+def read_word(text: str, finish: str) -> Reading[str]:
+    """The one word of a reply, or the first of a list."""
+    listed = read_list(text, finish)
+    if listed.value and len(listed.value[0].split()) <= MOST_WORDS:
+        return Reading(Status.OK, listed.value[0])
+    answer = read_free_text(text, finish)
+    if answer.status != Status.OK or not answer.value:
+        return Reading(answer.status)
+    if len(marked := re.findall(r"\*\*([^*\n]+)\*\*", answer.value)) == 1:
+        return Reading(Status.OK, undecorated(marked[0]).strip("."))
+    return Reading(no_answer(answer.value))
+
+
+def split_words(joined: str) -> list[str]:
+    return json.loads(joined) if joined else []
+
+
+def to_words(sheet: Sheet) -> pd.DataFrame:
+    frame = sheet.frame.loc[:, ~sheet.frame.columns.duplicated()].rename(
+        columns={sheet.find("reply"): "reply"}
+    )
+    texts = {
+        name: frame[name].astype(object).fillna("").map(str)
+        for name in frame
+        if re.fullmatch(r"reply|turn_\d+", name)
+    }
+    replies = frame.apply(as_text).assign(**texts)
+    is_run = "paradigm" in sheet.record
+    keys = [found for name in ("source", "participant", "list", "category") if (found := sheet.find(name))]
+    if not is_run and replies.duplicated(keys).any() and not sheet.find("predicted"):
+        replies[sheet.find("list") or "list"] = [str(row) for row in replies.index]
+    rows, targets = [], {}
+    for reply in replies.to_dict("records"):
+        kept = {name: value for name, value in reply.items() if not OF_THE_REPLY.fullmatch(name)}
+        task = reply["task"] if is_run else "list"
+        rows += [kept | {"task": task} | row for row in READERS[task](reply)]
+        if is_run and reply.get("target_words"):
+            targets[reply["category"], reply["target"], reply["target_list"]] = reply["target_words"]
+    # The lists that models were asked about, so that a run can be analyzed without the file they came from.
+    for (category, participant, name), words in targets.items():
+        person = {
+            "source": "human",
+            "participant": participant,
+            "list": name,
+            "category": category,
+            "task": "target",
+        }
+        rows += [person | row for row in _numbered(split_words(words))]
+    if not rows:
+        raise PystimError(f"{sheet.name} has no replies.")
+    return pd.DataFrame(rows).set_axis(range(1, len(rows) + 1))
+
+
+def _numbered(words: list[str]) -> Iterator[Row]:
+    return (
+        {"position": position, "word": word, "status": "ok"} for position, word in enumerate(words, start=1)
+    )
+
+
+def _list(reply: Row) -> Iterator[Row]:
+    reading = read_list(reply["reply"], reply.get("finish", ""))
+    given = split_words(reply.get("target_words", ""))[: int(reply.get("given") or 0)]
+    words = reading.value or []
+    if given and list(map(word_key, words[: len(given)])) == list(map(word_key, given)):
+        words = words[len(given) :]
+    if not words:
+        yield {"word": "", "status": str(Status.EMPTY if reading.status == Status.OK else reading.status)}
+        return
+    length = int(reply["length"]) if "task" in reply else len(words)
+    for row in _numbered([*given, *words]):
+        yield row | {"status": "surplus"} if row["position"] > length else row
+
+
+def _prediction(reply: Row) -> Iterator[Row]:
+    if reply["task"] == "switch":
+        reading = read_choice(reply["reply"], reply["finish"], options=YES_NO)
+    else:
+        reading = read_word(reply["reply"], reply["finish"])
+    word = split_words(reply["target_words"])[int(reply["position"]) - 1]
+    yield {"word": word, "predicted": reading.value or "", "status": str(reading.status)}
+
+
+def _scores(reply: Row) -> Iterator[Row]:
+    if reply["finish"] != "stop":
+        yield {"word": "", "status": reply["finish"]}
+        return
+    for row, log_prob in zip(
+        _numbered(split_words(reply["scored_words"])), json.loads(reply["reply"]), strict=True
+    ):
+        yield row | {"log_prob": log_prob}
+
+
+def _pair(reply: Row) -> Iterator[Row]:
+    roles, models = reply["roles"].split("+"), (reply["source"], reply["partner"] or reply["source"])
+    for turn in range(1, int(reply["length"]) + 1):
+        name = "reply" if turn == 1 else f"turn_{turn}"
+        reading = read_word(reply[name], reply["finish" if turn == 1 else f"{name}_finish"])
+        side = 1 - turn % 2
+        yield {
+            "position": turn, "word": reading.value or "", "status": str(reading.status), "strategy": " + ".join(roles),
+            "list": reply["roles"], "speaker": f"{models[side]} {side + 1}", "speaker_type": "model",
+            "partner": models[1],
+        }  # fmt: skip
+        if reading.status != Status.OK:
+            return
+
+
+def _review(reply: Row) -> Iterator[Row]:
+    if reply["task"] == "flag":
+        reading = read_choice(reply["reply"], reply["finish"], options=YES_NO)
+    else:
+        reading = read_word(reply["reply"], reply["finish"])
+    yield {"word": reply.get("word", ""), "suggestion": reading.value or "", "status": str(reading.status)}
+
+
+READERS = {
+    "list": _list, "continue": _list, "predict": _prediction, "switch": _prediction, "score": _scores,
+    "pair": _pair, "correct": _review, "flag": _review,
+}  # fmt: skip

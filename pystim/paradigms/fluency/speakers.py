@@ -1,0 +1,75 @@
+"""Which rows belong to one pair, and which speakers are models."""
+
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms.sources import is_people
+
+ROLES = ("convergent", "divergent", "inferred")
+MODEL_WORDS = ("model", "ai", "llm", "assistant", "bot", *ROLES)
+HUMAN_WORDS = ("", "human", "person", "hh", "human-human")
+
+
+def identify(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
+    """The rows with `speaker_type`, and with one `source`, `list`, `participant` and `strategy` for a whole pair."""
+    if (rows["speaker_type"] == "model").all():
+        return rows
+    speaker, partner = rows["speaker"], rows["partner"].str.lower()
+    names_speaker = rows["partner"].isin(speaker) & (rows["partner"] != speaker)
+    has_people = rows["source"].map(is_people).any()
+    is_model = speaker.str.lower().isin(MODEL_WORDS) | (has_people & ~rows["source"].map(is_people))
+    # Where `participant` follows the speaker, it cannot tell a pair's rows from another's.
+    is_speaker = (rows["participant"] == speaker)[~is_model].all() and (
+        names_speaker.any() or (rows["list"] != "").all()
+    )
+    both = pd.Series(map(" & ".join, map(sorted, zip(speaker, rows["partner"], strict=True))), rows.index)
+    parts = [
+        rows["list"],
+        *([] if is_speaker else [rows["participant"]]),
+        *([both] if names_speaker.all() else []),
+    ]
+    name = pd.Series([", ".join(filter(None, own)) for own in zip(*parts, strict=True)], rows.index)
+    pair = [rows["category"], name]
+    if (crowded := speaker.groupby(pair).transform("nunique") > 2).any():
+        raise PystimError(
+            f"{sheet.where(crowded.idxmax())}: this list has more than two speakers, "
+            f"{listing(speaker[name == name[crowded].iloc[0]].unique())}. Give each pair's rows a `list` "
+            "of their own."
+        )
+    if (rows["speaker_type"] != "").any():
+        is_model = ~rows["speaker_type"].str.lower().isin(HUMAN_WORDS)
+    elif (
+        unclear := (~partner.isin(HUMAN_WORDS) & ~names_speaker).groupby(pair).transform("any")
+        & ~is_model.groupby(pair).transform("any")
+    ).any():
+        # The partner is said to be a model, so the speaker who is not the participant is that model.
+        is_known = (rows["participant"] == speaker).groupby(pair).transform("any")
+        if (unclear & partner.isin(MODEL_WORDS) & ~is_known).any():
+            raise PystimError(
+                f"{sheet.where(unclear.idxmax())}: which speaker is the model? Add a column speaker_type, "
+                "with human or model."
+            )
+        is_model |= unclear & is_known & (rows["participant"] != speaker)
+    # Labels such as "user" or "A" stand for someone else in every pair.
+    spread = name.groupby(speaker).transform("nunique")
+    is_label = ~is_model & (spread > 2) & (spread > name.nunique() / 3)
+    person = rows["participant"].mask(
+        (rows["participant"] == "") | ~is_model.groupby(pair).transform("any"), name + ", " + speaker
+    )
+
+    def of_pair(values: pd.Series) -> pd.Series:
+        return values.replace("", None).groupby(pair).transform("first").fillna("")
+
+    return rows.assign(
+        source=of_pair(rows["source"].where(~is_model)).mask(
+            lambda source: source == "", of_pair(rows["source"])
+        ),
+        participant="",
+        list=name,
+        speaker=speaker.mask(is_label, person),
+        speaker_type=is_model.map({True: "model", False: "human"}),
+        strategy=of_pair(
+            rows["strategy"].mask(rows["strategy"] == "", partner.where(partner.isin(ROLES), ""))
+        ),
+    )

@@ -1,0 +1,167 @@
+"""From tables and runs to one table of cleaned words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pystim.errors import PystimError, suggestion
+from pystim.inputs.delimited import read_table
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms.fluency import cleaning, layout, lexicon, replies
+from pystim.paradigms.fluency.lists import word_lists
+from pystim.paradigms.fluency.options import AnnotationOptions
+from pystim.paradigms.fluency.scoring import norm_codes
+from pystim.paradigms.sources import is_people
+
+# Whose words are shown to a model as they were typed, to be corrected.
+UNCLEANED = ("correct", "flag")
+
+
+def read_trials(sheets: Sequence[Sheet], options: AnnotationOptions) -> pd.DataFrame:
+    parts = [layout.read_sheet(sheet.with_source()) for sheet in sheets]
+    _join_categories(parts)
+    _refuse_silent_pooling(parts, sheets)
+    trials = pd.concat(parts, ignore_index=True)
+    known = list(trials["category"].unique())
+    for name in options.category:
+        if name.lower() not in known:
+            raise PystimError(f"--category: there is no category {name!r}. {suggestion(name, known)}")
+    if options.category:
+        trials = trials[trials["category"].isin([name.lower() for name in options.category])]
+    trials = _with_targets(trials).reset_index(drop=True)
+    _clean(trials, options)
+    _exclude(trials, options)
+    return trials
+
+
+def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
+    trials, schemes = read_trials([sheet], options), lexicon.read_schemes(options.scheme)
+    codes = {rule: np.full(len(trials), np.nan) for rule in ("fluid", "static")}
+    trials["subcategories"] = ""
+    for _, rows in trials.groupby("category"):
+        if scheme := lexicon.choose_scheme(schemes, rows["word"]):
+            masks = {word: scheme.mask(word) for word in rows["word"].unique()}
+            trials.loc[rows.index, "subcategories"] = rows["word"].map(
+                {w: "; ".join(scheme.labels_of(w)) for w in masks}
+            )
+            named = rows[rows["task"].isin(["list", "continue", "pair"])]
+            for own in word_lists(named.assign(group=named.groupby(layout.UNIT, dropna=False).ngroup())):
+                for rule, places, values in norm_codes(own.words, masks, options.unknown):
+                    codes[rule][own.rows[places]] = values
+    return without_empty_columns(
+        trials.assign(**{f"switch_{rule}": values for rule, values in codes.items()})
+    )
+
+
+def without_empty_columns(trials: pd.DataFrame) -> pd.DataFrame:
+    is_used = (trials.notna() & (trials != "")).any() | trials.columns.isin(["source", "word", "status"])
+    return trials.loc[:, is_used]
+
+
+def _join_categories(parts: Sequence[pd.DataFrame]) -> None:
+    """Lists without a category join the only one that others have, and "animal" joins "animals"."""
+    named = {name for part in parts for name in part["category"].unique()} - {""}
+    same = {name: f"{name}s" for name in named if f"{name}s" in named}
+    if len(left := named - same.keys()) == 1:
+        same[""] = left.pop()
+    for part in parts:
+        part["category"] = part["category"].replace(same)
+
+
+def _refuse_silent_pooling(parts: Sequence[pd.DataFrame], sheets: Sequence[Sheet]) -> None:
+    seen: dict[tuple[str, ...], str] = {}
+    for part, sheet in zip(parts, sheets, strict=True):
+        units = part.loc[part["task"] != "target", layout.UNIT].drop_duplicates().fillna({"given": 0})
+        own = set(units.itertuples(index=False, name=None))
+        if shared := own & seen.keys():
+            raise PystimError(
+                f"{seen[min(shared)]} and {sheet.name} both hold a list by {min(shared)[0]!r} under the "
+                "same labels. If "
+                "they are different sources, name them apart in a `source` column (or by `name` in the "
+                "study file); "
+                "to pool them, give them different participants."
+            )
+        seen |= dict.fromkeys(own, sheet.name)
+
+
+def _with_targets(trials: pd.DataFrame) -> pd.DataFrame:
+    """The lists that a run carries stand in for people's, unless those were given too."""
+    is_target = trials["task"] == "target"
+    if not is_target.any():
+        return trials
+    given = trials.loc[(trials["task"] == "list") & trials["source"].map(is_people), "category"]
+    copies = trials[is_target].drop_duplicates(["category", "participant", "list", "position"])
+    return pd.concat(
+        [trials[~is_target], copies, copies[~copies["category"].isin(given)].assign(task="list")]
+    )
+
+
+def _clean(trials: pd.DataFrame, options: AnnotationOptions) -> None:
+    schemes = lexicon.read_schemes(options.scheme)
+    spelling = lexicon.read_spelling(options.spelling) if options.spelling else {}
+    # A table that was cleaned before keeps its record of that.
+    earlier = {name: trials.pop(name).fillna("") if name in trials else "" for name in ("original", "change")}
+    trials["original"], trials["change"] = trials["word"], ""
+    for _, rows in trials[~trials["task"].isin(UNCLEANED)].groupby("category"):
+        guesses = rows["predicted"][rows["task"] == "predict"]
+        table = cleaning.clean(pd.concat([rows["word"], guesses]), schemes, spelling, options)
+        words = rows["word"].map(table["word"])
+        trials.loc[rows.index, "change"] = rows["word"].map(table["change"])
+        trials.loc[rows.index, "word"], trials.loc[guesses.index, "predicted"] = (
+            words,
+            guesses.map(table["word"]),
+        )
+        status = rows["status"].mask((rows["status"] == "ok") & (words == ""), "empty")
+        is_named = rows["task"].isin(["list", "continue", "pair", "target"])
+        if options.drop_intrusions:
+            if not (scheme := lexicon.choose_scheme(schemes, words)):
+                raise PystimError(
+                    "--drop-intrusions needs a scheme for each category. Add --scheme, or choose "
+                    "with --category."
+                )
+            status = status.mask(
+                is_named & (status == "ok") & ~words.map(scheme.mask).astype(bool), "intrusion"
+            )
+        if options.drop_repeats:
+            repeated = rows[layout.UNIT].assign(word=words, status=status).duplicated()
+            status = status.mask(is_named & (status == "ok") & repeated, "repeat")
+        trials.loc[rows.index, "status"] = status
+    if isinstance(earlier["original"], pd.Series) and isinstance(earlier["change"], pd.Series):
+        was_changed = earlier["change"] != ""
+        trials["original"] = trials["original"].mask(was_changed, earlier["original"])
+        trials["change"] = trials["change"].mask(was_changed & (trials["change"] == ""), earlier["change"])
+
+
+def _exclude(trials: pd.DataFrame, options: AnnotationOptions) -> None:
+    is_listed = trials["task"].isin(["list", "target"])
+    for category, shown in trials[["category", "examples"]].drop_duplicates().itertuples(index=False):
+        # A model that saw a list could copy it, so no one is scored on it or against it.
+        people = replies.split_words(shown)
+        is_example = (
+            is_listed & trials["source"].map(is_people) & trials["participant"].isin(people)
+            if people
+            else False
+        )
+        trials.loc[
+            (trials["category"] == category) & (is_example | trials["target"].isin(people)), "status"
+        ] = "example"
+    if not options.exclude:
+        return
+    sheet = read_table(options.exclude, ("participant", "list"))
+    keys = ["participant", *filter(sheet.find, ("source", "category", "list"))]
+    unwanted = pd.MultiIndex.from_frame(pd.DataFrame({name: sheet.labels(name) for name in keys}))
+    own = pd.MultiIndex.from_frame(trials[keys])
+    if len(strangers := unwanted.difference(own)):
+        raise PystimError(
+            f"{options.exclude} names a list that the data lack: {', '.join(strangers[0])}. Correct it."
+        )
+    matches = pd.Series(own.isin(unwanted), trials.index) & is_listed
+    # Models' repetitions are numbered too, so without a source it is people who are meant.
+    if "source" not in keys and (matches & trials["source"].map(is_people)).any():
+        matches &= trials["source"].map(is_people)
+    about = pd.MultiIndex.from_frame(trials.loc[matches, ["category", "participant", "list"]])
+    is_about = pd.MultiIndex.from_frame(trials[["category", "target", "target_list"]]).isin(about) & ~trials[
+        "task"
+    ].isin(UNCLEANED)
+    trials.loc[matches | is_about, "status"] = "excluded"
