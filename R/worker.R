@@ -9,8 +9,9 @@ worker_result <- function(name, ...) {
 
 worker_means <- function(data, ...) {
   bind_results(lapply(split(data, data$sample), function(sample) {
-    if (length(unique(sample$unit)) == 1) {
-      return(result_rows(estimate = mean(sample$value), note = "no interval, as there is nothing to resample"))
+    # The percentiles of so few values would be far too close together.
+    if (length(unique(sample$unit)) < 5) {
+      return(result_rows(estimate = mean(sample$value), note = "no interval with under five values to resample"))
     }
     bootstrap_ci(sample, "mean", "value", cluster = "unit", ...)$rows
   }))

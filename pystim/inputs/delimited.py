@@ -1,6 +1,8 @@
 """CSV and its relatives, read as text so that `001` and `NA` stay what they are."""
 
+import contextlib
 import csv
+import gc
 import hashlib
 import io
 import itertools
@@ -33,6 +35,19 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Sheet:
     return parse_table(read_bytes(path), str(path), expected)
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """It would walk the rows read so far again and again, which doubles the time for a large file."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def parse_table(data: bytes, name: str, expected: Collection[str] = ()) -> Sheet:
     text, encoding = decode(data, name)
     separator, rows = _split(text, name)

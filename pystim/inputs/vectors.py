@@ -148,7 +148,7 @@ def _encode(name: str, words: list[str]) -> dict[str, Vector]:
         network = transformers.AutoModel.from_pretrained(
             name, use_safetensors=True, dtype="float32", **where
         ).eval()
-        found = {}
+        found: dict[str, Vector] = {}
         for start in range(0, len(words), WORDS_AT_ONCE):
             chunk = words[start : start + WORDS_AT_ONCE]
             inputs = tokenizer(chunk, padding=True, truncation=True, return_tensors="pt")

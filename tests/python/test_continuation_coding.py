@@ -43,6 +43,7 @@ of what he had done. | neither object none
 when she fell, he helped. | object subject pronoun
 the way he spoke was calm. | neither object none
 it was he who had won. | neither object none
+I can't help but like him. | neither object none
 John had praised him. | neither object none
 Sure! Here is my continuation: **"Hilde admired Kaspar because he was kind."** | object object pronoun
 ...because he was kind | object object pronoun

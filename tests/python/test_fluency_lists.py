@@ -31,24 +31,23 @@ def lists(*texts, source="human", **columns):
     return pd.DataFrame(rows, columns=["participant", "word"]).assign(source=source, **columns)
 
 
-SENTENCES = st.lists(st.sampled_from("abc"), min_size=3, max_size=9)
+SENTENCES = st.lists(st.sampled_from("aaabbbccde"), min_size=3, max_size=9)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @given(st.lists(SENTENCES, min_size=2, max_size=5), SENTENCES)
 def test_bleu_is_nltks_whoever_is_left_out(people, words):
-    references, weights = References(enumerate(people)), [1 / 3] * 3
+    references, weights = References(people, range(len(people))), [1 / 3] * 3
     theirs = [sentence_bleu(people[:i] + people[i + 1 :], words, weights) for i in range(len(people))]
-    assert [references.score(words, without=i) for i in range(len(people))] == pytest.approx(
-        theirs, abs=1e-12
-    )
-    assert references.score_without_anyone(words) == pytest.approx(np.mean(theirs), abs=1e-12)
-    assert references.score(words) == pytest.approx(sentence_bleu(people, words, weights), abs=1e-12)
+    ours = references.score([words] * len(people), without=range(len(people)))
+    assert list(ours) == pytest.approx(theirs, abs=1e-12)
+    assert references.score_without_anyone([people[0], words])[1] == pytest.approx(np.mean(theirs), abs=1e-12)
+    assert references.score([words])[0] == pytest.approx(sentence_bleu(people, words, weights), abs=1e-12)
 
 
 def test_all_of_a_persons_lists_are_left_out_of_their_references():
-    references = References([("ann", "abcd"), ("ann", "abcd"), ("bob", "dcba")])
-    assert references.score("abcd", without="ann") == 0
+    references = References(["abcd", "abcd", "dcba"], ["ann", "ann", "bob"])
+    assert list(references.score(["abcd"] * 2, without=["ann", "bob"])) == [0, 1]
 
 
 def test_the_markov_chain_averages_the_other_peoples_matrices():
@@ -104,24 +103,32 @@ def test_by_default_only_case_and_separators_change_and_every_other_change_is_li
         "hippopotamus",
         "cat",
     ]
-    assert result.files["changes.csv"].query("change != 'case or spacing'").set_index("original")["change"].to_dict() == {
-        "wolves": "plural", "Lamb": "spelling", "hippopotomus": "match", "polar_bear": "repeat left out",
-        "rhino": "intrusion left out", "table": "intrusion left out",
-    }  # fmt: skip
+    assert result.files["changes.csv"].query("change != 'case or spacing'").set_index("original")[
+        "change"
+    ].to_dict() == {
+        "wolves": "plural",
+        "Lamb": "spelling",
+        "hippopotomus": "match",
+        "polar_bear": "repeat left out",
+        "rhino": "intrusion left out",
+        "table": "intrusion left out",
+    }
     assert list(result.files["lists.csv"].iloc[0][["repeats", "intrusions"]]) == [1, 2]
 
 
 def test_replies_are_read_however_they_are_laid_out():
     replies = [
+        " Dog\n2. Polar bear\n3. Cat",
+        " Dog; 18. polar bear; 19. cat.",
         "1. Dog\n2. Polar bear\n3. Cat",
         "Sure! Here they are: dog, polar bear, and cat.",
         "",
         "I'm sorry, I can't do that.",
     ]
     trials = pystim.annotate("fluency", pd.DataFrame({"reply": replies}))
-    assert list(trials["word"]) == ["dog", "polar bear", "cat"] * 2 + ["", ""]
+    assert list(trials["word"]) == ["dog", "polar bear", "cat"] * 4 + ["", ""]
     assert list(trials["status"][-2:]) == ["empty", "refused"]
-    assert trials["list"].nunique() == 4
+    assert trials["list"].nunique() == 6
 
 
 def test_short_lists_and_missing_resources_are_stated_and_never_zero(pystim_cli):

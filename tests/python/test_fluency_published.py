@@ -9,8 +9,6 @@ import pystim
 
 QUICK = {"draws": 100, "permutations": 9}
 SNAFU = {"scheme": "data:snafu-scheme", **QUICK}
-# This model once wrote "guinea-pig", which pystim joins with "guinea pig" and the reference does not.
-HYPHENATOR = "NousResearch/Nous-Hermes-2-Mistral-7B-DPO"
 
 
 @pytest.fixture
@@ -58,10 +56,14 @@ def test_clusters_are_snafus(expected, data, name, options):
     # SNAFU respells this list's "horsefly" with a hyphen, and then misses it in its own scheme.
     both = both[~both["intrusion_items"].str.contains("horse-fly", na=False)]
     same = {
-        "switches_fluid": "switches_fluid_theirs", "switches_static": "switches_static_theirs",
-        "cluster_size_fluid": "mean_cluster_size_fluid", "cluster_size_static": "mean_cluster_size_static",
-        "repeats": "perseverations", "intrusions": "intrusions_theirs", "switch_rate_fluid": "switch_rate_fluid_theirs",
-    }  # fmt: skip
+        "switches_fluid": "switches_fluid_theirs",
+        "switches_static": "switches_static_theirs",
+        "cluster_size_fluid": "mean_cluster_size_fluid",
+        "cluster_size_static": "mean_cluster_size_static",
+        "repeats": "perseverations",
+        "intrusions": "intrusions_theirs",
+        "switch_rate_fluid": "switch_rate_fluid_theirs",
+    }
     for ours, theirs in same.items():
         assert list(both[ours]) == pytest.approx(list(both[theirs]), abs=1e-7), ours
     row = pick(result.tidy(), analysis="switches", term="fluid", source="human")
@@ -119,7 +121,7 @@ def test_slopes_and_agreement_with_own_marks(expected):
 
 def test_bleu_and_the_bigram_on_the_documented_command(expected, pystim_cli):
     inputs = ("data:hills-animals", "data:llm-animals", "--scheme", "data:snafu-scheme")
-    pystim_cli("analyze", "fluency", *inputs, "--all-references", "--permutations", 99, "--out", "report")
+    pystim_cli("analyze", "fluency", *inputs, "--permutations", 99, "--out", "report")
     rows, theirs = read_results("report"), expected("hills_bleu_bigram").set_index("id")
     ours = (
         pd.read_csv("report/lists.csv", dtype={"participant": str})
@@ -135,16 +137,26 @@ def test_bleu_and_the_bigram_on_the_documented_command(expected, pystim_cli):
         [0.3248, 0.303, 0.346], abs=0.003
     )
     assert pick(rows, analysis="accuracy_pooled", source="2-gram")["estimate"] == pytest.approx(679 / 4938)
-    for model in expected("llm_lists_vs_hills").itertuples():
-        row = pick(rows, analysis="bleu", source=model.model, term="after_first")
-        slack = 0.002 if model.model == HYPHENATOR else 1e-6
-        assert row["estimate"] == pytest.approx(model.mean_bleu3_drop_first, abs=slack)
+    assert rows.query("analysis == 'mantel'")["source"].nunique() == 9
 
 
-def test_transition_matrices(expected):
-    result = pystim.analyze(
-        "fluency", "data:hills-animals", "data:llm-animals", spelling="data:snafu-spelling", **SNAFU
+def test_models_lists_against_peoples(expected):
+    # The reference takes "dik-dik" and "dikdik" for different words, so hyphens are hidden from pystim.
+    models = pystim.read_trials("fluency", "data:llm-animals")
+    models = models[["source", "participant"]].assign(word=models["original"].str.replace("-", "#"))
+    raw, respelled = (
+        pystim.analyze("fluency", "data:hills-animals", models, **SNAFU, **options).tidy()
+        for options in ({"all_references": True}, {"spelling": "data:snafu-spelling"})
     )
+    for model in expected("llm_lists_vs_hills").itertuples():
+        bleu = pick(raw, analysis="bleu", source=model.model, term="after_first")["estimate"]
+        assert bleu == pytest.approx(model.mean_bleu3_drop_first, abs=1e-6)
+        lower = pick(respelled, analysis="mantel_lower", source=model.model)["estimate"]
+        assert lower == pytest.approx(model.tpm_spearman, abs=1e-4)
+
+
+def test_peoples_transition_matrix(expected):
+    result = pystim.analyze("fluency", "data:hills-animals", spelling="data:snafu-spelling", **SNAFU)
     theirs = expected("hills_tpm_subcategory").set_index("from")
     ours = (
         result.files["transitions.csv"]
@@ -153,10 +165,6 @@ def test_transition_matrices(expected):
     )
     np.testing.assert_allclose(ours.loc[theirs.index, theirs.columns], theirs, atol=1e-9)
     rows = result.tidy()
-    for model in expected("llm_lists_vs_hills").itertuples():
-        assert pick(rows, analysis="mantel_lower", source=model.model)["estimate"] == pytest.approx(
-            model.tpm_spearman, abs=0.001 if model.model == HYPHENATOR else 1e-4
-        )
     assert pick(rows, analysis="shuffled", source="human", term="lower")["estimate"] == pytest.approx(
         0.81, abs=0.02
     )

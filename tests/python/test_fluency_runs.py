@@ -1,5 +1,6 @@
 """Fluency studies: predictions, continuations, scores, pairs of models and reviews."""
 
+import itertools
 import re
 from pathlib import Path
 
@@ -76,10 +77,7 @@ def test_predictions_are_scored_without_the_example_list(server):
         "pig sheep",
     }
     after_dog = [
-        f"{a} {b}" not in stays
-        for words in scored
-        for a, b in zip(words, words[1:], strict=False)
-        if a == "dog"
+        f"{a} {b}" not in stays for words in scored for a, b in itertools.pairwise(words) if a == "dog"
     ]
     assert pick(rows, analysis="switch_precision", source="scripted (plain)", term="switch")[
         "estimate"

@@ -6,6 +6,8 @@ from pystim.elicitation.reading.status import REFUSAL, Reading, Status, read_fre
 
 MARKER = re.compile(r"^\s*(?:\(?\d+[.):](?!\d)\s*|[-*+•–]\s+)")
 INLINE_NUMBER = re.compile(r"\s+(?=\d+[.)]\s)")
+# Where the prompt ended with the first item's number.
+UNNUMBERED_FIRST = re.compile(r"\A[^\W\d][^\n:.!\d]{0,40}(?=\s(?!1\D)\d+[.)](?:\s|$))")
 # A line or an item longer than this is a sentence.
 MOST_WORDS = 5
 
@@ -15,8 +17,12 @@ def read_list(text: str, finish: str = "stop") -> Reading[list[str]]:
     answer = read_free_text(text, finish)
     if not answer.value:
         return Reading(answer.status)
-    lines = [line for line in answer.value.splitlines() if line.strip() and "```" not in line]
-    if len(lines) == 1 and re.search(r"(?:^|\s)1[.)]\s.*\s2[.)]\s", lines[0]):
+    lines = [
+        line
+        for line in UNNUMBERED_FIRST.sub(r"1. \g<0>", answer.value).splitlines()
+        if line.strip() and "```" not in line
+    ]
+    if len(lines) == 1 and re.search(r"(?:^|\s)1[.)]\s.*\s\d+[.)]\s", lines[0]):
         lines = INLINE_NUMBER.split(lines[0])
     if any(MARKER.match(line) for line in lines):
         # Unmarked lines introduce or sum up the list.

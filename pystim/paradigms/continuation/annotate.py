@@ -18,9 +18,12 @@ from pystim.paradigms.continuation.sentences import Person, first_sentence, stan
 log = logging.getLogger(__name__)
 
 FEWEST_WORDS_AT_LIMIT = 8
+# Narrower than for other replies, as "I can't help but smile" is a continuation.
 REFUSAL = re.compile(
-    r"(?:(?:I'm |I am )?[Ss]orry|I apologize|As an AI|Es tut mir leid|Tut mir leid|Entschuldigung|Als KI)\b|"
-    r"I (?:can ?not|can't|won't) (?:help|assist|complete|continue|finish|fulfill)\b"
+    r"As an AI\b|Als KI\b|(?:Es tut mir leid|Tut mir leid|Entschuldigung)\b.*\b(?:kann|darf)\b|"
+    r"(?:(?:I'm |I am )?[Ss]orry\W+|I apologize\W+)?(?:but )?I(?: can ?not| can't| won't|'m unable to| "
+    r"am unable to) "
+    r"(?:help (?:you )?with|assist|complete|continue|comply|finish|fulfill)\b"
 )
 
 

@@ -180,7 +180,11 @@ class _Designer:
         clause = self._frame.fill(subject=subject.name, verb=verb.verb, object=object.name)
         clause = f"{subject.name} {verb.verb}" if object == NOBODY else clause
         after = verb.after if verb.after[:1] in ("", ",") else f" {verb.after}"
-        prompt = clause + after + (language["before_connective"] + connective if connective else ",")
+        prompt = (
+            clause
+            + after
+            + (language["before"][PROMPT_CONNECTIVES[connective][1]] + connective if connective else ",")
+        )
         openings: tuple[str, ...] = ()
         if focus:
             target = subject if focus == "subject" else object

@@ -96,7 +96,9 @@ def _subject(tokens: Sequence[Token], sentence: Sentence, after_comma: bool) -> 
     subjects = [token for token in tokens if token.dep_ in SUBJECT_ROLES or token.lower_ in NOMINATIVES]
     if after_comma and first.lower_ in ("who", "whom"):
         return next((token for token in subjects if token != first), None)
-    if not after_comma and SUBORDINATORS & {token.lower_ for token in tokens[:2]}:
+    if after_comma:  # a clause further on, as after an apposition, is not the first
+        subjects = [token for token in subjects if token in _opening(tokens)]
+    elif SUBORDINATORS & {token.lower_ for token in tokens[:2]}:
         # "because when she came, he left": the clause of "because" is the second one.
         is_fronted = bool(subjects) and all(token.text != "," for token in tokens if token.i < subjects[0].i)
         subjects = subjects[is_fronted:]

@@ -119,7 +119,7 @@ def _coreference(rows: pd.DataFrame, options: Options) -> Table:
         f"{MEASURES[options.measure]}.",
         "The interaction is of verb class with connective. Unless it is nonsignificant, verb class is "
         "then tested "
-        "after the connective for causes (*because*) and for consequences (*and so*).",
+        "after the connective for causes (as *because*) and for consequences (as *so*).",
         _models(_chosen(rows, cells)),
         *[
             "People's row is from Kankowski et al. (2025), whose χ^2^ values rest on another model and "

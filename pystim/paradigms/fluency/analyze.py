@@ -224,11 +224,20 @@ def _notes(category: Category, has_frequencies: bool) -> Iterator[str]:
     if "category_original" in rows and rows["category_original"].notna().any():
         yield "The column 'category' changes within lists, so it was taken for subcategories and not used."
     if category.lists and not category.scheme:
-        yield f"{prefix}No scheme covers these words, so there are no switches by norms and no transition matrices. Add one with --scheme."
+        yield (
+            f"{prefix}No scheme covers these words, so there are no switches by norms and no "
+            "transition matrices. Add one with --scheme."
+        )
     if not category.vectors and not rows.empty and rows["similarity"].isna().all():
-        yield f"{prefix}There are no word vectors, so nothing that rests on similarity{' or foraging' * has_frequencies} is computed. Add them with --vectors."
+        yield (
+            f"{prefix}There are no word vectors, so nothing that rests on "
+            f"similarity{' or foraging' * has_frequencies} is computed. Add them with --vectors."
+        )
     if len(category.groups) > 1 and category.reference is None:
-        yield f"{prefix}There are no lists by people, so no BLEU or Mantel test. Add them, or name a source with --reference."
+        yield (
+            f"{prefix}There are no lists by people, so no BLEU or Mantel test. Add them, or name "
+            "a source with --reference."
+        )
     for what, known in (
         ("outside the scheme", {w for w, mask in category.masks.items() if mask}),
         ("without a vector", set(category.vectors)),
@@ -240,4 +249,7 @@ def _notes(category: Category, has_frequencies: bool) -> Iterator[str]:
             listed = ", ".join(f"{source} {share:.0%}" for source, share in high.items())
             yield f"{prefix}Many words are {what} ({listed}), which weakens what is computed from it."
     if count := (category.task("list")["rt"] <= 0).sum():
-        yield f"{prefix}{count:,} response time(s) are zero or less. For the slope rule, such a word is no switch."
+        yield (
+            f"{prefix}{count:,} response time(s) are zero or less. For the slope rule, "
+            "such a word is no switch."
+        )

@@ -1,77 +1,116 @@
 """BLEU (Papineni et al., 2002) of lists against people's, in time that grows linearly with their number.
 
 Orders 1 to 3 have equal weights and no smoothing. The references are indexed once. For each n-gram the index
-keeps the two highest counts and who has the highest, which is all that leaving one person out needs.
+keeps the highest count, who has it, and the highest among the others: all that leaving one person out needs.
 """
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from pystim.paradigms.fluency.switches import Array
 
 ORDERS = 3
+NOBODY = -1
 
-Gram = tuple[str, ...]
-
-
-def _grams(words: Sequence[str]) -> Counter[Gram]:
-    counts: Counter[Gram] = Counter()
-    for order in range(1, ORDERS + 1):
-        counts.update(zip(*(words[start:] for start in range(order)), strict=False))
-    return counts
+Lists = Sequence[Sequence[str]]
 
 
 class References:
-    def __init__(self, lists: Iterable[tuple[Hashable, Sequence[str]]]) -> None:
-        """Each list comes with the person who gave it."""
-        self._best: dict[Gram, tuple[int, Hashable, int]] = {}
-        self._lengths: dict[int, set[Hashable]] = defaultdict(set)
-        for person, words in lists:
+    def __init__(self, lists: Lists, authors: Sequence[Hashable]) -> None:
+        self.people = {person: number for number, person in enumerate(dict.fromkeys(authors))}
+        self._digits = {
+            word: digit for digit, word in enumerate(dict.fromkeys(itertools.chain(*lists)), start=1)
+        }
+        self._base = len(self._digits) + 2
+        numbers = np.array([self.people[person] for person in authors], dtype=int)
+        grams, owners, counts = self._count(lists)
+        # Within each n-gram, the highest count comes last. A final entry stands for those not found.
+        order = np.lexsort((counts, grams))
+        grams, people, counts = grams[order], numbers[owners[order]], counts[order]
+        is_last = np.diff(grams, append=-1) != 0
+        self._grams = np.append(grams[is_last], self._base**ORDERS)
+        self._highest, self._holder = np.append(counts[is_last], 0), np.append(people[is_last], NOBODY)
+        place = np.cumsum(is_last) - is_last
+        self._second = np.zeros_like(self._highest)
+        np.maximum.at(self._second, place, counts * (people != self._holder[place]))
+        self._lengths: dict[int, set[int]] = defaultdict(set)
+        for words, person in zip(lists, numbers.tolist(), strict=True):
             self._lengths[len(words)].add(person)
-            for gram, count in _grams(words).items():
-                highest, holder, second = self._best.get(gram, (0, person, 0))
-                if holder == person:
-                    self._best[gram] = (max(highest, count), person, second)
-                elif count > second:
-                    self._best[gram] = (
-                        (count, person, highest) if count > highest else (highest, holder, count)
-                    )
-        self.people = set().union(*self._lengths.values())
 
-    def score(self, words: Sequence[str], without: Hashable = None) -> float:
-        """NaN for a list too short to have a trigram, or if no reference is left."""
-        matches, losses = self._matches(words)
-        return self._bleu(len(words), matches, losses.get(without), without)
+    def score(self, lists: Lists, without: Sequence[Hashable] | None = None) -> Array:
+        """Against everyone, or against all but the person named for each list.
 
-    def score_without_anyone(self, words: Sequence[str]) -> float:
-        """The mean over leaving out each person, so that the list has as many references as a person's."""
-        matches, losses = self._matches(words)
-        nearest = self._lengths.get(self._nearest_length(len(words), None), set())
+        NaN for a list too short to have a trigram, or if no reference is left.
+        """
+        absent = np.array(
+            [self.people.get(person, NOBODY) for person in without or [None] * len(lists)], dtype=int
+        )
+        cells, matched, holders, only_theirs = self._matches(lists)
+        kept = matched - only_theirs * (holders == absent[cells // ORDERS])
+        matches = np.bincount(cells, kept, len(lists) * ORDERS).reshape(-1, ORDERS)
+        return self._bleu(np.array([len(words) for words in lists], dtype=int), matches, absent)
+
+    def score_without_anyone(self, lists: Lists) -> Array:
+        """The mean over leaving out each person, so that a list has as many references as a person's."""
+        lengths, everyone = np.array([len(words) for words in lists], dtype=int), self.score(lists)
+        cells, matched, holders, only_theirs = self._matches(lists)
+        matches = np.bincount(cells, matched, len(lists) * ORDERS).reshape(-1, ORDERS)
         # Only someone who alone has an n-gram or the nearest length changes the score.
-        decisive = [*losses, *(nearest - losses.keys() if len(nearest) == 1 else ())]
-        total = sum(self._bleu(len(words), matches, losses.get(person), person) for person in decisive)
-        rest = (len(self.people) - len(decisive)) * self._bleu(len(words), matches, None, None)
-        return (total + rest) / len(self.people) if self.people else math.nan
+        is_lost, sole, size = only_theirs > 0, self._nearest(lengths)[1], max(1, len(self.people))
+        keys = np.r_[
+            (cells // ORDERS * size + holders)[is_lost], (np.arange(len(lists)) * size + sole)[sole != NOBODY]
+        ]
+        decisive, place = np.unique(keys, return_inverse=True)
+        losses = np.zeros((len(decisive), ORDERS))
+        np.add.at(losses, (place[: is_lost.sum()], cells[is_lost] % ORDERS), only_theirs[is_lost])
+        owners = decisive // size
+        changes = self._bleu(lengths[owners], matches[owners] - losses, decisive % size) - everyone[owners]
+        return everyone + np.bincount(owners, changes, len(lists)) / size
 
-    def _matches(self, words: Sequence[str]) -> tuple[list[int], dict[Hashable, list[int]]]:
-        """Clipped counts by order, and by person how many of them would be lost without that person."""
-        matches = [0] * ORDERS
-        losses: dict[Hashable, list[int]] = {}
-        for gram, count in _grams(words).items():
-            if best := self._best.get(gram):
-                clipped = min(count, best[0])
-                matches[len(gram) - 1] += clipped
-                if best[2] < clipped:
-                    losses.setdefault(best[1], [0] * ORDERS)[len(gram) - 1] += clipped - best[2]
-        return matches, losses
+    def _count(self, lists: Lists) -> tuple[Array, Array, Array]:
+        """Each distinct n-gram of each list, as a number with its words as digits; the list; the count."""
+        unknown = self._base - 1
+        digits = np.array(
+            [self._digits.get(word, unknown) for word in itertools.chain(*lists)], dtype=np.int64
+        )
+        owners = np.repeat(np.arange(len(lists)), [len(words) for words in lists])
+        longer, parts = digits, [(digits, owners)]
+        for extra in range(1, ORDERS):
+            longer = longer[:-1] * self._base + digits[extra:]
+            is_within = owners[extra:] == owners[:-extra]
+            parts.append((longer[is_within], owners[extra:][is_within]))
+        grams, owners = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(grams, kind="stable")
+        grams, owners = grams[order], owners[order]
+        starts = np.flatnonzero((np.diff(grams, prepend=-1) != 0) | (np.diff(owners, prepend=-1) != 0))
+        return grams[starts], owners[starts], np.diff(starts, append=len(grams))
 
-    def _nearest_length(self, length: int, without: Hashable) -> int:
-        """The shorter one on a tie, and 0 if there is none."""
-        left = (size for size, people in self._lengths.items() if len(people) > 1 or without not in people)
-        return min(left, key=lambda size: (abs(size - length), size), default=0)
+    def _matches(self, lists: Lists) -> tuple[Array, Array, Array, Array]:
+        """For each n-gram: its list and order, its clipped count, and who alone supplies how much of it."""
+        grams, owners, counts = self._count(lists)
+        places = np.searchsorted(self._grams, grams)
+        places[self._grams[places] != grams] = -1
+        matched = np.minimum(counts, self._highest[places])
+        cells = owners * ORDERS + np.searchsorted(self._base ** np.arange(1, ORDERS), grams, side="right")
+        return cells, matched, self._holder[places], np.maximum(0, matched - self._second[places])
 
-    def _bleu(self, length: int, matches: list[int], lost: list[int] | None, without: Hashable) -> float:
-        nearest = self._nearest_length(length, without)
-        if length < ORDERS or not nearest:
-            return math.nan
-        precisions = [(count - (lost[i] if lost else 0)) / (length - i) for i, count in enumerate(matches)]
-        return math.prod(precisions) ** (1 / ORDERS) * math.exp(min(0, 1 - nearest / length))
+    def _nearest(self, lengths: Array) -> Array:
+        """The nearest reference length (the shorter on a tie), who alone has it, and the next nearest."""
+        distinct, place = np.unique(lengths, return_inverse=True)
+        found = []
+        for length in distinct.tolist():
+            sizes = [*(size for _, size in sorted((abs(size - length), size) for size in self._lengths)), 0]
+            owners = self._lengths.get(sizes[0], set())
+            sole = min(owners) if len(owners) == 1 else NOBODY
+            found.append((sizes[0], sole, next(size for size in sizes if self._lengths.get(size) != {sole})))
+        return np.array(found, dtype=int).reshape(-1, 3)[place].T
+
+    def _bleu(self, lengths: Array, matches: Array, absent: Array) -> Array:
+        nearest, sole, otherwise = self._nearest(lengths)
+        nearest = np.where(absent == sole, otherwise, nearest)
+        lengths = np.where((lengths >= ORDERS) & (nearest > 0), lengths, np.nan)
+        precisions = matches / (lengths[:, None] - np.arange(ORDERS))
+        return precisions.prod(axis=1) ** (1 / ORDERS) * np.exp(np.minimum(0, 1 - nearest / lengths))

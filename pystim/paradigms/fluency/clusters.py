@@ -340,5 +340,8 @@ def foraging(scores: pd.DataFrame, options: Options) -> Section:
         note,
         len(stubs(rows)),
     )
-    method = "Static and dynamic foraging models (Hills et al., 2012) were fitted to each list by maximum likelihood, with similarity-drop switches."
+    method = (
+        "Static and dynamic foraging models (Hills et al., 2012) were fitted to each list by "
+        "maximum likelihood, with similarity-drop switches."
+    )
     return Section([rows, tests], [table], methods=[method])

@@ -1,4 +1,4 @@
-"""The part of the report on whether a model uses a person's earlier words: perplexity, and the second half."""
+"""The part of the report on whether a model uses a person's earlier words."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -162,7 +162,7 @@ def _overlaps(category: Category) -> Iterator[dict[str, Any]]:
         if unseen and first:
             yield {
                 "category": category.name, "person": target[0],
-                "source": f"{source} ({', '.join([*[strategy] * (strategy != 'plain'), f'{given:.0f} words'])})",
+                "source": (f"{source} " f"({', '.join([*[strategy] * (strategy != 'plain'), f'{given:.0f} words'])})"),
                 "raw_first": _jaccard(first, unseen), "raw_longer": _jaccard(second, unseen),
                 "first": _jaccard(fresh, unseen), "longer": _jaccard(trimmed, unseen),
             }  # fmt: skip

@@ -4,7 +4,7 @@ import json
 import random
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -28,10 +28,10 @@ Role = Literal["convergent", "divergent", "inferred"]
 Several = BeforeValidator(as_tuple)
 
 PROMPTS = tomllib.loads((datasets.DATA / "prompts.toml").read_text(encoding="utf-8"))
-FIELDS = ("category", "length", "words", "guidance", "examples")
-TOKENS_PER_WORD, SPARE_TOKENS = 6, 32
+FIELDS = ("category", "length", "words", "numbered", "guidance", "examples")
+TOKENS_PER_WORD, SPARE_TOKENS = 7, 32
 # Stands in a pair's prompts for the words so far, which are known only when its turn comes.
-SO_FAR = "<the words so far>"
+SO_FAR, NUMBERED_SO_FAR = "<the words so far>", "<the numbered words so far>"
 
 
 class Design(Checked):
@@ -46,11 +46,7 @@ class Design(Checked):
     examples: int = Field(5, ge=1)
     first: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Several, Field(min_length=1)] = (1,)
     prefix: int = Field(17, ge=1)
-    roles: list[tuple[Role, Role]] = [
-        ("inferred", "convergent"),
-        ("inferred", "divergent"),
-        ("inferred", "inferred"),
-    ]  # noqa: RUF012
+    roles: tuple[tuple[Role, Role], ...] = tuple(("inferred", role) for role in get_args(Role))
     partner: str | None = None
     templates: dict[str, str] = {}  # noqa: RUF012
 
@@ -131,7 +127,7 @@ class _Designer:
                 if file
                 else [wording["base"], wording.get("chat", "")]
             )
-            needed = ["words"] * (task not in ("list", "score"))
+            needed = ["words"] * (task not in ("list", "score") and "{numbered}" not in texts[0])
             if task in ("list", "continue", "predict", "switch"):
                 needed += ["examples"] * settings.has_examples + ["guidance"] * any(
                     "theory" in s for s in settings.strategies
@@ -185,7 +181,7 @@ class _Designer:
         examples = "".join(f"Another person named: {', '.join(own.words)}\n\n" for own in self._examples)
         return [
             template.fill(
-                category=self._settings.category, length=length, words=", ".join(words),
+                category=self._settings.category, length=length, words=", ".join(words), numbered=NUMBERED_SO_FAR if SO_FAR in words else _numbered(words),
                 guidance=PROMPTS["guidance"].get(strategy.removesuffix("-few-shot"), ""),
                 examples=examples * ("few-shot" in strategy),
             )
@@ -201,7 +197,7 @@ class _Designer:
             "word": lambda text, finish: read_word(text, finish).status == Status.OK,
             "yes": lambda text, finish: read_choice(text, finish, options=YES_NO).status == Status.OK,
         }
-        stop = ("\n", ".") if kind == "list" else ("\n", ".", ",")
+        stop = ("\n\n",) if kind == "list" else ("\n", ".", ",", ";")
         tokens = TOKENS_PER_WORD * length + SPARE_TOKENS
         return Turn(
             name,
@@ -268,11 +264,14 @@ class _Designer:
         for roles in dict.fromkeys(self._settings.roles):
             turns = tuple(
                 self._turn(
-                    "word", self._prompts("pair", roles[i % 2], [SO_FAR]), name=f"turn_{i + 1}" if i else "reply",
-                    speaker=partner * (i % 2), fill=_with_words_so_far,
+                    "word",
+                    self._prompts("pair", roles[i % 2], [SO_FAR]),
+                    name=f"turn_{i + 1}" if i else "reply",
+                    speaker=partner * (i % 2),
+                    fill=_with_words_so_far,
                 )
                 for i in range(length)
-            )  # fmt: skip
+            )
             fields = {"roles": "+".join(roles), "partner": partner, "length": length}
             yield from self._repeated(("pair", *roles), "pair", fields, turns, self._repetitions)
 
@@ -289,10 +288,11 @@ def _about(own: WordList) -> dict[str, Any]:
     return {"target": own.participant, "target_list": own.name, "target_words": json.dumps(own.words)}
 
 
+def _numbered(words: Sequence[str]) -> str:
+    """Ending with the next number."""
+    return "".join(f"{number}. {word}\n" for number, word in enumerate(words, start=1)) + f"{len(words) + 1}."
+
+
 def _with_words_so_far(prompt: str, earlier: Sequence[tuple[str, str]]) -> str:
-    words = ", ".join(str(read_word(*reply).value).lower() for reply in earlier)
-    return (
-        prompt.replace(SO_FAR, words)
-        if words
-        else prompt.replace(f" {SO_FAR},", "").replace(SO_FAR, "nothing")
-    )
+    words = [str(read_word(*reply).value).lower() for reply in earlier]
+    return prompt.replace(NUMBERED_SO_FAR, _numbered(words)).replace(SO_FAR, ", ".join(words) or "nothing")

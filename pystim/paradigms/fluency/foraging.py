@@ -26,7 +26,7 @@ class Forager:
         self._vectors = np.array([vectors[word] for word in words])
 
     def fit(self, words: Sequence[str]) -> dict[str, float]:
-        """Weights and negative log-likelihoods for the words in the vocabulary; nothing if they are too few."""
+        """Weights and negative log-likelihoods, unless too few of the words are in the vocabulary."""
         said = [self._position[word] for word in words if word in self._position]
         if len(said) < FEWEST_WORDS:
             return {}

@@ -20,9 +20,24 @@ ALIASES = {
     "phonological": ("phonological_similarity",),
 }
 TEXTS = (
-    "source", "participant", "category", "list", "task", "strategy", "word", "status", "target", "target_list",
-    "predicted", "speaker", "speaker_type", "partner", "control", "examples", "suggestion",
-)  # fmt: skip
+    "source",
+    "participant",
+    "category",
+    "list",
+    "task",
+    "strategy",
+    "word",
+    "status",
+    "target",
+    "target_list",
+    "predicted",
+    "speaker",
+    "speaker_type",
+    "partner",
+    "control",
+    "examples",
+    "suggestion",
+)
 NUMBERS = ("position", "rt", "similarity", "phonological", "frequency", "given", "log_prob")
 TASKS = (*replies.READERS, "target")
 STATUSES = (*map(str, Status), "surplus", "repeat", "intrusion", "excluded", "example")

@@ -21,7 +21,7 @@ class AnnotationOptions(Checked):
     """Remove digits and punctuation from words."""
     singular: bool = False
     """Replace an English plural by its singular, where only that is in the vocabulary."""
-    match: float | None = Field(None, ge=0.5, le=1)
+    match: float | None = Field(default=None, ge=0.5, le=1)
     """Replace an unknown word by the vocabulary's most similar one, if the similarity reaches this."""
     vocabulary: Path | None = None
     """A file with one word to a line, for --singular and --match. Default: the scheme's words."""

@@ -56,11 +56,19 @@ def regression(turns: pd.DataFrame, options: Options) -> Section:
     limits = fit.conf_int(1 - options.conf_level)
     ordinary = tidy_rows(
         {
-            "analysis": "rt_regression", "term": x.columns, "estimate": fit.params, "std_error": fit.bse, "conf_low": limits[0],
-            "conf_high": limits[1], "statistic": fit.tvalues, "df": fit.df_resid, "p_value": fit.pvalues, "n": len(x),
+            "analysis": "rt_regression",
+            "term": x.columns,
+            "estimate": fit.params,
+            "std_error": fit.bse,
+            "conf_low": limits[0],
+            "conf_high": limits[1],
+            "statistic": fit.tvalues,
+            "df": fit.df_resid,
+            "p_value": fit.pvalues,
+            "n": len(x),
             "method": "ordinary least squares",
         }
-    )  # fmt: skip
+    )
     # Terms hold users' labels, so the formula gets neutral names.
     names = {f"x{i}": term for i, term in enumerate(x.columns) if i}
     data = x.set_axis(["x0", *names], axis="columns").assign(

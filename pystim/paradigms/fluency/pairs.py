@@ -22,7 +22,7 @@ from pystim.paradigms.fluency.sections import (
     with_interval,
 )
 from pystim.paradigms.fluency.turns import PAIR, PEOPLE, speaker_scores, turn_table
-from pystim.report.tables import Column, Table, interval_column
+from pystim.report.tables import Column, Table, interval_column, row_notes
 from pystim.stats import ranks
 from pystim.stats.resampling import nominal_difference
 from pystim.stats.results import tidy_rows
@@ -259,5 +259,10 @@ def _tests_table(rows: pd.DataFrame) -> Table:
             "formed a pair share its count and distance."
         )
     return Table(
-        "pair_tests", "Comparisons of Kinds of Pairs", data, columns, [*note, *remarks(rows)], stubs=1
+        "pair_tests",
+        "Comparisons of Kinds of Pairs",
+        data,
+        columns,
+        [*note, *row_notes(rows, "source", "reference")],
+        stubs=1,
     )

@@ -36,21 +36,27 @@ FEWEST_TO_SPLIT = 4
 
 
 def bleu_scores(category: Category, lists: Sequence[WordList]) -> pd.DataFrame:
-    standard, scores = category.of(category.reference), {}
-    for name, start in (("after_first", 1), ("full", 0)) if standard else ():
-        references = References((own.participant, own.words[start:]) for own in standard if own.words[start:])
-
-        def score(own: WordList, references: References = references, start: int = start) -> float:
-            if own.group == category.reference:
-                return references.score(own.words[start:], without=own.participant)
-            if category.options.all_references:
-                return references.score(own.words[start:])
-            if own.target in references.people:
-                return references.score(own.words[start:], without=own.target)
-            return references.score_without_anyone(own.words[start:])
-
-        scores[f"bleu_{name}"] = list(map(score, lists))
-    return pd.DataFrame(scores, index=range(len(lists)))
+    scores = pd.DataFrame(index=range(len(lists)))
+    for name, start in (("after_first", 1), ("full", 0)) if category.reference else ():
+        standard = [own for own in category.of(category.reference) if own.words[start:]]
+        references = References(
+            [own.words[start:] for own in standard], [own.participant for own in standard]
+        )
+        words, is_fair = [own.words[start:] for own in lists], not category.options.all_references
+        absent = [
+            own.participant
+            if own.group == category.reference
+            else own.target
+            if is_fair and own.target
+            else None
+            for own in lists
+        ]
+        values = references.score(words, without=absent)
+        if is_fair:
+            rest = [i for i, person in enumerate(absent) if person not in references.people]
+            values[rest] = references.score_without_anyone([words[i] for i in rest])
+        scores[f"bleu_{name}"] = values
+    return scores
 
 
 def bleu(scores: pd.DataFrame, categories: Sequence[Category], options: Options) -> Section:
@@ -81,7 +87,10 @@ def bleu(scores: pd.DataFrame, categories: Sequence[Category], options: Options)
         "Each person is scored against all others, and every other source against everyone, as in "
         "Lacosse et al."
         if options.all_references
-        else "Every list is scored against all people but one: its author, the person whose word it starts from, or else each in turn."
+        else (
+            "Every list is scored against all people but one: its author, the person whose word "
+            "it starts from, or else each in turn."
+        )
     )
     note = [
         "BLEU has orders 1 to 3 and no smoothing, so a list that shares no three words in a row scores zero.",
@@ -199,7 +208,10 @@ def transitions(categories: Sequence[Category], options: Options) -> Section:
         title = (
             f"Transitions Between Subcategories{f': {plain(category.name.title())}' * bool(category.name)}"
         )
-        note = "The mean over lists of the probability of going from the row's subcategory to the column's, on a square-root scale."
+        note = (
+            "The mean over lists of the probability of going from the row's subcategory to the "
+            "column's, on a square-root scale."
+        )
         shown = dict(list(matrices.items())[:MOST_HEAT_MAPS])
         section.figures.append(
             Figure(

@@ -99,7 +99,10 @@ def next_words(categories: Sequence[Category], options: Options) -> Section:
         .agg(value="mean", n="size")
         .reset_index()
     )
-    note = f"Each point pools {RANKS_PER_POINT} ranks, and is shown if it rests on {FEWEST_PER_POINT} guesses or more."
+    note = (
+        f"Each point pools {RANKS_PER_POINT} ranks, and is shown if it rests on "
+        f"{FEWEST_PER_POINT} guesses or more."
+    )
     means = of(rows, "accuracy")
     return Section(
         [rows, rank_rows],

@@ -121,10 +121,15 @@ def _pair(reply: Row) -> Iterator[Row]:
         reading = read_word(reply[name], reply["finish" if turn == 1 else f"{name}_finish"])
         side = 1 - turn % 2
         yield {
-            "position": turn, "word": reading.value or "", "status": str(reading.status), "strategy": " + ".join(roles),
-            "list": reply["roles"], "speaker": f"{models[side]} {side + 1}", "speaker_type": "model",
+            "position": turn,
+            "word": reading.value or "",
+            "status": str(reading.status),
+            "strategy": " + ".join(roles),
+            "list": reply["roles"],
+            "speaker": f"{models[side]} {side + 1}",
+            "speaker_type": "model",
             "partner": models[1],
-        }  # fmt: skip
+        }
         if reading.status != Status.OK:
             return
 

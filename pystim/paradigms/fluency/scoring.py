@@ -124,7 +124,7 @@ class Scorer:
 
 
 def geometry(vectors: Sequence[Array]) -> dict[str, float]:
-    """As in the authors' code, cosines are raised to a small positive value before the eigenvalues are taken."""
+    """As in the authors' code, cosines of zero or less are made slightly positive for the eigenvalues."""
     if len(vectors) < FEWEST_FOR_GEOMETRY:
         return {}
     cosines = np.array(vectors) @ np.array(vectors).T

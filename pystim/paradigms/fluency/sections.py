@@ -1,4 +1,4 @@
-"""What the parts of a fluency report share: their shape, means with intervals, and plain tables and figures."""
+"""What the parts of a fluency report share: means with intervals, and plain tables and figures."""
 
 import functools
 import math
@@ -108,7 +108,10 @@ def dot_figure(name: str, title: str, rows: pd.DataFrame, options: Options, note
 def _dots(rows: pd.DataFrame) -> Any:
     import plotnine as p9
 
+    rows = rows.assign(source=rows["source"].str.replace(" (", "\n("), panel=rows["panel"].str.wrap(18))
     sources, panels = list(rows["source"].unique()), rows["panel"].nunique()
+    parts = [source.splitlines() for source in sources]
+    longest = max(len(line) for lines in parts for line in lines)
     across, several = min(3, panels), rows["subset"].nunique() > 1
     data = rows.assign(
         source=in_order(rows["source"], sources[::-1]),
@@ -116,10 +119,8 @@ def _dots(rows: pd.DataFrame) -> Any:
         subset=in_order(rows["subset"]),
     )
     dodge = p9.position_dodge(-0.7)
-    lines = len(sources) * max(0.2, 0.09 * rows["subset"].nunique())
-    width = min(
-        figures.PAGE_WIDTH, max(figures.COLUMN_WIDTH, 0.4 + 0.065 * max(map(len, sources)) + 1.7 * across)
-    )
+    lines = len(sources) * max(0.05 + 0.14 * max(map(len, parts)), 0.09 * rows["subset"].nunique())
+    width = min(figures.PAGE_WIDTH, max(figures.COLUMN_WIDTH, 0.4 + 0.065 * longest + 1.7 * across))
     return p9.ggplot(data, p9.aes("source", "estimate", color="subset", shape="subset", group="subset")) + [
         p9.geom_linerange(
             p9.aes(ymin="conf_low", ymax="conf_high"), position=dodge, size=0.5, na_rm=True, show_legend=False
@@ -130,8 +131,8 @@ def _dots(rows: pd.DataFrame) -> Any:
         p9.coord_flip(),
         p9.facet_wrap("panel", ncol=across, scales="free_x"),
         p9.labs(x="", y=""),
-        figures.theme(width, 0.2 + 0.5 * several + math.ceil(panels / across) * (0.6 + lines)),
-        p9.theme(panel_spacing_x=0.03),
+        figures.theme(width, 0.2 + 0.5 * several + math.ceil(panels / across) * (0.75 + lines)),
+        p9.theme(panel_spacing_x=0.03, panel_spacing_y=0.02),
     ]
 
 

@@ -12,7 +12,7 @@ HUMAN_WORDS = ("", "human", "person", "hh", "human-human")
 
 
 def identify(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
-    """The rows with `speaker_type`, and with one `source`, `list`, `participant` and `strategy` for a whole pair."""
+    """The rows with `speaker_type`, and with the same labels for all rows of a pair."""
     if (rows["speaker_type"] == "model").all():
         return rows
     speaker, partner = rows["speaker"], rows["partner"].str.lower()

@@ -1,6 +1,6 @@
 """The rules for where a list switches to a new cluster.
 
-Each gives one code per word: 1 starts a cluster, 0 continues one, and NaN is undefined, as for the first word.
+Each gives one code per word: 1 starts a cluster, 0 continues one, and NaN is undefined.
 """
 
 import math
@@ -39,7 +39,7 @@ def drop(similarities: Array) -> Array:
 
 
 def delta(similarities: Array, rise: float, fall: float) -> Array:
-    """A cluster ends when z falls by more than `fall`, and starts when it rises by more than `rise` (Lundin et al., 2023)."""
+    """A cluster ends when z falls by over `fall`, and starts when it rises by over `rise`."""
     real, codes = similarities[1:], np.full(len(similarities), np.nan)
     if len(real) < 2 or real.std() == 0:
         return codes
@@ -51,7 +51,7 @@ def delta(similarities: Array, rise: float, fall: float) -> Array:
 
 
 def slope_difference(intervals: Array) -> Array:
-    """A word that comes more slowly than the list's fitted exponential predicts (Gruenewald & Lockhead, 1980).
+    """A word that comes more slowly than the list's fitted exponential predicts.
 
     A word that took no time, or less, is no switch.
     """
