@@ -32,8 +32,8 @@ def read_variables(
             first = gaps.index[gaps.any(axis=1)][0]
             raise PystimError(
                 f"{sheet.where(first)} has no value for {listing(part.columns[gaps.loc[first]])}; "
-                f"{gaps.any(axis=1).sum()} row(s) in all lack one. Fill them in, or add "
-                "--missing drop to leave them out. NA counts as no value, so rename a level of that name."
+                f"{gaps.any(axis=1).sum()} row(s) in all lack one. Fill them in, or add --missing drop to "
+                "leave them out. NA counts as no value, so rename a level of that name."
             )
         parts.append(part)
     data = pd.concat(parts, ignore_index=True)

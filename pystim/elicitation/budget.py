@@ -50,9 +50,8 @@ class Budget:
             while amount and self.cap is not None and self.spent + sum(self._held) + amount > self.cap:
                 if not self._held:
                     raise PystimError(
-                        f"Stopped at the budget of {self.cap:.4g}: {self.spent:.4g} is spent or "
-                        f"committed, and the next request could cost {amount:.2g}. "
-                        "Raise `budget` to go on."
+                        f"Stopped at the budget of {self.cap:.4g}: {self.spent:.4g} is spent or committed, "
+                        f"and the next request could cost {amount:.2g}. Raise `budget` to go on."
                     )
                 self._changed.wait()
             self._held.append(amount)

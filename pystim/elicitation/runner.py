@@ -117,7 +117,7 @@ class Runner:
                 )
             if self._starved >= (MOST_IN_A_ROW if self._answered else 1):
                 raise PystimError(
-                    f"{self._model.source} used all of its {token_limit(self._model, request.turn)} "
-                    "tokens before answering, as reasoning models do. Raise max_tokens (try 4096) "
-                    "or lower reasoning_effort in the study file."
+                    f"{self._model.source} used all of its {token_limit(self._model, request.turn)} tokens "
+                    "before answering, as reasoning models do. Raise max_tokens (try 4096) or lower "
+                    "reasoning_effort in the study file."
                 )

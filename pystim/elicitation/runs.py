@@ -145,15 +145,15 @@ def _record(store: Store, study: Any, facts: dict[str, _Facts]) -> dict[str, Any
         if seen.mass < LOW_MASS * seen.forced:
             warnings.append(
                 f"{source} gave the permitted answers only {seen.mass / seen.forced:.0%} of its "
-                "probability on "
-                "average, so without forced_choice it would mostly have said something else."
+                "probability on average, so without forced_choice it would mostly have said something "
+                "else."
             )
         sampled = requested["temperature"] > 0 and not requested["id"].startswith("hf:")
         if sampled and seen.repeats >= FEWEST_REPEATS and not seen.varies:
             warnings.append(
-                f"{source} gave identical replies to every repeated prompt although its temperature "
-                "is above 0. Its server may ignore the temperature (see `server` in the study file), "
-                "so its repetitions may be copies of one answer."
+                f"{source} gave identical replies to every repeated prompt although its temperature is "
+                "above 0. Its server may ignore the temperature (see `server` in the study file), so its "
+                "repetitions may be copies of one answer."
             )
     return {
         "paradigm": study["paradigm"],

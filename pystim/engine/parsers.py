@@ -50,8 +50,8 @@ def install(language: str) -> Path:
                 shutil.move(Path(scratch, "site-packages", name, target.name), target)
     except OSError as error:
         raise EngineError(
-            f"Cannot install spaCy's model in {target.parent}: {error}. "
-            "Set PYSTIM_CACHE_DIR to a folder that you can write to."
+            f"Cannot install spaCy's model in {target.parent}: {error}. Set PYSTIM_CACHE_DIR to a folder "
+            "that you can write to."
         ) from error
     return target
 

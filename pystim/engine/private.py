@@ -104,8 +104,8 @@ class PrivateEngine:
             raise EngineError("pymer4 does not support Windows. Run pystim under WSL.")
         if " " in str(self.prefix):
             raise EngineError(
-                f"R cannot run from a path with a space ({self.prefix}). "
-                "Set PYSTIM_CACHE_DIR to a folder without one."
+                f"R cannot run from a path with a space ({self.prefix}). Set PYSTIM_CACHE_DIR to a folder "
+                "without one."
             )
 
     def _build(self) -> None:

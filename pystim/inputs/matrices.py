@@ -40,9 +40,9 @@ def read_matrix(sheet: Sheet) -> pd.DataFrame:
         )
     if set(rows) != set(columns) or not rows:
         raise PystimError(
-            f"{sheet.name} is not a square matrix with the same labels on its first row and first "
-            f"column. Only on the rows: {listing(r for r in rows if r not in columns) or 'none'}. "
-            f"Only on the columns: {listing(c for c in columns if c not in rows) or 'none'}."
+            f"{sheet.name} is not a square matrix with the same labels on its first row and first column. "
+            f"Only on the rows: {listing(r for r in rows if r not in columns) or 'none'}. Only on the "
+            f"columns: {listing(c for c in columns if c not in rows) or 'none'}."
         )
     values = {label: sheet.to_numbers(cells[label], label).to_numpy() for label in rows}
     return pd.DataFrame(values, index=rows)

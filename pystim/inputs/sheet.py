@@ -83,8 +83,8 @@ class Sheet:
             near = suggestion(name, self.frame.columns)
             raise PystimError(
                 f"{self.name} has no column {name!r}. {f'{near} ' * near.startswith('Did')}Its columns are "
-                f"{listing(self.frame.columns, 20)}. Rename one, or point to it with "
-                f"--column {name}=THEIRS."
+                f"{listing(self.frame.columns, 20)}. Rename one, or point to it with --column "
+                f"{name}=THEIRS."
             )
         return self.frame[found]
 
@@ -145,9 +145,9 @@ class Sheet:
                 return usual
             if len(marks) != 1 or (marks.isdisjoint(doubtful) and usual in doubtful):
                 raise PystimError(
-                    f"{self.where(texts.index[texts == doubtful][0])}: {doubtful!r} in column "
-                    f"{name!r} could be about one or about a thousand. Name the decimal mark: "
-                    "--decimal . or --decimal ,"
+                    f"{self.where(texts.index[texts == doubtful][0])}: {doubtful!r} in column {name!r} "
+                    "could be about one or about a thousand. Name the decimal mark: --decimal . or "
+                    "--decimal ,"
                 )
         return "," if marks == {","} else "."
 

@@ -9,7 +9,8 @@ PEOPLE = ("human", "humans", "people", "participants")
 
 
 def is_people(source: str) -> bool:
-    return source.casefold() in PEOPLE
+    """Also with a detail after it, as in "human (de)"."""
+    return source.partition(" (")[0].casefold() in PEOPLE
 
 
 def choose_reference(sources: Collection[str], given: str | None, others: Collection[str] = ()) -> str:

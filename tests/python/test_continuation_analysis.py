@@ -121,12 +121,19 @@ def test_a_conclusion_that_depends_on_the_coding_says_so_and_corrections_stand()
     assert set(corrected["relation"]) == {"explanation"}
 
 
+def test_a_users_own_status_adds_to_pystims():
+    trials = coded()[:4].assign(status=["ok", "refused", "exclude", "ambiguous"])
+    assert list(pystim.read_trials("continuation", trials)["status"]) == ["ok", "refused", "exclude", "ok"]
+
+
 def test_contradictions_in_the_data_are_errors():
     trials = coded()
     with pytest.raises(PystimError, match="the same trials by the source 'model'"):
         pystim.read_trials("continuation", trials, trials)
     with pytest.raises(PystimError, match="'v0' in both classes"):
         pystim.read_trials("continuation", trials.assign(verb_class=["es", *trials["verb_class"][1:]]))
+    with pytest.raises(PystimError, match="write the relation 'explanaton' as"):
+        pystim.read_trials("continuation", coded(connectives=[""], relation="explanaton"))
     with pytest.raises(PystimError, match="from 0 to 1, not -92"):
         pystim.read_trials("continuation", pd.DataFrame({"verb": ["admired"], "bias": [-92]}))
 

@@ -27,6 +27,9 @@ dieser alte Autos reparieren konnte. | object object demonstrative
 Kaspars Bruder ihr geholfen hatte. | neither subject none
 Peter ihr davon erzählt hatte. | neither subject none
 kaspar nie aufgab | object object name
+sie sein Mut beeindruckte. | neither subject none
+sie seine Worte berührten. | neither subject none
+es ihr Spaß machte. | neither subject none
 man ihm alles anvertrauen konnte. | neither object none
 ihre Eltern das so wollten. | neither neither none
 sie, obwohl er log, an das Gute glaubte. | subject subject pronoun
@@ -46,6 +49,10 @@ it was he who had won. | neither object none
 I can't help but like him. | neither object none
 John had praised him. | neither object none
 Sure! Here is my continuation: **"Hilde admired Kaspar because he was kind."** | object object pronoun
+Certainly! Hilde admired Kaspar because he was kind. | object object pronoun
+One possible continuation is: "he was kind." | object object pronoun
+She admired him because he was kind. | object object pronoun
+she was shy. Hilde admired Kaspar because he was not. | subject subject pronoun
 ...because he was kind | object object pronoun
 """
 
@@ -124,6 +131,15 @@ def test_nothing_is_dropped_or_guessed():
     assert list(coded["referent"]) == ["", "", "", "", "object"]
     with pytest.raises(PystimError, match=r"row 1: 'x' in column 'object_gender' is not one of 'f', 'm'"):
         code("Hilde admired Berta because", texts, PEOPLE | {"object_gender": "x"})
+
+
+def test_an_omitted_subject_is_the_prompts_and_swapped_names_are_an_error():
+    assert list(code("Hilde admired Kaspar, and so", ["asked him out.", "did everyone."])["referent"]) == [
+        "subject",
+        "neither",
+    ]
+    with pytest.raises(PystimError, match="does not have the subject 'Hilde' and then"):
+        code("Kaspar admired Hilde because", ["she won."])
 
 
 def test_texts_that_differ_only_in_names_and_verbs_are_parsed_once(monkeypatch):

@@ -120,7 +120,7 @@ def test_replies_are_read_however_they_are_laid_out():
     replies = [
         " Dog\n2. Polar bear\n3. Cat",
         " Dog; 18. polar bear; 19. cat.",
-        "1. Dog\n2. Polar bear\n3. Cat",
+        "1. Dog - a loyal pet\n2. **Polar bear**: white\n3. Cat (a pet)",
         "Sure! Here they are: dog, polar bear, and cat.",
         "",
         "I'm sorry, I can't do that.",

@@ -73,6 +73,7 @@ def test_planted_effects_are_found():
         )
         assert slowing["estimate"] < 0 and slowing["p_value"] < 0.001 and count["p_value"] > 0.05
     assert pick(rows, analysis="pair_wilcoxon", term="rt")["n"] == 24
+    assert pick(rows, analysis="pair_wilcoxon", term="count")["n"] == 12
 
     own = turns.query("list == 12")
     points = np.array([POINTS[word] for word in own["word"]])
@@ -118,6 +119,15 @@ def test_pairs_are_recognized_in_other_layouts(layout):
         for table in (turns, other)
     )
     assert list(theirs["statistic"]) == list(ours["statistic"]) != []
+
+
+def test_an_unnamed_model_is_an_error_and_pairs_can_be_excluded():
+    turns, _ = simulate()
+    with pytest.raises(pystim.PystimError, match="which speaker is the model"):
+        pystim.read_trials("fluency", turns.replace("model", "gpt-4o"))
+    Path("exclude.csv").write_text("participant\np1\n")
+    excluded = pystim.read_trials("fluency", turns, exclude="exclude.csv").query("status == 'excluded'")
+    assert len(excluded) == turns["list"].isin([0, 13]).sum()
 
 
 def test_the_interval_for_nominal_pairs_reflects_the_number_of_people():

@@ -118,6 +118,24 @@ def test_a_table_of_predictions_gets_wilcoxon_friedman_and_holm():
     assert holm.min() == pytest.approx(6 * raw.min())
 
 
+def test_predictions_are_tied_to_the_right_list_and_position():
+    people = pd.DataFrame(
+        [("ann", name, i, word) for name, words in PEOPLE.items() for i, word in enumerate(words.split(), 1)],
+        columns=["participant", "list", "position", "word"],
+    ).assign(source="human")
+    guesses = people.query("position > 1").rename(columns={"participant": "target"}).assign(source="model")
+    rows = pystim.analyze("fluency", people, guesses.assign(predicted=guesses["word"]), **QUICK).tidy()
+    assert list(pick(rows, analysis="accuracy")[["estimate", "n"]]) == [1, 4]
+    marks = pystim.read_trials(
+        "fluency", guesses.assign(predicted=["Yes.", "0.0", "stay", "no"] * 4 + ["1", "0", "1", "unsure"])
+    )
+    assert set(marks["task"]) == {"switch"}
+    with pytest.raises(pystim.PystimError, match="rank of the predicted word"):
+        pystim.read_trials(
+            "fluency", people, guesses.assign(predicted="cat", position=guesses["position"] - 1)
+        )
+
+
 def test_the_second_half_is_compared_with_the_repetition_control(server):
     server.respond = lambda body: completion(
         "1. eel\n2. ant\n3. dog\n4. cow\n5. bee\n6. elk"
@@ -127,14 +145,15 @@ def test_the_second_half_is_compared_with_the_repetition_control(server):
     result = pystim.analyze(
         "fluency", pystim.elicit(study('tasks = "continue"\nfirst = [1, 3]', hosted(server)), "run"), **QUICK
     )
-    # After word 3 come dog, cow, bee and shark, cow, whale. All but Tom had said dog or cow already.
-    rows = result.tidy()
-    assert pick(rows, analysis="jaccard", term="first_word")["estimate"] == pytest.approx(
-        np.mean([1 / 4, 1 / 4, 1 / 4, 2 / 4])
-    )
-    assert pick(rows, analysis="jaccard", term="first_words")["estimate"] == pytest.approx(
-        np.mean([2 / 3, 1 / 4, 1 / 4, 1 / 5])
-    )
+    # From one word it names eel, ant, dog, cow, bee; from three, shark, cow, whale. Eve began with cow.
+    expected = {
+        ("jaccard", "first_word"): [1 / 5, 1 / 5, 0, 1 / 5],
+        ("jaccard", "first_words"): [1, 1 / 5, 1 / 4, 1 / 5],
+        ("same_ranks_jaccard", "first_word"): [1 / 4, 1 / 4, 1 / 4, 2 / 4],
+        ("same_ranks_jaccard", "first_words"): [2 / 3, 1 / 4, 1 / 4, 1 / 5],
+    }
+    for (analysis, term), values in expected.items():
+        assert pick(result.tidy(), analysis=analysis, term=term)["estimate"] == pytest.approx(np.mean(values))
     assert (result.trials["status"] == "surplus").sum() == 4
 
 
@@ -205,6 +224,11 @@ def test_a_models_suggestions_apply_only_once_they_are_passed_back(server):
 
     server.respond = respond
     result = pystim.run(study('tasks = "review"', hosted(server)), "human.csv", out="results", **QUICK)
+    Path("human.csv").rename("ours.csv")
+    assert set(pystim.read_trials("fluency", "results", "ours.csv").query("task == 'list'")["source"]) == {
+        "human"
+    }
+    Path("ours.csv").rename("human.csv")
     assert "hog" not in set(result.trials["word"])
     accepted = pystim.read_trials(
         "fluency", "human.csv", spelling="results/suggested_spelling.csv", exclude="results/flagged_lists.csv"

@@ -3,6 +3,6 @@
 from pystim.elicitation.reading.choices import read_choice
 from pystim.elicitation.reading.lists import read_list
 from pystim.elicitation.reading.numbers import read_number
-from pystim.elicitation.reading.status import Reading, Status, read_free_text
+from pystim.elicitation.reading.status import Reading, Status, are_statuses, read_free_text
 
-__all__ = ["Reading", "Status", "read_choice", "read_free_text", "read_list", "read_number"]
+__all__ = ["Reading", "Status", "are_statuses", "read_choice", "read_free_text", "read_list", "read_number"]

@@ -8,6 +8,7 @@ MARKER = re.compile(r"^\s*(?:\(?\d+[.):](?!\d)\s*|[-*+•–]\s+)")
 INLINE_NUMBER = re.compile(r"\s+(?=\d+[.)]\s)")
 # Where the prompt ended with the first item's number.
 UNNUMBERED_FIRST = re.compile(r"\A[^\W\d][^\n:.!\d]{0,40}(?=\s(?!1\D)\d+[.)](?:\s|$))")
+GLOSS = re.compile(r"(?<=\S)(?:\s+\(|\s+[-–—]\s|:\s).*")
 # A line or an item longer than this is a sentence.
 MOST_WORDS = 5
 
@@ -51,4 +52,5 @@ def _unmarked_items(line: str, alone: bool) -> list[str]:
 
 
 def _item(text: str) -> str:
+    text = GLOSS.sub("", text)
     return re.sub(r"^(?:and|or) |^etc$", "", undecorated(text).strip(" .,;\"'“”[]"))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, TypeVar
@@ -20,6 +21,13 @@ class Status(StrEnum):
     FILTERED = "filtered"
     FAILED = "failed"
     NOT_ASKED = "not_asked"
+
+
+def are_statuses(labels: Iterable[str], further: Collection[str] = ()) -> bool:
+    """Whether a column `status` is pystim's, perhaps with a user's additions, or a survey platform's."""
+    known = {*map(str, Status), *further}
+    given = [label in known for label in labels if label]
+    return 2 * sum(given) >= len(given)
 
 
 @dataclass(frozen=True)

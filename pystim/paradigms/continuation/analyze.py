@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pystim.errors import PystimError
+from pystim.errors import PystimError, listing
 from pystim.paradigms.continuation import (
     agreement,
     biases,
@@ -38,7 +38,9 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         )
 
     verbs = biases.verb_biases(ordered, options)
-    pairs = biases.comparisons(verbs, ordered, reference)
+    pairs = biases.comparisons(
+        verbs, ordered, [reference] if options.reference else list(filter(is_people, sources.categories))
+    )
     primary, codings = _codings(ordered, options)
     tests = ladders.climb(_fits(ordered, codings, primary), options.conf_level)
     correlations = biases.bias_correlations(verbs, _sources(ordered, "coreference"), options.conf_level)
@@ -92,8 +94,12 @@ def _codings(trials: pd.DataFrame, options: Options) -> tuple[str, dict[str, pd.
         for name in connectives.CODINGS
     }
     preferred = sorted(recoded, key=lambda name: name != options.relations)
+    # Relations without a connective were coded by hand.
+    if not rows.drop(with_markers.index)["relation"].eq("none").all():
+        preferred = []
     primary = next(
-        (name for name in preferred if list(recoded[name]["relation"]) == list(rows["relation"])), "own"
+        (name for name in preferred if list(recoded[name]["relation"]) == list(with_markers["relation"])),
+        "own",
     )
     return primary, {
         name: own[own["relation"] != "none"].assign(
@@ -150,7 +156,20 @@ def _notes(trials: pd.DataFrame, rows: pd.DataFrame, made: list[Table]) -> list[
     notes = counts.loss_notes(trials)
     tests = rows[rows["analysis"].isin(["lrt", "bias_correlation"]) & (rows["subset"] != "form")]
     failed = tests[tests["p_value"].isna() & ~tests["term"].str.startswith(ladders.ORDER)]
+    # A study with one connective has nothing wrong with it.
+    asked = (
+        trials[trials["experiment"] == "coreference"].groupby("source", observed=True)["bias_type"].nunique()
+    )
+    failed = failed[
+        ~(
+            failed["source"].isin(asked.index[asked == 1])
+            & (failed["subset"] == "coreference")
+            & failed["note"].str.startswith("empty cell")
+        )
+    ]
     notes += [f"{row.source}, {row.subset}: {row.note}." for row in failed.itertuples()]
+    if others := sorted(set(trials["relation"]) - {"", "none", *connectives.RELATIONS}):
+        notes.append(f"These relations are not pystim's, and count as no explanation: {listing(others)}.")
     unconverged = rows[rows["note"].str.contains("not converge") & ~rows["note"].str.contains("separated")]
     notes += [
         f"{row.source}, {row.subset}: a model did not converge. See its table's note."

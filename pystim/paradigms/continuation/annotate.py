@@ -104,11 +104,28 @@ def _people(sheet: Sheet, experiment: pd.Series) -> pd.DataFrame:
         raise PystimError(
             f"{sheet.where(twins.idxmax())}: subject and object have the same name. Correct one."
         )
+    if "paradigm" not in sheet.record:
+        _check_names(sheet, people)
     are_known = (people != "").all(axis="columns") | (experiment == "names")
     people["subject_gender"] = people["subject_gender"].replace("", "f")
     opposite = people["subject_gender"].map(other_gender)
     people["object_gender"] = people["object_gender"].mask(people["object_gender"] == "", opposite)
     return people.assign(are_known=are_known)
+
+
+def _check_names(sheet: Sheet, people: pd.DataFrame) -> None:
+    """A name in the wrong column would turn every referent around."""
+    names = people.loc[
+        (people["subject_name"] != "") & (people["object_name"] != ""), ["subject_name", "object_name"]
+    ]
+    for row, prompt, subject, object in (
+        names.join(sheet.labels("prompt").rename("prompt"))[["prompt", *names]].drop_duplicates().itertuples()
+    ):
+        if not re.search(rf"\b{re.escape(subject)}\b.*\b{re.escape(object)}\b", prompt, re.IGNORECASE):
+            raise PystimError(
+                f"{sheet.where(row)}: the prompt {prompt!r} does not have the subject {subject!r} and then "
+                f"the object {object!r}. Correct the names."
+            )
 
 
 def _read_screening(coded: pd.DataFrame, rows: pd.DataFrame) -> None:

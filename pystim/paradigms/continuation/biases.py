@@ -60,10 +60,10 @@ def bias_correlations(biases: pd.DataFrame, sources: list[str], conf_level: floa
     return rows
 
 
-def comparisons(biases: pd.DataFrame, trials: pd.DataFrame, reference: str) -> pd.DataFrame:
+def comparisons(biases: pd.DataFrame, trials: pd.DataFrame, references: list[str]) -> pd.DataFrame:
     """Each source's verb biases beside those of the norms and of the reference, for shared verbs."""
     norms = trials[(trials["experiment"] == "norms") & (trials["selection"] == "ok")]
-    standards = [biases[biases["source"] == reference]]
+    standards = [biases[biases["source"].isin(references)]]
     if not norms.empty:
         means = (
             norms.groupby(["source", "verb"], observed=True)["bias"].mean().rename("estimate").reset_index()

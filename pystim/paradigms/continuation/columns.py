@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from pystim.elicitation.reading import Status
 from pystim.errors import PystimError, listing
 from pystim.inputs.numbers import is_missing
 from pystim.inputs.sheet import Sheet, header_key
@@ -12,7 +11,6 @@ from pystim.paradigms.continuation import languages
 from pystim.paradigms.continuation.languages import PROMPT_CONNECTIVES
 
 EXPERIMENTS = ("coreference", "coherence", "form", "names")
-STATUSES = tuple(map(str, Status))
 
 
 def _spellings(**others: str) -> dict[str, str]:
@@ -42,14 +40,18 @@ def choices(sheet: Sheet, name: str, spellings: Mapping[str, str]) -> pd.Series:
         row = values.index[values.isna()][0]
         allowed = listing(dict.fromkeys(spellings.values()))
         raise PystimError(
-            f"{sheet.where(row)}: {given[row]!r} in column {name!r} is not one of {allowed}. Correct it."
+            f"{sheet.where(row)}: {given[row]!r} in column {name!r} is not one of {allowed}. Correct it, "
+            "or rename the column if it means something else."
         )
     return values.astype("str")
 
 
 def require(sheet: Sheet, name: str, values: pd.Series, where: pd.Series) -> None:
     if (gaps := where & (values == "")).any():
-        sheet.column(name)
+        if not sheet.find(name):
+            raise PystimError(
+                f"{sheet.name} has no column {name!r}. Add it, or point to yours with --column {name}=THEIRS."
+            )
         raise PystimError(f"{sheet.where(gaps.idxmax())}: {name!r} is empty. Fill it in or remove the row.")
 
 
@@ -86,6 +88,6 @@ def replaced(sheet: Sheet, new: pd.DataFrame) -> pd.DataFrame:
     names = {found: name for name in new if (found := sheet.find(name))}
     for found, name in names.items():
         given = optional(sheet, found)
-        if name in ("experiment", "status") and not given.isin(["", *EXPERIMENTS, *STATUSES]).all():
+        if name in ("experiment", "status") and (given != new[name])[given != ""].mean() > 0.5:
             frame = frame.assign(**{f"{name}_original": frame[found]})
     return frame.rename(columns=names).assign(**new)

@@ -30,6 +30,7 @@ SUBORDINATORS = {
     "once",
     "since",
 }
+INVERTING = ("did", "was", "were", "had")
 FINITE_TAGS = ("VBD", "VBP", "VBZ", "MD")
 # After these words, "'s" is "is" or "has". Before anything else, a name with it is a possessive.
 AFTER_CONTRACTION = ("DET", "ADV", "PART", "AUX")
@@ -52,6 +53,15 @@ def read(tokens: Sequence[Token], sentence: Sentence, *, after_comma: bool) -> C
         and subject.i + 2 < len(subject.doc)
     ):
         found = together(found, mention(subject.nbor(2)), sentence)
+    # In "admired John, and so asked him out", the clause shares the prompt's subject.
+    if (
+        sentence.connective.endswith("so")
+        and tokens
+        and tokens[0].tag_ == "VBD"
+        and tokens[0].lower_ not in INVERTING
+    ):
+        found = Mention("subject", "other")
+        return Clause(found, [found, *in_order(tokens, mention, None, None)], True)
     has_verb = any(token.tag_ in FINITE_TAGS for token in _opening(tokens))
     return Clause(found, in_order(tokens, mention, subject, found), subject is not None or has_verb)
 

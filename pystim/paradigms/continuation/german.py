@@ -39,6 +39,11 @@ SUBORDINATORS = {
 EMBEDDING_TAGS = ("KOUS", "KOUI", "PRELS", "PRELAT", "PWAV")
 SINGULARS_IN_N = ("kann", "gann", "wann", "sann", "rann", "schien", "bin")
 TRANSITIVE = re.compile(r"h[aä]t(?:te)?|mag|mochte|findet|fand|kennt|kannte|(?:lieb|hass|brauch|mach)te?")
+DETERMINER = re.compile(r"der|die|das|(?:ein|kein|sein|ihr)e?")
+FELT_BY_OBJECT = re.compile(
+    "amüsier|ärger|beeindruck|begeister|berühr|beunruhig|enttäusch|erschreck|faszinier|inspirier|interessier|"
+    "irritier|langweil|nerv|quäl|schockier|stör|überrasch|verwirr"
+)
 RECIPROCALS = {"gegenseitig", "einander", "miteinander", "beide"}
 BREAKS = {",", ";", ":", "–", "—", "(", ")", ".", "!", "?"}
 
@@ -66,7 +71,7 @@ class _FirstClause:
     def mention(self, token: Token) -> Mention | None:
         word, opens = token.lower_, token in self.tokens[:1]
         if word in PRONOUNS:
-            is_possessive = word == "ihr" and token.tag_ == "PPOSAT" and _noun_after(token)
+            is_possessive = word == "ihr" and token.tag_ == "PPOSAT" and self._is_possessive(token)
             return None if is_possessive else Mention(PRONOUNS[word], "pronoun")
         if word in ("beide", "beiden"):
             return None if token.tag_ != "PIS" and _noun_after(token) else Mention(BOTH, "other")
@@ -76,6 +81,13 @@ class _FirstClause:
         if word in DEMONSTRATIVES and (self._stands_alone(token) if opens else token.tag_ == "PDS"):
             return Mention(DEMONSTRATIVES[word], "demonstrative") if token in self.tokens else None
         return named(token, self._sentence)
+
+    def _is_possessive(self, token: Token) -> bool:
+        """As a possessive, "ihr" fits only a neuter noun, or a masculine one in the nominative."""
+        noun = _noun_after(token)
+        gender = noun.morph.get("Gender") if noun else ["Fem"]
+        follows_subject = word_at(token.doc, token.i - 1) in ("es", "er") and not _is_copular(self.tokens)
+        return gender != ["Fem"] and not (gender == ["Masc"] and follows_subject)
 
     def _stands_alone(self, token: Token) -> bool:
         """Whether an opening "dieser" or "die" is a pronoun, rather than the start of a phrase."""
@@ -130,8 +142,17 @@ class _FirstClause:
             t.lower_ == "ihn" and t.nbor(-1).tag_ != "APPR" for t in self.tokens
         ):
             return False
-        if rival.lower_ == "der" and rival.i == candidate.i + 1 and (noun := _noun_after(rival)):
-            return _is_singular_nominative(rival, noun) and not _is_copular(self.tokens)
+        if rival.i == candidate.i + 1 and DETERMINER.fullmatch(rival.lower_) and (noun := _noun_after(rival)):
+            # These verbs take the one who feels as their object, and it tends to come first.
+            if candidate.lower_ == "sie" and self.verb and FELT_BY_OBJECT.match(self.verb.lower_):
+                return True
+            if (
+                not rival.lower_.endswith("e")
+                and rival.lower_ != "das"
+                and noun.morph.get("Gender") == ["Masc"]
+            ):
+                is_singular = "Plur" not in noun.morph.get("Number") and rival.lower_ != "ihr"
+                return is_singular and not _is_copular(self.tokens)
         if rival.dep_ not in ("sb", "ep") or rival.lower_ == "sich" or candidate.head == rival:
             return False
         if rival.i < candidate.i:

@@ -31,15 +31,22 @@ def make_figures(
     verbs = biases[biases["bias_type"] == CAUSE].merge(biases[biases["bias_type"] == CONSEQUENCE], on=keys)
     relations = pd.concat(own.assign(panel=f"{name.capitalize()} coding") for name, own in codings.items())
     forms = trials[(trials["experiment"] == "form") & (trials["selection"] == "ok")]
+    one_sided = biases[~biases["source"].isin(verbs["source"])]
     made = [
+        (
+            "biases",
+            "Biases of the Verbs",
+            _one_axis,
+            one_sided,
+            "Each point is a verb. 0 is always the object, and 1 always the subject.",
+        ),
         (
             "verbs",
             "Verbs on the Two Bias Axes",
             _verbs,
             verbs,
-            "0 is always the object, and 1 always the subject. Lines are "
-            f"{percent(options.conf_level)} bootstrap "
-            "intervals, and large diamonds the means of the classes.",
+            f"0 is always the object, and 1 always the subject. Lines are {percent(options.conf_level)} "
+            "bootstrap intervals, and large diamonds the means of the classes.",
         ),
         (
             "relations",
@@ -120,6 +127,24 @@ def _verbs(verbs: pd.DataFrame) -> Any:
         p9.geom_point(data=means, shape="D", size=2.4, stroke=0, show_legend=False),
         p9.labs(x="Causality bias", y="Consequentiality bias"),
         *_squares(data["source"].nunique(), "source"),
+    ]
+
+
+def _one_axis(biases: pd.DataFrame) -> Any:
+    """For sources that had only one connective."""
+    import plotnine as p9
+
+    data = _with_classes(biases)
+    return p9.ggplot(data, p9.aes("source", "estimate", color="verb_class", shape="verb_class")) + [
+        p9.geom_hline(yintercept=0.5, color="#cccccc", size=0.3),
+        p9.geom_point(
+            position=p9.position_jitterdodge(0.2, 0, 0.6, random_state=1), size=1.4, stroke=0.2, alpha=0.8
+        ),
+        *figures.group_scales(CLASS_NAMES.values()),
+        p9.scale_y_continuous(**SHARES),
+        p9.coord_flip(ylim=(0, 1)),
+        p9.labs(x="", y="Share of subject references"),
+        figures.theme(figures.COLUMN_WIDTH, 1.2 + 0.5 * data["source"].nunique()),
     ]
 
 

@@ -7,11 +7,10 @@ from pystim.elicitation.reading.status import undecorated
 from pystim.inputs.text import clean_label
 from pystim.paradigms.continuation.languages import without_blank
 
+# As "Sure!" or "One possible continuation is:". It starts with a capital, and not with a pronoun.
+LEAD_IN = r"(?!(?:He|She|They|Er|Sie)\b)[A-ZÄÖÜ][^:]{0,80}?"
 PREAMBLE = re.compile(
-    r"(?:(?:sure|certainly|of course|okay|gerne?|natürlich|klar)\b[^\w\n]*)?"
-    r"(?:(?:here(?:'s| is| are)|hier "
-    r"(?:ist|sind))\b[^:\n]*|continuation|completion|answer|fortsetzung|antwort):",
-    re.IGNORECASE,
+    rf"{LEAD_IN}:(?=\s)|(?:Sure|Certainly|Of course|Okay|Gerne?|Natürlich|Klar)\b[^\w\n]*[!\n]"
 )
 LEADING = " \t\r\n\"'„“”«»‚‘….,:;–—->_"
 ABBREVIATION = r"(?<!\b\w)(?<!\b(?:Mr|Ms|Dr|St|ca))(?<!\b(?:Mrs|bzw))(?<!\b\d\d)"
@@ -56,12 +55,17 @@ class Sentence:
 def first_sentence(reply: str, prompt: str, connective: str) -> str:
     """Without what chat models put first: a preamble, decoration, the prompt or its connective."""
     text = undecorated(reply).lstrip(LEADING)
-    if preamble := PREAMBLE.match(text):
+    words = [re.escape(word) for word in re.findall(r"\w+", without_blank(prompt))]
+    said = re.compile(r"\W+".join(words) + r"\b", re.IGNORECASE)
+    echo = said.search(text)
+    if echo and (not echo.start() or re.fullmatch(LEAD_IN + ":?\\W*", text[: echo.start()])):
+        text = text[echo.end() :].lstrip(LEADING)
+    elif (preamble := PREAMBLE.match(text)) and not (words and text.startswith(words[0])):
         text = text[preamble.end() :].lstrip(LEADING)
-    for repeated in (without_blank(prompt), connective):
-        words = r"\W+".join(map(re.escape, re.findall(r"\w+", repeated)))
-        if words and (echo := re.match(rf"{words}\b", text, re.IGNORECASE)):
-            text = text[echo.end() :].lstrip(LEADING)
+    if connective and len(words) > 1:
+        # The clause may come again with pronouns, as in "She admired him because".
+        restated = rf"(?:[A-ZÄÖÜ]\w+ {words[1]}(?: \w+){{1,3}}?,? )?(?i:{re.escape(connective)})\b"
+        text = re.sub(f"^{restated}", "", text).lstrip(LEADING)
     end = SENTENCE_END.search(text)
     return clean_label(text[: end.end()] if end else text)
 

@@ -118,8 +118,7 @@ def _coreference(rows: pd.DataFrame, options: Options) -> Table:
         "*r* correlates the verbs' causality and consequentiality biases. A bias is "
         f"{MEASURES[options.measure]}.",
         "The interaction is of verb class with connective. Unless it is nonsignificant, verb class is "
-        "then tested "
-        "after the connective for causes (as *because*) and for consequences (as *so*).",
+        "then tested after the connective for causes (as *because*) and for consequences (as *so*).",
         _models(_chosen(rows, cells)),
         *[
             "People's row is from Kankowski et al. (2025), whose χ^2^ values rest on another model and "
@@ -177,6 +176,7 @@ def _codings(rows: pd.DataFrame, codings: dict[str, pd.DataFrame], primary: str)
     data = data.iloc[pd.factorize(data["source"])[0].argsort(kind="stable")]
     data = data[data.duplicated("source", keep=False)]
     conclusion = data["z_verdict"].astype("str").str.strip("* ")
+    conclusion = conclusion.mask(data["percent"] == 100, marks.WITH).mask(data["percent"] == 0, marks.AGAINST)
     survives = (
         conclusion.groupby(data["source"])
         .transform("nunique")
@@ -188,8 +188,7 @@ def _codings(rows: pd.DataFrame, codings: dict[str, pd.DataFrame], primary: str)
     columns += [*_tested("Verb class χ^2^(1)", "classes"), Column("Survives", "survives")]
     note = [
         "In the lexicon, *als* and *nachdem* are temporal and *indem* is an elaboration. The coders of "
-        "Solstad and "
-        "Bott (2022) mostly read all three as explanations; English *when*, *as* and *after* "
+        "Solstad and Bott (2022) mostly read all three as explanations; English *when*, *as* and *after* "
         "follow by analogy.",
         "Survives says whether explanations are above 50%, below it or neither under every coding alike.",
         *_remarks(pd.concat(shown)),
@@ -236,13 +235,12 @@ def _form(rows: pd.DataFrame) -> Table:
         Column("*p*~slope~", "p_value_slopes", "p"),
     ]
     note = [
-        "The outcome is whether the person in focus was referred to by a personal pronoun. *b* is "
-        "in log odds, "
-        "for subjects minus objects and SE minus ES.",
+        "The outcome is whether the person in focus was referred to by a personal pronoun. *b* is in log "
+        "odds, for subjects minus objects and SE minus ES.",
         CLASSES,
-        "χ^2^ is from the paper's model. χ^2^~slope~ lets the effect of grammatical function vary "
-        "between verbs, "
-        "and is the one that supports claims about verbs in general.",
+        "χ^2^ has the paper's random effects. χ^2^~slope~ lets the effect of grammatical function "
+        "vary between "
+        "verbs, and is the one that supports claims about verbs in general.",
         _models(pd.concat([tests, slopes])),
         *_remarks(pd.concat([tests, slopes])),
         marks.KEY,

@@ -1,11 +1,13 @@
 """From tables, runs and norms to one table of coded trials."""
 
+import difflib
 import json
 from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
+from pystim.elicitation.reading import are_statuses
 from pystim.errors import PystimError
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms.continuation import agreement, columns, connectives, languages
@@ -38,7 +40,7 @@ def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
 
 
 def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
-    is_coded = any(map(sheet.find, CODES))
+    is_coded = any((columns.optional(sheet, name) != "").any() for name in CODES)
     if sheet.find("bias") and not is_coded and not sheet.find("continuation"):
         return _norms(sheet)
     verbs = sheet.labels("verb", required=True).str.lower()
@@ -53,9 +55,10 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     spellings = {"subject_gender": columns.GENDER, "form": columns.FORM}
     for name in ("subject_gender", "referent", "first_mention", "form"):
         known[name] = columns.choices(sheet, name, spellings.get(name, columns.REFERENT))
-    # A column `status` with other values is the user's own, such as a survey platform's.
     status = columns.optional(sheet, "status")
-    known["status"] = status.replace("", "ok") if status.isin(["", *columns.STATUSES]).all() else "ok"
+    known["status"] = status.replace("", "ok") if are_statuses(status) else "ok"
+    # A referent beside this status was filled in by hand.
+    known.loc[(known["status"] == "ambiguous") & (known["referent"] != ""), "status"] = "ok"
     _set_relations(known, sheet, options.relations)
     if sheet.find("probabilities") and sheet.find("object_gender"):
         genders = known["subject_gender"], columns.choices(sheet, "object_gender", columns.GENDER)
@@ -69,6 +72,12 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
 def _set_relations(known: pd.DataFrame, sheet: Sheet, coding: str | None) -> None:
     """Relations that were coded before, perhaps by hand, stand unless a coding is asked for."""
     known["relation"], known["marker"] = known["relation"].str.lower(), known["marker"].str.lower()
+    for label in set(known["relation"]) - {"explanation"}:
+        if difflib.get_close_matches(label, ["explanation", "erklärung"], cutoff=0.8):
+            raise PystimError(
+                f"{sheet.where((known['relation'] == label).idxmax())}: write the relation {label!r} as "
+                "'explanation'."
+            )
     after_comma = (known["experiment"] == "coherence") & (known["status"] == "ok")
     if not after_comma.any() or (coding is None and sheet.find("relation")):
         return
@@ -118,8 +127,7 @@ def _refuse_silent_pooling(parts: Sequence[pd.DataFrame], sheets: Sequence[Sheet
         if shared := own & seen.keys():
             raise PystimError(
                 f"{seen[min(shared)]} and {sheet.name} hold the same trials by the source "
-                f"{min(shared)[0]!r}. "
-                "If they are different sources, name them apart in a `source` column (or by `name` in the "
-                "study file); to pool them, give them different participants."
+                f"{min(shared)[0]!r}. If they are different sources, name them apart in a `source` column "
+                "(or by `name` in the study file); to pool them, give them different participants."
             )
         seen |= dict.fromkeys(own, sheet.name)

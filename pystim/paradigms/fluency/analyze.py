@@ -191,10 +191,9 @@ def _published(categories: list[Category]) -> Section:
         return Section()
     published = pd.read_csv(datasets.DATA / "published.csv")
     note = [
-        "These figures are not from this study. They are as published by Lacosse et al. for the 141 people "
-        "of Hills et al. (2012), with "
-        "SNAFU's scheme and ConceptNet Numberbatch. To compare on equal terms, add data:hills-animals "
-        "to the inputs."
+        "These figures are not from this study. They are as published by Lacosse et al. for the 141 "
+        "people of Hills et al. (2012), with SNAFU's scheme and ConceptNet Numberbatch. To compare on "
+        "equal terms, add data:hills-animals to the inputs."
     ]
     columns = [Column("Measure", "label"), Column("Value", "estimate", "number")]
     rows = published.assign(analysis="published", source="human", subset="animals", method="Lacosse et al.")

@@ -24,6 +24,7 @@ from pystim.paradigms.fluency.sections import (
     stubs,
     with_interval,
 )
+from pystim.paradigms.sources import is_people
 from pystim.report import figures, maps
 from pystim.report.figures import Figure, in_order
 from pystim.report.tables import Column, Table, interval_column, plain
@@ -74,6 +75,20 @@ def overview(scores: pd.DataFrame, categories: Sequence[Category], options: Opti
                 f"{prefix}{source} has {counts[1]:,} list(s) of one word, which count as one cluster "
                 "and no switch."
             )
+        if joined := (own["repeats"] > own["words"] / 4).sum() * (
+            is_people(source) or (own["participant"] == "").all()
+        ):
+            notes.append(
+                f"{prefix}{source} has {joined:,} list(s) with many repeats. If these are several lists "
+                "joined, tell them apart by the columns participant and list."
+            )
+        for rule, what in (("slope", "times"), ("own", "marks")):
+            lacking = own.reindex(columns=[f"switches_{rule}"])[own["words"] > 2].isna().iloc[:, 0]
+            if 0 < lacking.sum() < len(lacking):
+                notes.append(
+                    f"{prefix}{source} has {lacking.sum():,} list(s) that lack some {what}, and so have no "
+                    f"score by the rule {rule!r}."
+                )
         if distinct[category, source] < len(own) / 2:
             notes.append(
                 f"{prefix}{source} gave only {distinct[category, source]:,} different lists among "
@@ -113,9 +128,8 @@ def switching(scores: pd.DataFrame, options: Options) -> Section:
     ]
     columns.append(Column("Rate", "switch_rate_estimate", "bounded"))
     note = [
-        "Values are means over the lists to which a rule applies. A lone word is a cluster of size 1. Rate "
-        "is switches "
-        "per word: use it to compare lists of different lengths.",
+        "Values are means over the lists to which a rule applies. A lone word is a cluster of size 1. "
+        "Rate is switches per word: use it to compare lists of different lengths.",
     ]
     table = Table(
         "switches",
@@ -202,8 +216,7 @@ def geometry(scores: pd.DataFrame, categories: Sequence[Category], options: Opti
     ]
     note = [
         "The gap and the ratio come from the eigenvalues of a list's cosines, and grow with its length. "
-        "Curvature is "
-        "the mean angle between successive words, in radians.",
+        "Curvature is the mean angle between successive words, in radians.",
         *remarks(of(rows, "curvature")),
     ]
     table = Table(
@@ -231,8 +244,7 @@ def geometry(scores: pd.DataFrame, categories: Sequence[Category], options: Opti
 def trajectories(name: str, category: Category, lists: Sequence[WordList]) -> list[Figure]:
     note = (
         f"The first list of each source, up to its {LONGEST_TRAJECTORY}th word, on one map from classical "
-        "multidimensional "
-        "scaling of the words' vectors. The large point is the first word."
+        "multidimensional scaling of the words' vectors. The large point is the first word."
     )
     title = f"Paths Through Semantic Space{f': {plain(category.name.title())}' * bool(category.name)}"
     return (
@@ -326,10 +338,8 @@ def foraging(scores: pd.DataFrame, options: Options) -> Section:
     columns += [Column("NLL", "nll_estimate", "number", 1), Column("*p*", "test_p_value", "p")]
     note = [
         "Weights and negative log-likelihoods (NLL; lower is better) are means over lists. *p* is from a "
-        "Wilcoxon test of the "
-        "dynamic against the static model. The dynamic model's switches are read from the words that it "
-        "then explains, "
-        "which favors it.",
+        "Wilcoxon test of the dynamic against the static model. The dynamic model's switches are read "
+        "from the words that it then explains, which favors it.",
         *remarks(of(rows, "foraging_nll", "static")),
     ]
     table = Table(

@@ -95,10 +95,9 @@ def perplexity(categories: Sequence[Category], options: Options) -> Section:
     columns += [Column("*W*", "test_statistic", "number", 1), Column("*p*", "test_p_value", "p")]
     note = [
         f"Perplexity is per word. A mismatched list has its first {words['given'].max():.0f} words from "
-        "another person. *W* is Wilcoxon's "
-        "statistic against the original. Only after the prefix are the scored words the same, so that is "
-        "the test of context; even there, "
-        "another's prefix can turn a word into a repeat.",
+        "another person. *W* is Wilcoxon's statistic against the original. Only after the prefix are the "
+        "scored words the same, so that is the test of context; even there, another's prefix can turn a "
+        "word into a repeat.",
         *[f"{left_out:,} lists were too short for every control, and are left out."] * bool(left_out),
         *remarks(tests),
     ]
@@ -155,17 +154,25 @@ def _overlaps(category: Category) -> Iterator[dict[str, Any]]:
         person = people.get_group(tuple(target)).set_index("position")["word"]
         known, unseen = set(person[person.index <= given]), set(person[person.index > given])
         first, second = (list(words[words.index > given]) for words in (shorter, longer))
-        # The longer prompt tells the model what not to repeat. So such words are taken from the
-        # other continuation, and as many from the end of this one.
-        fresh = [word for word in first if word not in known]
-        trimmed = second[: max(0, len(second) - (len(first) - len(fresh)))]
-        if unseen and first:
-            yield {
-                "category": category.name, "person": target[0],
-                "source": (f"{source} " f"({', '.join([*[strategy] * (strategy != 'plain'), f'{given:.0f} words'])})"),
-                "raw_first": _jaccard(first, unseen), "raw_longer": _jaccard(second, unseen),
-                "first": _jaccard(fresh, unseen), "longer": _jaccard(trimmed, unseen),
-            }  # fmt: skip
+        # The longer prompt tells the model what not to repeat, so neither side counts those words.
+        # A model that recites one fixed ranking then scores the same on both.
+        fresh, new = ([word for word in words if word not in known] for words in (shorter, second))
+        size, repeats = min(len(fresh), len(new)), sum(word in known for word in first)
+        versions = {
+            "": (fresh[:size], new[:size]),
+            "same_ranks_": (
+                [word for word in first if word not in known],
+                second[: max(0, len(second) - repeats)],
+            ),
+        }
+        if unseen and size:
+            details = ", ".join([*[strategy] * (strategy != "plain"), f"{given:.0f} words"])
+            yield {"category": category.name, "person": target[0], "source": f"{source} ({details})"} | {
+                version + name: _jaccard(words, unseen)
+                for version, sides in versions.items()
+                for name, words in zip(("first", "longer"), sides, strict=True)
+                if first or not version
+            }
 
 
 def second_halves(categories: Sequence[Category], options: Options) -> Section:
@@ -174,19 +181,26 @@ def second_halves(categories: Sequence[Category], options: Options) -> Section:
         has_longer = any((category.task("continue")["given"] > 1).any() for category in categories)
         return Section(
             notes=[
-                "There is no Jaccard overlap, which needs lists continued from one word to beyond the "
-                "longer start."
+                "There is no Jaccard overlap, which needs lists continued both from one word and from more."
             ]
             * has_longer
         )
     terms = {"first": "first_word", "longer": "first_words"}
     rows = mean_rows(
         scores,
-        {f"{raw}{name}": (f"{raw}jaccard", term) for raw in ("", "raw_") for name, term in terms.items()},
+        {
+            f"{version}{name}": (f"{version}jaccard", term)
+            for version in ("", "same_ranks_")
+            for name, term in terms.items()
+        },
         options,
     )
     tests = _tests(
-        scores, [(f"{raw}jaccard_wilcoxon", "", f"{raw}longer", f"{raw}first") for raw in ("", "raw_")]
+        scores,
+        [
+            (f"{version}jaccard_wilcoxon", "", f"{version}longer", f"{version}first")
+            for version in ("", "same_ranks_")
+        ],
     )
     data = side_by_side(
         {
@@ -203,14 +217,13 @@ def second_halves(categories: Sequence[Category], options: Options) -> Section:
     ]
     columns += [Column("*W*", "test_statistic", "number", 1), Column("*p*", "test_p_value", "p")]
     method = (
-        "The Jaccard index compared a model's words with a person's, both after the longer start. Repeats "
-        "of that start were removed "
-        "from the continuation of one word, and as many words from the end of the other."
+        "The Jaccard index compared a model's words with those that a person named after the longer "
+        "start. The words of that start were removed from both continuations, and the longer one was cut "
+        "to the length of the other."
     )
     note = [
         method,
-        "*W* is Wilcoxon's statistic. A continuation of one word that ended within the longer start "
-        "is left out.",
+        "*W* is Wilcoxon's statistic.",
         *remarks(of(tests, "jaccard_wilcoxon")),
     ]
     title, means = "Overlap With the Rest of a Person's List", of(rows, "jaccard")

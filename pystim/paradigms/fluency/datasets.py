@@ -112,8 +112,7 @@ LISTS = [
         "hills-animals",
         "Animals named by 141 people in three minutes",
         "Hills, T. T., Jones, M. N., & Todd, P. M. (2012). Optimal foraging in semantic memory. "
-        "Psychological "
-        "Review, 119, 431-440, as reformatted by Heineman et al. (2024), arXiv:2405.06714.",
+        "Psychological Review, 119, 431-440, as reformatted by Heineman et al. (2024), arXiv:2405.06714.",
         ["hills.csv"],
         _hills,
     ),
@@ -131,9 +130,8 @@ LISTS = [
     _dataset(
         "lundin-switches",
         "Animals and occupations named by 30 people, with their own marks of switches",
-        "Lundin, N. B., et al. (2023). Neural evidence of switch processes during semantic and "
-        "phonetic foraging "
-        "in human memory. PNAS, 120, e2312462120, as released by Kumar, Lundin and Jones.",
+        "Lundin, N. B., et al. (2023). Neural evidence of switch processes during semantic and phonetic "
+        "foraging in human memory. PNAS, 120, e2312462120, as released by Kumar, Lundin and Jones.",
         ["reed_animals_RTs.csv", "reed_occupations_RTs.csv"],
         _lundin,
         "MIT.",

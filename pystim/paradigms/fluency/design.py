@@ -181,7 +181,8 @@ class _Designer:
         examples = "".join(f"Another person named: {', '.join(own.words)}\n\n" for own in self._examples)
         return [
             template.fill(
-                category=self._settings.category, length=length, words=", ".join(words), numbered=NUMBERED_SO_FAR if SO_FAR in words else _numbered(words),
+                category=self._settings.category, length=length, words=", ".join(words),
+                numbered=NUMBERED_SO_FAR if SO_FAR in words else _numbered(words),
                 guidance=PROMPTS["guidance"].get(strategy.removesuffix("-few-shot"), ""),
                 examples=examples * ("few-shot" in strategy),
             )

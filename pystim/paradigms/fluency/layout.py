@@ -3,16 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from pystim.elicitation.reading import Status
+from pystim.elicitation.reading import are_statuses
 from pystim.errors import PystimError, listing
 from pystim.inputs.sheet import Sheet
-from pystim.paradigms.fluency import lexicon, replies, speakers
+from pystim.paradigms.fluency import guesses, lexicon, replies, speakers
 
-# As SNAFU and forager call them.
+# As SNAFU, forager and others call them.
 ALIASES = {
     "word": ("item", "response", "entry", "fluency_item"),
-    "participant": ("id", "subject", "sid"),
+    "source": ("model",),
+    "participant": ("id", "subject", "sid", "participant_id", "subject_id"),
+    "predicted": ("prediction",),
     "list": ("listnum",),
+    "switch": ("participant_designated_switch",),
     "position": ("rank", "response_number"),
     "rt": ("irt",),
     "similarity": ("semantic_similarity",),
@@ -40,13 +43,9 @@ TEXTS = (
 )
 NUMBERS = ("position", "rt", "similarity", "phonological", "frequency", "given", "log_prob")
 TASKS = (*replies.READERS, "target")
-STATUSES = (*map(str, Status), "surplus", "repeat", "intrusion", "excluded", "example")
+STATUSES = ("surplus", "repeat", "intrusion", "excluded", "example")
 # forager and Lundin et al. mark a word that can be no switch with 2.
-MARKS = {
-    **dict.fromkeys(["1", "true", "yes"], 1.0),
-    **dict.fromkeys(["0", "false", "no"], 0.0),
-    **dict.fromkeys(["", "2", "na"], np.nan),
-}
+NO_MARK = ("", "2", "2.0", "na")
 UNIT = [
     "source",
     "task",
@@ -63,6 +62,7 @@ UNIT = [
 
 def read_sheet(sheet: Sheet) -> pd.DataFrame:
     """Each list's rows are together and in order."""
+    given = list(sheet.frame.columns)
     sheet = sheet.renamed(
         {
             ours: theirs
@@ -72,11 +72,18 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
             if sheet.find(theirs)
         }
     )
+    sheet = sheet.with_source()
     if sheet.find("reply") and ("paradigm" in sheet.record or not sheet.find("word")):
         sheet = Sheet(sheet.name, replies.to_words(sheet), decimal=".")
-    if sheet.find("predicted") and not sheet.find("word"):
-        sheet = sheet.renamed({"word": "target"})
-    sheet.column("word")
+    # `target` holds the true words, unless it stays the same from row to row, as a person's name does.
+    if sheet.find("predicted") and sheet.find("target") and not sheet.find("word"):
+        targets = sheet.labels("target")
+        sheet = sheet if (targets == targets.shift()).mean() > 0.8 else sheet.renamed({"word": "target"})
+    if not sheet.find("word"):
+        raise PystimError(
+            f"{sheet.name} has no column 'word'. Its columns are {listing(given, 20)}. Point to one with "
+            "--column word=THEIRS, or add a header row if it has none."
+        )
     blank = pd.Series("", sheet.frame.index, dtype="str")
     rows = pd.DataFrame({name: sheet.labels(name) if sheet.find(name) else blank for name in TEXTS})
     for name in NUMBERS:
@@ -87,7 +94,7 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
         columns=list(filter(None, map(sheet.find, rows)))
     )
     for name, is_ours in (
-        ("status", rows["status"].isin(["", *STATUSES]).all()),
+        ("status", are_statuses(rows["status"], STATUSES)),
         ("task", rows["task"].isin(TASKS).all()),
         ("category", not _holds_subcategories(rows)),
     ):
@@ -96,21 +103,32 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
         rows[name] = rows[name] if is_ours else ""
     rows["category"] = rows["category"].str.lower()
     rows["status"] = rows["status"].replace("", "ok")
-    rows["task"] = rows["task"].mask(rows["task"] == "", _task(rows, sheet))
-    _name_targets(rows)
+    if (rows["task"] == "").all():
+        rows["task"] = guesses.kinds(rows).replace("", "list").mask(rows["speaker"] != "", "pair")
+    guesses.name_targets(rows)
+    is_named = (rows["participant"] != "")[rows["task"] == "list"]
+    if (unnamed := ~is_named & is_named.groupby(rows["source"]).transform("any")).any():
+        raise PystimError(
+            f"{sheet.where(unnamed.idxmax())}: 'participant' is empty. Fill it in on every row of a list."
+        )
     if (is_pair := rows["task"] == "pair").any():
         rows.loc[is_pair] = speakers.identify(rows[is_pair], sheet)
     return _in_order(rows, sheet).join(others)
 
 
 def _marks(sheet: Sheet) -> pd.Series:
-    given = sheet.labels("switch").str.lower().str.replace(r"[.,]0+$", "", regex=True)
-    if (wrong := ~given.isin(list(MARKS))).any():
+    given = sheet.labels("switch")
+    marks = guesses.as_marks(given)
+    if (wrong := marks.isna() & ~given.str.lower().isin(NO_MARK)).any():
         raise PystimError(
             f"{sheet.where(wrong.idxmax())}: a switch is 1, 0 or empty, not "
             f"{given[wrong].iloc[0]!r}. Correct it."
         )
-    return given.map(MARKS).astype(float)
+    # Where only switches are marked, a blank is none, for everyone who marked some.
+    if not (marks == 0).any():
+        person = sheet.labels("participant") if sheet.find("participant") else sheet.labels("source")
+        marks = marks.mask(marks.isna() & marks.notna().groupby(person).transform("any"), 0)
+    return marks
 
 
 def _holds_subcategories(rows: pd.DataFrame) -> bool:
@@ -131,37 +149,6 @@ def _holds_subcategories(rows: pd.DataFrame) -> bool:
     return bool(is_woven.mean() > 0.5)
 
 
-def _task(rows: pd.DataFrame, sheet: Sheet) -> pd.Series:
-    task = pd.Series("list", rows.index).mask(rows["speaker"] != "", "pair")
-    if sheet.find("predicted"):
-        # In a table of lists and predictions, a source that predicts nothing is giving lists.
-        by_source = rows["predicted"].str.lower().groupby(rows["source"])
-        predicts = by_source.transform(lambda guesses: (guesses != "").any())
-        is_mark = by_source.transform(lambda guesses: guesses.isin(list(MARKS)).all())
-        has_target = (rows["target"] != "") | (rows["predicted"] != "") | (rows["target"] == "").all()
-        task = task.mask(predicts & has_target, is_mark.map({True: "switch", False: "predict"}))
-    return task
-
-
-def _name_targets(rows: pd.DataFrame) -> None:
-    """`target` becomes the person whose list is predicted, whichever column named that person."""
-    predicts = rows["task"].isin(["predict", "switch"])
-    unnamed = predicts & ((rows["target"] == "") | (rows["target"] == rows["word"])[predicts].all())
-    rows.loc[unnamed, "target"] = rows["list"].mask(rows["list"] == "", rows["participant"])
-    has_both = (
-        unnamed
-        & (rows["list"] != "")
-        & (rows.groupby(["source", "category", "list"])["participant"].transform("nunique") > 1)
-    )
-    # Several people who share a list's name but not its words are its authors, not its predictors.
-    differs = (
-        rows.groupby(["category", "list", rows.groupby(UNIT[:6]).cumcount()])["word"].transform("nunique") > 1
-    )
-    if (has_both & differs).any():
-        rows.loc[unnamed, "target"], rows.loc[unnamed, "target_list"] = rows["participant"], rows["list"]
-    rows.loc[predicts & (rows["predicted"] == "") & (rows["status"] == "ok"), "status"] = "empty"
-
-
 def _in_order(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     unit = rows.groupby(UNIT, sort=False, dropna=False).ngroup()
     counted = unit.groupby(unit).cumcount() + 1 + rows["task"].isin(["predict", "switch"])
@@ -172,7 +159,6 @@ def _in_order(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     if (twice := rows.duplicated(["unit", "position"]) & has_word).any():
         raise PystimError(
             f"{sheet.where(twice.idxmax())}: position {rows['position'][twice].iloc[0]:g} comes twice in "
-            "one list. Tell the "
-            f"lists apart by {listing(['participant', 'category', 'list'])}."
+            f"one list. Tell the lists apart by {listing(['participant', 'category', 'list'])}."
         )
     return rows.sort_values(["unit", "position"], kind="stable").drop(columns="unit")

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from pystim.validation import Checked, ConfLevel, Location, Locations, Names, Seed
 
-Rule = Literal["fluid", "static", "median", "drop", "multimodal", "delta", "multimodal_delta", "slope"]
+Rule = Literal["fluid", "static", "median", "drop", "multimodal", "delta", "multimodal_delta", "slope", "own"]
 
 
 class AnnotationOptions(Checked):
@@ -47,7 +47,7 @@ class Options(AnnotationOptions):
     alpha: float = Field(0.5, ge=0, le=1)
     """The weight of semantic against phonological similarity."""
     rise: float = Field(0.5, ge=0)
-    """The delta rule's rise, in standard deviations, that starts a cluster."""
+    """The delta rule's rise, in standard deviations, that ends a run of switches."""
     fall: float = Field(0.5, ge=0)
     """The delta rule's fall, in standard deviations, that makes a switch."""
     switch_rule: Rule | None = None

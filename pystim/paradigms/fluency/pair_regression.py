@@ -97,15 +97,14 @@ def regression(turns: pd.DataFrame, options: Options) -> Section:
     columns += [*with_interval("*b*", "mixed", options), Column("*p*", "mixed_p_value", "p")]
     method = (
         "People's log response times were z-scored over all turns, averaged by person, pair and half, and "
-        "regressed on category and on "
-        f"the crossing of {'similarity to the previous word, ' * ('similarity' in x)}half and kind of pair."
+        "regressed on category and on the crossing of "
+        f"{'similarity to the previous word, ' * ('similarity' in x)}half and kind of pair."
     )
     note = [
         method,
         f"The reference is the early half of {plain(cells['condition'].iloc[0])} pairs, and *n* = "
-        f"{len(x):,}. Ordinary least squares (OLS) is the "
-        "method of Lacosse et al. Rely on the mixed model beside it, which has intercepts by "
-        f"{' and '.join(groups)}.",
+        f"{len(x):,}. Ordinary least squares (OLS) is the method of Lacosse et al. Rely on the mixed model "
+        f"beside it, which has intercepts by {' and '.join(groups)}.",
         *row_notes(mixed),
     ]
     return Section(

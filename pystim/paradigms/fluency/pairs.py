@@ -39,6 +39,7 @@ MEASURES = {
     "midpoint_distance": "Partner from midpoint",
     "midpoint_spread": "Its spread in a pair",
 }
+OF_THE_PAIR = ("count", "distance")
 ALL = "all"
 
 
@@ -81,6 +82,10 @@ def pairs(categories: Sequence[Category], options: Options) -> Section:
         regression.notes,
         {"pairs.csv": speakers.dropna(axis="columns", how="all")},
     )
+    if nominal.empty and PEOPLE in set(scores["condition"]):
+        section.notes.append(
+            "There are no nominal pairs, which need lists by people who worked alone, in the same category."
+        )
     if count := turns["has_bad_rt"].sum():
         section.notes.append(
             f"{count:,} response time(s) in pairs are zero or less, and are left out of the measures of time."
@@ -118,6 +123,8 @@ def _tests(scores: pd.DataFrame, speakers: pd.DataFrame, measures: list[str]) ->
         .groupby(["condition", "speaker"])[measures]
         .mean()
     )
+    together = speakers[speakers["condition"] == PEOPLE]
+    mates = (together["category"] + together["pair"]).groupby(together["speaker"]).first()
     for category, own in scores.groupby("category", sort=False):
         between, within = [], []
         for (source, reference), name in itertools.product(contrasts, measures):
@@ -129,7 +136,13 @@ def _tests(scores: pd.DataFrame, speakers: pd.DataFrame, measures: list[str]) ->
                 between.append(ranks.mann_whitney(first, second) | labels | {"analysis": "pair_mann_whitney"})
             # People meet each kind of partner in another category, so this is over all of them.
             if reference == PEOPLE and category == scores["category"].iloc[-1]:
-                test = ranks.wilcoxon(by_person[name][source], by_person[name][reference])
+                values = [by_person[name][condition] for condition in (source, reference)]
+                if name in OF_THE_PAIR:  # two people who share a value count once
+                    values = [
+                        side[values[0].index.intersection(values[1].index)].groupby(mates).mean()
+                        for side in values
+                    ]
+                test = ranks.wilcoxon(*values)
                 within += [test | labels | {"analysis": "pair_wilcoxon"}] * (test["n"] > 0)
         parts += [ranks.with_holm(tidy_rows(between)), ranks.with_holm(tidy_rows(within))]
     return pd.concat(parts, ignore_index=True)
@@ -189,9 +202,9 @@ def _means_table(means: pd.DataFrame, options: Options) -> Table:
         "Times and similarities are those of the people in a pair, or of the first of two models. A change "
         "is the late half minus the early half.",
         *[
-            "Similarity is the cosine with one's own or the partner's last word, and distance the sum of 1 "
-            "minus the cosine over all steps. "
-            "The midpoint lies between one's words before and after the partner's."
+            "Similarity is the cosine with one's own or the partner's last word, and distance the sum of "
+            "1 minus the cosine over all steps. The midpoint lies between one's words before and after "
+            "the partner's."
         ]
         * ("distance" in set(means["term"])),
         "results.csv has each category.",
@@ -215,9 +228,8 @@ def _nominal_table(rows: pd.DataFrame, options: Options) -> Table:
     ]
     note = [
         "A nominal pair pools the different words of two people who worked alone. Rely on the interval, "
-        "which resamples those people. The "
-        "Mann-Whitney test is that of Lacosse et al., and treats nominal pairs as independent, so its *p* "
-        "is too small.",
+        "which resamples those people. The Mann-Whitney test is that of Lacosse et al., and treats "
+        "nominal pairs as independent, so its *p* is too small.",
         *remarks(rows),
     ]
     return Table("nominal_pairs", "Nominal Against Real Pairs", data, columns, note, len(stubs(rows)) - 1)
@@ -247,7 +259,7 @@ def _tests_table(rows: pd.DataFrame) -> Table:
     ]
     if len(parts["wilcoxon"]):
         columns += [
-            Column("People", "wilcoxon_n", "count"),
+            Column("*n*~within~", "wilcoxon_n", "count"),
             Column("Δ~within~", "wilcoxon_estimate", "number"),
         ]
         columns += [
@@ -255,8 +267,8 @@ def _tests_table(rows: pd.DataFrame) -> Table:
             Column("*p*~Holm~", "wilcoxon_holm_p_value", "p"),
         ]
         note.append(
-            "*W* is Wilcoxon's statistic over the people who had both kinds of partner. Two people who "
-            "formed a pair share its count and distance."
+            "*W* is Wilcoxon's statistic over the people who had both kinds of partner. For the count and "
+            "the distance, two who formed a pair count as one."
         )
     return Table(
         "pair_tests",

@@ -261,9 +261,8 @@ def transitions(categories: Sequence[Category], options: Options) -> Section:
     notes = [
         "*r*~s~ correlates a source's matrix with the reference's; in the reference's own row it "
         "correlates two halves of its people.",
-        "Much of it reflects only how common the subcategories are, so judge it against the value with the "
-        "words of each list "
-        "shuffled, and not by *p*, which is from a two-sided Mantel test.",
+        "Much of it reflects only how common the subcategories are, so judge it against the value with "
+        "the words of each list shuffled, and not by *p*, which is from a two-sided Mantel test.",
         "The lower triangle is what Lacosse et al. use, and depends on the alphabetical order of the labels.",
         *remarks(rows),
     ]
@@ -281,10 +280,9 @@ def transitions(categories: Sequence[Category], options: Options) -> Section:
         ],
     )
     section.methods = [
-        "Transition matrices counted every pair of two successive words' subcategories, were normalized by "
-        "row for each list, and "
-        f"were averaged. They were compared by Spearman Mantel tests with {options.permutations:,} "
-        "permutations."
+        "Transition matrices counted every pair of two successive words' subcategories, were normalized "
+        "by row for each list, and were averaged. They were compared by Spearman Mantel tests with "
+        f"{options.permutations:,} permutations."
     ]
     return section
 

@@ -10,7 +10,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from pystim.errors import PystimError
 from pystim.paradigms.fluency import baselines
-from pystim.paradigms.fluency.layout import MARKS
+from pystim.paradigms.fluency.guesses import as_marks
 from pystim.paradigms.fluency.lists import Category, word_lists
 from pystim.paradigms.fluency.options import Options
 from pystim.paradigms.fluency.scoring import RULES, Scorer
@@ -24,7 +24,7 @@ TARGET = ["category", "target", "target_list"]
 STEP = [*TARGET, "position"]
 ALL = "all"
 # Any other reply that gives no guess counts as a miss.
-NO_TRIAL = ("failed", "not_asked", "example", "excluded")
+NO_TRIAL = ("failed", "not_asked", "example", "excluded", "surplus")
 RANKS_PER_POINT, FEWEST_PER_POINT = 5, 10
 
 
@@ -91,7 +91,7 @@ def next_words(categories: Sequence[Category], options: Options) -> Section:
         source=by_rank["group"],
         term=by_rank["position"].map("{:.0f}".format),
     )
-    middle = (guesses["position"] - 2) // RANKS_PER_POINT * RANKS_PER_POINT + 2 + RANKS_PER_POINT // 2
+    middle = guesses["position"].groupby((guesses["position"] - 2) // RANKS_PER_POINT).transform("mean")
     points = (
         guesses.groupby(
             [guesses["category"].rename("panel"), guesses["group"].rename("line"), middle], sort=False
@@ -247,7 +247,7 @@ def _tests_table(rows: pd.DataFrame, name: str, title: str) -> Table:
 
 
 def _true_switches(category: Category, trials: pd.DataFrame, rows: pd.DataFrame, rule: str) -> pd.Series:
-    """By the rule, on the person's whole list where that is at hand, and else on the words that were predicted."""
+    """On the person's whole list where that is at hand, and else on the words that were predicted."""
     own = rows.drop_duplicates(STEP).assign(participant=rows["target"], list=rows["target_list"], status="ok")
     known = category.task("target", "list")
     known = known[(known["task"] == "target") | (known["group"] == category.reference)]
@@ -261,9 +261,8 @@ def _true_switches(category: Category, trials: pd.DataFrame, rows: pd.DataFrame,
     Scorer(category, trials, lists).score(lists, codes, len(trials))
     if rule not in codes:
         raise PystimError(
-            f"{category.prefix}Predicted switches cannot be scored by the rule {rule!r}. Add --scheme "
-            "or --vectors, "
-            "choose another --switch-rule, or give the true ones in a column `switch`."
+            f"{category.prefix}Predicted switches cannot be scored by the rule {rule!r}. Add --scheme or "
+            "--vectors, choose another --switch-rule, or give the true ones in a column `switch`."
         )
     truth = pool.assign(truth=codes[rule][pool.index]).set_index(["participant", "list", "position"])["truth"]
     return pd.Series(truth.reindex(pd.MultiIndex.from_frame(rows[STEP[1:]])).to_numpy(), rows.index)
@@ -283,9 +282,7 @@ def next_switches(categories: Sequence[Category], trials: pd.DataFrame, options:
                 f"{category.prefix}{undefined:,} predicted switches are not scored, as the rule says "
                 "nothing about their words."
             )
-        parts.append(
-            rows.assign(truth=truth, guess=rows["predicted"].str.lower().map(MARKS)).dropna(subset="truth")
-        )
+        parts.append(rows.assign(truth=truth, guess=as_marks(rows["predicted"])).dropna(subset="truth"))
     if not parts or (guesses := pd.concat(parts)).empty:
         return Section(notes=notes)
     guesses["hit"] = (guesses["guess"] == guesses["truth"]).astype(float)

@@ -83,14 +83,14 @@ def _numbered(words: list[str]) -> Iterator[Row]:
 
 def _list(reply: Row) -> Iterator[Row]:
     reading = read_list(reply["reply"], reply.get("finish", ""))
-    given = split_words(reply.get("target_words", ""))[: int(reply.get("given") or 0)]
+    given = split_words(reply["target_words"])[: int(reply["given"])] if reply.get("target_words") else []
     words = reading.value or []
     if given and list(map(word_key, words[: len(given)])) == list(map(word_key, given)):
         words = words[len(given) :]
     if not words:
         yield {"word": "", "status": str(Status.EMPTY if reading.status == Status.OK else reading.status)}
         return
-    length = int(reply["length"]) if "task" in reply else len(words)
+    length = int(reply["length"]) if reply.get("length") and "attempts" in reply else len(words)
     for row in _numbered([*given, *words]):
         yield row | {"status": "surplus"} if row["position"] > length else row
 

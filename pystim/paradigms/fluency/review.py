@@ -70,8 +70,8 @@ def suggestions(trials: pd.DataFrame) -> Section:
         section.files["suspected_intrusions.csv"] = words.loc[is_stranger, ["word", "source"]]
         section.notes.append(
             f"Models suggested {differs.sum():,} corrections and {is_stranger.sum():,} intrusions. None "
-            "was applied. Delete the wrong "
-            "lines of suggested_spelling.csv in a copy, and give that with --spelling."
+            "was applied. Delete the wrong lines of suggested_spelling.csv in a copy, and give that with "
+            "--spelling."
         )
     if not lists.empty:
         flagged = lists.loc[lists["suggestion"] == "yes", ["target", "target_list", "source"]]

@@ -8,7 +8,12 @@ from pystim.paradigms.sources import is_people
 
 ROLES = ("convergent", "divergent", "inferred")
 MODEL_WORDS = ("model", "ai", "llm", "assistant", "bot", *ROLES)
-HUMAN_WORDS = ("", "human", "person", "hh", "human-human")
+HUMAN_WORDS = ("", "human", "person", "participant", "user", "hh", "human-human")
+# Such labels stand for someone else in every pair.
+SEAT = (
+    r"user|human|self|other|partner|participant|person|first|second|(speaker|player)?[ "
+    r"_]?[ab]|(speaker|player)[ _]?[12]"
+)
 
 
 def identify(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
@@ -38,7 +43,13 @@ def identify(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
             "of their own."
         )
     if (rows["speaker_type"] != "").any():
-        is_model = ~rows["speaker_type"].str.lower().isin(HUMAN_WORDS)
+        stated = rows["speaker_type"].str.lower()
+        is_model = stated.isin(MODEL_WORDS)
+        if (wrong := ~is_model & ~stated.isin(HUMAN_WORDS)).any():
+            raise PystimError(
+                f"{sheet.where(wrong.idxmax())}: speaker_type is human or model, not "
+                f"{stated[wrong].iloc[0]!r}. Correct it."
+            )
     elif (
         unclear := (~partner.isin(HUMAN_WORDS) & ~names_speaker).groupby(pair).transform("any")
         & ~is_model.groupby(pair).transform("any")
@@ -51,9 +62,17 @@ def identify(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
                 "with human or model."
             )
         is_model |= unclear & is_known & (rows["participant"] != speaker)
-    # Labels such as "user" or "A" stand for someone else in every pair.
-    spread = name.groupby(speaker).transform("nunique")
-    is_label = ~is_model & (spread > 2) & (spread > name.nunique() / 3)
+    if (
+        not is_model.any()
+        and (has_role := rows["strategy"].str.lower().isin(ROLES) | partner.isin(ROLES)).any()
+    ):
+        raise PystimError(
+            f"{sheet.where(has_role.idxmax())}: which speaker is the model? Add a column speaker_type, "
+            "with human or model."
+        )
+    is_label = ~is_model & (
+        speaker.str.fullmatch(SEAT, case=False) | (speaker[~is_model].nunique() <= 2 < name.nunique())
+    )
     person = rows["participant"].mask(
         (rows["participant"] == "") | ~is_model.groupby(pair).transform("any"), name + ", " + speaker
     )
@@ -66,6 +85,9 @@ def identify(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
             lambda source: source == "", of_pair(rows["source"])
         ),
         participant="",
+        partner=of_pair(
+            speaker.mask(~rows["source"].map(is_people) & has_people, rows["source"]).where(is_model)
+        ),
         list=name,
         speaker=speaker.mask(is_label, person),
         speaker_type=is_model.map({True: "model", False: "human"}),

@@ -8,7 +8,8 @@ import pandas as pd
 from pystim.errors import PystimError, suggestion
 from pystim.inputs.delimited import read_table
 from pystim.inputs.sheet import Sheet
-from pystim.paradigms.fluency import cleaning, layout, lexicon, replies
+from pystim.inputs.words import word_key
+from pystim.paradigms.fluency import cleaning, guesses, layout, lexicon, replies
 from pystim.paradigms.fluency.lists import word_lists
 from pystim.paradigms.fluency.options import AnnotationOptions
 from pystim.paradigms.fluency.scoring import norm_codes
@@ -19,7 +20,7 @@ UNCLEANED = ("correct", "flag")
 
 
 def read_trials(sheets: Sequence[Sheet], options: AnnotationOptions) -> pd.DataFrame:
-    parts = [layout.read_sheet(sheet.with_source()) for sheet in sheets]
+    parts = [layout.read_sheet(sheet) for sheet in sheets]
     _join_categories(parts)
     _refuse_silent_pooling(parts, sheets)
     trials = pd.concat(parts, ignore_index=True)
@@ -31,6 +32,7 @@ def read_trials(sheets: Sequence[Sheet], options: AnnotationOptions) -> pd.DataF
         trials = trials[trials["category"].isin([name.lower() for name in options.category])]
     trials = _with_targets(trials).reset_index(drop=True)
     _clean(trials, options)
+    guesses.link(trials)
     _exclude(trials, options)
     return trials
 
@@ -77,10 +79,8 @@ def _refuse_silent_pooling(parts: Sequence[pd.DataFrame], sheets: Sequence[Sheet
         if shared := own & seen.keys():
             raise PystimError(
                 f"{seen[min(shared)]} and {sheet.name} both hold a list by {min(shared)[0]!r} under the "
-                "same labels. If "
-                "they are different sources, name them apart in a `source` column (or by `name` in the "
-                "study file); "
-                "to pool them, give them different participants."
+                "same labels. If they are different sources, name them apart in a `source` column (or by "
+                "`name` in the study file); to pool them, give them different participants."
             )
         seen |= dict.fromkeys(own, sheet.name)
 
@@ -90,6 +90,15 @@ def _with_targets(trials: pd.DataFrame) -> pd.DataFrame:
     is_target = trials["task"] == "target"
     if not is_target.any():
         return trials
+    # The file that they came from is people's, whatever it is called.
+    keys = ["category", "participant", "list", "position", "word"]
+    listed = trials[trials["task"] == "list"]
+    is_copy = pd.MultiIndex.from_frame(listed[keys].assign(word=listed["word"].map(word_key))).isin(
+        pd.MultiIndex.from_frame(trials.loc[is_target, keys].assign(word=trials["word"].map(word_key)))
+    )
+    shared = listed[is_copy].groupby("source").size()
+    theirs = shared.index[shared >= len(trials.loc[is_target, keys[:4]].drop_duplicates()) / 2]
+    trials = trials.replace({"source": {name: "human" for name in theirs if not is_people(name)}})
     given = trials.loc[(trials["task"] == "list") & trials["source"].map(is_people), "category"]
     copies = trials[is_target].drop_duplicates(["category", "participant", "list", "position"])
     return pd.concat(
@@ -151,8 +160,19 @@ def _exclude(trials: pd.DataFrame, options: AnnotationOptions) -> None:
     sheet = read_table(options.exclude, ("participant", "list"))
     keys = ["participant", *filter(sheet.find, ("source", "category", "list"))]
     unwanted = pd.MultiIndex.from_frame(pd.DataFrame({name: sheet.labels(name) for name in keys}))
-    own = pd.MultiIndex.from_frame(trials[keys])
-    if len(strangers := unwanted.difference(own)):
+    # A pair goes with either of its speakers, and may be named in their place.
+    is_pair = trials["task"] == "pair"
+    own, by_speaker, by_pair = (
+        pd.MultiIndex.from_frame(
+            trials[keys].assign(participant=trials["participant"].mask(is_pair, trials[name]))
+        )
+        for name in ("participant", "speaker", "list")
+    )
+    in_pair = is_pair & (own.isin(unwanted) | by_speaker.isin(unwanted) | by_pair.isin(unwanted))
+    if is_pair.any():
+        in_pair = in_pair.groupby([trials[name] for name in layout.UNIT], dropna=False).transform("any")
+    trials.loc[in_pair, "status"] = "excluded"
+    if len(strangers := unwanted.difference(own).difference(by_speaker).difference(by_pair)):
         raise PystimError(
             f"{options.exclude} names a list that the data lack: {', '.join(strangers[0])}. Correct it."
         )

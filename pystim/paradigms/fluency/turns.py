@@ -20,7 +20,10 @@ def turn_table(category: Category) -> pd.DataFrame:
     partner = (" + " + rows["partner"]).where(
         (rows["partner"] != "") & (rows["partner"] != rows["source"]), ""
     )
-    label = (rows["source"] + partner).mask(is_human.transform("any"), "human-model")
+    several = rows.loc[is_human.transform("any"), "partner"].replace("", None).nunique() > 1
+    label = (rows["source"] + partner).mask(
+        is_human.transform("any"), "human-" + rows["partner"] if several else "human-model"
+    )
     label += (" (" + rows["strategy"] + ")").where(rows["strategy"] != "", "")
     rows = rows.assign(condition=label.mask(is_human.transform("all"), PEOPLE))[rows["status"] == "ok"]
     pairs, speakers = rows.groupby("pair"), rows.groupby(["pair", "speaker"])

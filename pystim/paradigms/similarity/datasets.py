@@ -91,9 +91,9 @@ SENSORY_SIMILARITY = Dataset(
     summary="Similarity in six sensory domains, by people, GPT-3, GPT-3.5 and GPT-4",
     citation=(
         "Marjieh, R., Sucholutsky, I., van Rijn, P., Jacoby, N., & Griffiths, T. L. (2024). Large "
-        "language models predict human sensory judgments across six modalities. Scientific Reports, "
-        "14, 21445. People's ratings of color, loudness, taste and timbre come from earlier studies "
-        "cited there."
+        "language models predict human sensory judgments across six modalities. Scientific Reports, 14, "
+        "21445. People's ratings of color, loudness, taste and timbre come from earlier studies cited "
+        "there."
     ),
     license="none stated, so ask the authors before passing the data on.",
     repository="computational-audition/LLM-psychophysics/b53699d1df8628f7d4960a5796a2f4140e1cc65c",

@@ -138,9 +138,8 @@ def _from_confusions(rows: pd.DataFrame, source: str) -> pd.DataFrame:
     correct = pd.Series(np.diag(counts), labels)
     if (counts < 0).any(axis=None) or (correct == 0).any():
         raise PystimError(
-            f"{source} is not a usable confusion matrix. Its counts cannot be negative, and each "
-            "stimulus must be identified at least once (not so: "
-            f"{listing(correct.index[correct == 0]) or 'none'})."
+            f"{source} is not a usable confusion matrix. Its counts cannot be negative, and each stimulus "
+            f"must be identified at least once (not so: {listing(correct.index[correct == 0]) or 'none'})."
         )
     similarity = np.sqrt(counts * counts.T.to_numpy() / np.outer(correct, correct)).stack()
     cells = similarity.rename("rating").reset_index().assign(source=source, participant="")
@@ -186,10 +185,10 @@ def _match_stimuli(domain: Domain, trials: pd.DataFrame, options: Options) -> No
         )
         if (extra or absent) and options.unmatched == "error":
             raise PystimError(
-                f"{domain.prefix}The stimuli of {source} and {domain.reference} do not match. "
-                f"Only in {source}: {listing(extra) or 'none'}. Only in {domain.reference}: "
-                f"{listing(absent) or 'none'}. Correct the labels, or add --unmatched drop to "
-                "compare the shared stimuli only."
+                f"{domain.prefix}The stimuli of {source} and {domain.reference} do not match. Only in "
+                f"{source}: {listing(extra) or 'none'}. Only in {domain.reference}: "
+                f"{listing(absent) or 'none'}. Correct the labels, or add --unmatched drop to compare the "
+                "shared stimuli only."
             )
         if extra or absent:
             domain.remarks[source] = (

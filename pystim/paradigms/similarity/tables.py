@@ -126,9 +126,9 @@ def _reliability(rows: pd.DataFrame, stub: list[Column], options: Options) -> Ta
     ]
     note = [
         "*N* counts participants. Split-half *r* is the mean over 1,000 random halvings of them.",
-        "The noise ceiling, the square root of the Spearman-Brown reliability, is the *r* that a "
-        "perfect model can expect. Compare models with it rather than with split-half *r*, which "
-        "rests on half the data.",
+        "The noise ceiling, the square root of the Spearman-Brown reliability, is the *r* that a perfect "
+        "model can expect. Compare models with it rather than with split-half *r*, which rests on half "
+        "the data.",
         *_remarks(data),
     ]
     return Table("reliability", "Reliability of the Reference Ratings", data, columns, note)
@@ -144,9 +144,9 @@ def _published(rows: pd.DataFrame) -> Table:
         Column("Split-half *r*", "split_half", "bounded"),
     ]
     note = [
-        "These figures are not from this study. Split-half *r* is as published by Marjieh et al. "
-        "(2023, arXiv:2302.01308), and *r* with physical distance is computed from the mean "
-        "ratings that they published.",
+        "These figures are not from this study. Split-half *r* is as published by Marjieh et al. (2023, "
+        "arXiv:2302.01308), and *r* with physical distance is computed from the mean ratings that they "
+        "published.",
         REVERSED_SIGN,
     ]
     return Table("published", "Published Figures for People", data, columns, note)

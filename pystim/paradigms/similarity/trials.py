@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pystim.elicitation.reading import Status
+from pystim.elicitation.reading import Status, are_statuses
 from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs.matrices import looks_like_matrix, read_matrix
 from pystim.inputs.sheet import Sheet
@@ -14,7 +14,6 @@ from pystim.paradigms.similarity.options import Options
 from pystim.paradigms.similarity.stimuli import read_stimuli
 
 MEASURES = ("similarity", "dissimilarity", "confusion")
-STATUSES = (*map(str, Status), "missing")
 
 
 def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
@@ -40,10 +39,9 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
         sheet = Sheet(sheet.name, cells.rename("rating").reset_index(), {"source": sheet.stem})
     if not sheet.find("a") and not sheet.find("rating") and not sheet.find("reply"):
         raise PystimError(
-            f"{sheet.name} is neither a square matrix nor a table with one rating to a row, in "
-            "the columns a, "
-            f"b and rating. Its columns are {listing(sheet.frame.columns)}. Reshape it, or point to yours "
-            "with --column a=THEIRS, and so on."
+            f"{sheet.name} is neither a square matrix nor a table with one rating to a row, in the columns "
+            f"a, b and rating. Its columns are {listing(sheet.frame.columns)}. Reshape it, or point to "
+            "yours with --column a=THEIRS, and so on."
         )
     sheet = sheet.with_source()
     if sheet.find("reply") and not sheet.find("rating"):
@@ -63,9 +61,8 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     known |= {name: sheet.numbers(name) for name in ("a_value", "b_value") if sheet.find(name)}
     if sheet.find("measure") and optional("measure").isin(["", *MEASURES]).all():
         known["measure"] = optional("measure")
-    # A column `status` with other values is the user's own, such as a survey platform's.
     status = optional("status")
-    is_ours = status.isin(["", *STATUSES]).all()
+    is_ours = are_statuses(status, ["missing"])
     status = status.where(is_ours & ~status.isin(["", "ok"]))
     if "scale" in options.model_fields_set and not sheet.find("reply"):
         is_off_scale = known["rating"].notna() & ~known["rating"].between(*options.scale)
@@ -99,9 +96,9 @@ def _refuse_silent_pooling(trials: pd.DataFrame, sheets: Sequence[Sheet]) -> Non
         if len(parts) > 1:
             names = " and ".join(sheets[part].name for part in parts[:2])
             raise PystimError(
-                f"{names} both hold ratings by the source {source!r}, under the same participant "
-                "labels. If they are different sources, name them apart in a `source` column (or "
-                "by `name` in the study file); to pool them, give them different participants."
+                f"{names} both hold ratings by the source {source!r}, under the same participant labels. "
+                "If they are different sources, name them apart in a `source` column (or by `name` in the "
+                "study file); to pool them, give them different participants."
             )
 
 
