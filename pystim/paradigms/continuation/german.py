@@ -39,7 +39,7 @@ SUBORDINATORS = {
 EMBEDDING_TAGS = ("KOUS", "KOUI", "PRELS", "PRELAT", "PWAV")
 SINGULARS_IN_N = ("kann", "gann", "wann", "sann", "rann", "schien", "bin")
 TRANSITIVE = re.compile(r"h[aä]t(?:te)?|mag|mochte|findet|fand|kennt|kannte|(?:lieb|hass|brauch|mach)te?")
-DETERMINER = re.compile(r"der|die|das|(?:ein|kein|sein|ihr)e?")
+DETERMINER = re.compile(r"der|die|das|(?:ein|sein|ihr)e?")
 FELT_BY_OBJECT = re.compile(
     "amüsier|ärger|beeindruck|begeister|berühr|beunruhig|enttäusch|erschreck|faszinier|inspirier|interessier|"
     "irritier|langweil|nerv|quäl|schockier|stör|überrasch|verwirr"
