@@ -1,7 +1,19 @@
-optimizers <- c("bobyqa", "nloptwrap", "Nelder_Mead", "nlminbwrap")
+optimizers <- c("bobyqa", "nloptwrap", "nlminbwrap", "Nelder_Mead")
 
 # Log-likelihoods closer than this are the same optimum.
 same_optimum <- 1e-3
+
+# In log odds. Beyond this, most groups always give one answer, the Laplace approximation fails,
+# and the likelihood has several optima.
+largest_spread <- 5
+saturated_note <- "unreliable: most groups always give the same answer"
+
+random_spread <- function(model, blocks) {
+  variances <- Map(function(covariance, block) {
+    mean(rowSums((block$z %*% covariance) * block$z))
+  }, block_covariances(model, blocks), blocks)
+  sqrt(sum(unlist(variances)))
+}
 
 # From Python, pymer4 takes this function's place.
 lme4_fitter <- function(name, arguments) {
@@ -37,8 +49,11 @@ lme4_arguments <- function(design, columns) {
 
 lme4_control <- function(design, optimizer) {
   make <- if (design$family == "gaussian") lme4::lmerControl else lme4::glmerControl
+  # bobyqa asks for 10 times the square of the parameters. Far beyond that, a search is only drifting.
+  slopes <- vapply(design$blocks, function(block) ncol(block$z), 1)
+  most <- max(2000, 15 * (ncol(design$x) + sum(slopes * (slopes + 1) / 2))^2)
   limit <- switch(optimizer,
-    bobyqa = , Nelder_Mead = list(maxfun = 1e5), nloptwrap = list(maxeval = 1e5), list()
+    bobyqa = , Nelder_Mead = list(maxfun = most), nloptwrap = list(maxeval = most), list()
   )
   settings <- list(
     optimizer = optimizer, optCtrl = limit, calc.derivs = TRUE,
@@ -65,7 +80,8 @@ fit_once <- function(design, columns, optimizer, reml, fitter) {
   failed <- checks$opt != 0 || any(checks$lme4$code < 0) || any(grepl("failed to converge", messages))
   list(
     model = model, optimizer = optimizer, log_lik = as.numeric(stats::logLik(model)),
-    converged = !failed, singular = lme4::isSingular(model),
+    converged = !failed, ended = checks$opt == 0, singular = lme4::isSingular(model),
+    saturated = design$family == "binomial" && random_spread(model, design$blocks) > largest_spread,
     messages = trimws(sub("\n.*", "", messages))
   )
 }
@@ -74,12 +90,20 @@ fit_once <- function(design, columns, optimizer, reml, fitter) {
 # does not check a singular fit, so for linear models, which are quick, all optimizers are compared.
 fit_design <- function(design, columns, reml, fitter, floor = -Inf) {
   best <- accepted <- NULL
+  is_separated <- length(separated_columns(design, columns)) > 0
   for (optimizer in optimizers) {
     fit <- tryCatch(fit_once(design, columns, optimizer, reml, fitter), error = identity)
     if (inherits(fit, "error")) {
       failure <- fit
       next
     }
+    # Under separation there is no optimum for another optimizer to find.
+    if (is_separated && fit$log_lik >= floor - same_optimum) {
+      return(fit)
+    }
+    # By lme4's own advice, a warning is a false alarm when optimizers agree.
+    is_confirmed <- fit$ended && isTRUE(best$ended) && abs(fit$log_lik - best$log_lik) < same_optimum
+    fit$converged <- fit$converged || is_confirmed
     if (fit$converged && fit$log_lik >= max(best$log_lik, floor) - same_optimum) {
       if (is.null(accepted) || fit$log_lik > accepted$log_lik + same_optimum) accepted <- fit
       if (!fit$singular || design$family != "gaussian") break
@@ -105,8 +129,9 @@ describe_block <- function(block) {
 
 fit_status <- function(fit) {
   c(
-    if (!fit$converged) "not converged with any optimizer",
+    if (!fit$converged) "not converged",
     if (fit$singular) "singular fit",
+    if (fit$saturated) saturated_note,
     if (length(fit$messages) > 0) paste("lme4:", fit$messages)
   )
 }

@@ -71,9 +71,10 @@ lrt_row <- function(design, term, columns, kept, full, fitter) {
   row$p_value <- stats::pchisq(row$statistic, row$df, lower.tail = FALSE)
   row$method <- paste("likelihood-ratio test;", toString(unique(c(full$optimizer, reduced$optimizer))))
   row$note <- join_notes(
-    if (!full$converged || is.na(row$statistic)) "not converged with any optimizer",
+    if (!full$converged || is.na(row$statistic)) "not converged",
     if (!reduced$converged) "the model without the term did not converge",
-    if (full$singular) "singular fit"
+    if (full$singular) "singular fit",
+    if (full$saturated || reduced$saturated) saturated_note
   )
   row
 }

@@ -20,7 +20,7 @@ bind_results <- function(pieces) {
 
 join_notes <- function(...) {
   notes <- c(...)
-  notes <- unique(notes[!is.na(notes)])
+  notes <- unique(unlist(strsplit(as.character(notes[!is.na(notes)]), "; ", fixed = TRUE)))
   if (length(notes) == 0) NA_character_ else paste(notes, collapse = "; ")
 }
 

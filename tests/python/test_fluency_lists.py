@@ -170,6 +170,12 @@ def test_rows_may_be_in_any_order_but_a_position_may_not_repeat():
         pystim.read_trials("fluency", typed.assign(position=1))
 
 
+@pytest.mark.parametrize(("label", "message"), [("", "'participant' is empty"), ("P0", "spelled 'p0', 'P0'")])
+def test_a_slip_in_a_participants_label_does_not_cut_a_list(label, message):
+    with pytest.raises(PystimError, match=f"row 2: .*{message}"):
+        pystim.read_trials("fluency", lists("dog,cat,cow").assign(participant=["p0", label, "p0"]))
+
+
 VECTORS = "5 2\n/c/en/an_t 9 1\nant 1 0\nsea 0 2\nlion 2 0\npolar_bear 0 3\n"
 
 

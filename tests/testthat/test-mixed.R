@@ -101,6 +101,11 @@ test_that("an interaction is separated when both cells of a level are, however s
   expect_true(all(is.na(rows_of(fit_mixed(y ~ a * b + (1 | item), trials, "binomial"), "fixed")$estimate)))
 })
 
+test_that("a fit in which groups always give one answer is marked", {
+  trials <- transform(binary_trials(), y = as.integer(item) %% 2)
+  expect_match(tidy(fit_mixed(y ~ a + (1 | item), trials, "binomial", test = "a"))$note, "unreliable")
+})
+
 test_that("the unit and origin of a predictor change no test", {
   fits <- lapply(c(Reaction ~ Days + (Days | Subject), Reaction ~ 1 + (Days | Subject)), lme4::lmer, sleep, REML = FALSE)
   reml <- lme4::lmer(Reaction ~ Days + (Days | Subject), sleep)
@@ -131,7 +136,7 @@ test_that("other optimizers are tried, and a fit that none converges is marked",
   expect_equal(second$optimizer, "nloptwrap")
   expect_false(any(grepl("not converged", tidy(second)$note)))
   none <- fit_mixed(Reaction ~ Days + (Days | Subject), sleep, fitter = starving(optimizers))
-  expect_match(tidy(none)$note, "not converged with any optimizer")
+  expect_match(tidy(none)$note, "not converged")
 })
 
 test_that("random effects are simplified only on request, and the result is the model named", {

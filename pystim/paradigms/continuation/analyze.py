@@ -170,9 +170,11 @@ def _notes(trials: pd.DataFrame, rows: pd.DataFrame, made: list[Table]) -> list[
     notes += [f"{row.source}, {row.subset}: {row.note}." for row in failed.itertuples()]
     if others := sorted(set(trials["relation"]) - {"", "none", *connectives.RELATIONS}):
         notes.append(f"These relations are not pystim's, and count as no explanation: {listing(others)}.")
-    unconverged = rows[rows["note"].str.contains("not converge") & ~rows["note"].str.contains("separated")]
+    unconverged = rows[
+        rows["note"].str.contains("not converge|unreliable") & ~rows["note"].str.contains("separated")
+    ]
     notes += [
-        f"{row.source}, {row.subset}: a model did not converge. See its table's note."
+        f"{row.source}, {row.subset}: a model could not be fitted reliably. See its table's note."
         for row in unconverged.itertuples()
     ]
     for table in made:

@@ -10,7 +10,8 @@ WITH, AGAINST = "✓", "✗"
 STARS = ((0.001, "***"), (0.01, "**"), (ALPHA, "*"))
 KEY = f"{WITH} marks a result in people's direction and {AGAINST} one against it."
 STARS_KEY = r"\**p* < .05. \*\**p* < .01. \*\*\**p* < .001."
-FAILURE = re.compile("constant|empty cell|too few|failed|not converged")
+UNTESTED = re.compile("constant|empty cell|too few|failed")
+DOUBTFUL = {"unreliable": "unreliable", "not converge": "not converged"}
 
 
 def mark(row: pd.Series) -> str:
@@ -26,8 +27,9 @@ def failure(row: pd.Series) -> str:
     # Cells that all have one outcome say nothing about a difference between them.
     if "separated" in row["note"] and pd.isna(row["estimate"]) and row["statistic"] < 0.005:
         return "separated"
-    found = FAILURE.search(row["note"])
-    return found[0] if found and (pd.isna(row["p_value"]) or found[0] == "not converged") else ""
+    if found := UNTESTED.search(row["note"]) if pd.isna(row["p_value"]) else None:
+        return found[0]
+    return next((word for sign, word in DOUBTFUL.items() if sign in row["note"]), "")
 
 
 def verdict(row: pd.Series) -> str:

@@ -208,6 +208,10 @@ def _form(rows: pd.DataFrame) -> Table:
     }
     tests = rows[(rows["analysis"] == "lrt") & rows["term"].isin(list(names))]
     slopes = rows[rows["analysis"] == "lrt_slopes"]
+    is_sound = ~slopes["note"].str.contains("not converge|unreliable")
+    slopes = slopes.assign(
+        statistic=slopes["statistic"].where(is_sound), p_value=slopes["p_value"].where(is_sound)
+    )
     data = tests.assign(
         connective=[names[term][0] for term in tests["term"]],
         test=[names[term][1] for term in tests["term"]],

@@ -106,14 +106,29 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
     if (rows["task"] == "").all():
         rows["task"] = guesses.kinds(rows).replace("", "list").mask(rows["speaker"] != "", "pair")
     guesses.name_targets(rows)
-    is_named = (rows["participant"] != "")[rows["task"] == "list"]
-    if (unnamed := ~is_named & is_named.groupby(rows["source"]).transform("any")).any():
-        raise PystimError(
-            f"{sheet.where(unnamed.idxmax())}: 'participant' is empty. Fill it in on every row of a list."
-        )
+    _check_participants(rows[rows["task"] == "list"], sheet)
     if (is_pair := rows["task"] == "pair").any():
         rows.loc[is_pair] = speakers.identify(rows[is_pair], sheet)
     return _in_order(rows, sheet).join(others)
+
+
+def _check_participants(rows: pd.DataFrame, sheet: Sheet) -> None:
+    """A blank or a slip in a label would join lists or cut one apart."""
+    is_named = rows["participant"] != ""
+    is_stray = (rows["word"] == "") & (rows["status"] == "ok") & is_named.any()
+    if (unnamed := ~is_named & (is_stray | is_named.groupby(rows["source"]).transform("any"))).any():
+        raise PystimError(
+            f"{sheet.where(unnamed.idxmax())}: 'participant' is empty. Fill it in, or remove the row."
+        )
+    for name in ("source", "participant"):
+        labels = rows[name].drop_duplicates()
+        keys = labels.str.normalize("NFKC").str.casefold().str.rstrip(".")
+        if (alike := keys.duplicated()).any():
+            spellings = listing(labels[keys == keys[alike].iloc[0]])
+            raise PystimError(
+                f"{sheet.where(alike.idxmax())}: the {name} is spelled {spellings}. Make these the same, "
+                "or more different."
+            )
 
 
 def _marks(sheet: Sheet) -> pd.Series:

@@ -31,7 +31,8 @@ class Scheme:
 
     @classmethod
     def from_pairs(cls, name: str, pairs: Iterable[tuple[str, str]], citation: str = "") -> "Scheme":
-        pairs = list(pairs)
+        first: dict[str, str] = {}
+        pairs = [(first.setdefault(label.casefold(), label), word) for label, word in pairs]
         labels = sorted({label for label, _ in pairs})
         masks: dict[str, int] = defaultdict(int)
         for label, word in pairs:
@@ -84,7 +85,11 @@ def read_spelling(source: str) -> dict[str, str]:
     """The correct spelling by the incorrect one's key. As in SNAFU, a later line overrides an earlier."""
     sheet = _table(source, datasets.SPELLINGS, datasets.SPELLING_COLUMNS)
     return dict(
-        zip(sheet.labels("incorrect").map(word_key), sheet.labels("correct").map(spaced), strict=True)
+        zip(
+            sheet.labels("incorrect").map(word_key),
+            sheet.labels("correct", required=True).map(spaced),
+            strict=True,
+        )
     )
 
 
