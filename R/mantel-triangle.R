@@ -20,6 +20,8 @@ lower_triangle_mantel <- function(x, y, permutations, seed) {
   null <- r[-1][is.finite(r[-1])]
   row$estimate <- r[1]
   row$p_value <- (1 + sum(abs(null) >= abs(r[1]) - sqrt(.Machine$double.eps))) / (1 + length(null))
-  row$method <- paste0("Spearman; lower triangle with the diagonal; ", apa_count(length(null)), " permutations; two-sided")
+  row$method <- paste0(
+    "Spearman; lower triangle with the diagonal; ", apa_count(length(null)), " permutations; two-sided"
+  )
   row
 }

@@ -27,7 +27,7 @@ from pystim.paradigms.fluency.scoring import Scorer
 PEER = """
 import sys, time, snafu
 started = time.process_time()
-lists = snafu.load_fluency_data(sys.argv[1]).labeledlists
+lists = snafu.load_fluency_data(sys.argv[1]).labeledXs
 switches = snafu.clusterSwitch(lists, sys.argv[2])
 snafu.clusterSize(lists, sys.argv[2]), snafu.perseverations(lists), snafu.intrusions(lists, sys.argv[2])
 print(time.process_time() - started, sum(switches))

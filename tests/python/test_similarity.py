@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -120,7 +121,9 @@ def test_a_reports_trials_give_the_same_results_again():
 
 def test_the_demo_reports_every_example(pystim_cli):
     pystim_cli("demo")
-    assert 'href="similarity/report.html"' in Path("pystim-demo/index.html").read_text()
+    index = Path("pystim-demo/index.html").read_text()
+    assert re.findall(r'href="(\w+)/report.html"', index) == ["continuation", "fluency", "similarity"]
+    assert index.index("Coreference Biases") < index.index("fluency/")
     rows = read_results("pystim-demo/similarity")
     trials = pd.read_csv("pystim-demo/similarity/trials.csv", low_memory=False).query(
         "domain == 'pitch' and source == 'GPT-2'"

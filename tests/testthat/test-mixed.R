@@ -107,7 +107,8 @@ test_that("a fit in which groups always give one answer is marked", {
 })
 
 test_that("the unit and origin of a predictor change no test", {
-  fits <- lapply(c(Reaction ~ Days + (Days | Subject), Reaction ~ 1 + (Days | Subject)), lme4::lmer, sleep, REML = FALSE)
+  formulas <- c(Reaction ~ Days + (Days | Subject), Reaction ~ 1 + (Days | Subject))
+  fits <- lapply(formulas, lme4::lmer, sleep, REML = FALSE)
   reml <- lme4::lmer(Reaction ~ Days + (Days | Subject), sleep)
   for (change in list(c(20, 0), c(24, 0), c(86400, 0), c(1e-4, 0), c(1, 2000))) {
     data <- transform(sleep, t = change[1] * Days + change[2])

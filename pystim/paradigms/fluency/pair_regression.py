@@ -105,6 +105,8 @@ def regression(turns: pd.DataFrame, options: Options) -> Section:
         f"The reference is the early half of {plain(cells['condition'].iloc[0])} pairs, and *n* = "
         f"{len(x):,}. Ordinary least squares (OLS) is the method of Lacosse et al. Rely on the mixed model "
         f"beside it, which has intercepts by {' and '.join(groups)}.",
+        *["Similarity is not centered, so the terms without it are effects at a similarity of 0."]
+        * ("similarity" in x),
         *row_notes(mixed),
     ]
     return Section(
