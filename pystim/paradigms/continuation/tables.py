@@ -182,6 +182,8 @@ def _codings(rows: pd.DataFrame, codings: dict[str, pd.DataFrame], primary: str)
         .transform("nunique")
         .map(lambda count: "Yes" if count == 1 else "No")
     )
+    is_untested = ~conclusion.isin([marks.WITH, marks.AGAINST, ""])
+    survives = survives.mask(is_untested.groupby(data["source"]).transform("any"), "Unclear")
     data = data.assign(survives=survives.where(~data.duplicated("source"), ""))
     columns = [SOURCE, Column("Coding", "coding"), Column("Commonest", "commonest")]
     columns += [Column("Explanations (%)", "percent", "number", 1), *_tested("*z*", "z")]
