@@ -65,13 +65,13 @@ def test_an_interrupted_set_up_leaves_nothing(monkeypatch, tmp_path):
     monkeypatch.setenv("PYSTIM_CACHE_DIR", str(tmp_path))
     engine = private.PrivateEngine()
 
-    def interrupted(_):
+    def interrupted(*_):
         engine.python.parent.mkdir(parents=True)
         engine.python.touch()
         assert not engine.is_ready()
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(private.PrivateEngine, "_install_conda_packages", interrupted)
+    monkeypatch.setattr(private, "from_conda_forge", interrupted)
     with pytest.raises(KeyboardInterrupt):
         engine.install()
     assert not engine.prefix.exists()

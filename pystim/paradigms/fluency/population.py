@@ -141,7 +141,7 @@ def _compare(category: Category, options: Options) -> tuple[dict[str, pd.DataFra
     labels = [category.scheme.labels[i] for i in used]
 
     def mean(lists: Sequence[Array]) -> Array:
-        return (sum(map(_transitions, lists)) / len(lists))[np.ix_(used, used)]  # type: ignore[index]
+        return np.mean([_transitions(own[:, used]) for own in lists], axis=0)
 
     # Rounded, so that cells which are equal also tie.
     matrices = {group: pd.DataFrame(mean(own).round(12), labels, labels) for group, own in members.items()}
@@ -169,7 +169,7 @@ def _compare(category: Category, options: Options) -> tuple[dict[str, pd.DataFra
     if people.max() + 1 >= FEWEST_TO_SPLIT:
         random, each = (
             np.random.default_rng(options.seed),
-            np.array([_transitions(own)[np.ix_(used, used)].ravel() for own in standard]),
+            np.array([_transitions(own[:, used]).ravel() for own in standard]),
         )
         halves = ((random.permutation(people.max() + 1) % 2)[people] for _ in range(HALVINGS))
         values = [_spearman(half @ each, (1 - half) @ each) for half in halves]
