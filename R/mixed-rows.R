@@ -73,8 +73,7 @@ lrt_row <- function(design, term, columns, kept, full, fitter) {
   row$note <- join_notes(
     if (!full$converged || is.na(row$statistic)) "not converged",
     if (!reduced$converged) "the model without the term did not converge",
-    if (full$singular) "singular fit",
-    if (full$saturated || reduced$saturated) saturated_note
+    if (full$singular) "singular fit"
   )
   row
 }

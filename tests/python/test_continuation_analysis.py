@@ -170,6 +170,8 @@ def test_the_german_study_is_reproduced(references, pystim_cli):
         "statistic"
     ] == pytest.approx(-7.61, abs=1)
 
+    assert list(pd.read_csv("report/tables/coherence.csv").iloc[1:, 4]) == ["***✗"] * 2
+
     trials = pd.read_csv(Path("report/trials.csv"), dtype="str")
     for name, count in (("first_mention", 2012), ("form", 1058)):
         labels = trials.dropna(subset=f"people_{name}")[[name, f"people_{name}"]].replace("both", "neither")

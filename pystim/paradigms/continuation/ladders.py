@@ -206,5 +206,5 @@ def _test_rows(fit: Fit, test: str, fitted: pd.DataFrame | None) -> pd.DataFrame
     return rows.assign(
         sign=np.sign(rows["estimate"].fillna(_observed_contrast(fit, test))),
         method=rows["method"] + f"; {fit.formula}",
-        note=[join_notes(note or lrt["note"][0], few) for note in rows["note"]],
+        note=[join_notes(note, few) for note in rows["note"].mask(rows["method"] == "", lrt["note"][0])],
     )

@@ -35,4 +35,4 @@ def failure(row: pd.Series) -> str:
 def verdict(row: pd.Series) -> str:
     """The stars and the mark, or why there is no test."""
     stars = next((stars for level, stars in STARS if row["p_value"] < level), "")
-    return failure(row) or f"{stars} {mark(row)}".strip()
+    return failure(row) or stars + mark(row)
