@@ -1,6 +1,6 @@
 #' Fit a linear or generalized mixed model
 #'
-#' Fits with lme4, trying the optimizers bobyqa, nloptwrap, Nelder-Mead and nlminb in turn until one
+#' Fits with lme4, trying the optimizers bobyqa, nloptwrap, nlminb and Nelder-Mead in turn until one
 #' converges. Whatever is wrong with the fit (singular, not converged, separated, rank deficient)
 #' stands in the `note` of every row.
 #'

@@ -57,7 +57,7 @@ A result for \code{\link[=tidy]{tidy()}}, with \code{fixed}, \code{lrt}, \code{s
 states the coding.
 }
 \description{
-Fits with lme4, trying the optimizers bobyqa, nloptwrap, Nelder-Mead and nlminb in turn until one
+Fits with lme4, trying the optimizers bobyqa, nloptwrap, nlminb and Nelder-Mead in turn until one
 converges. Whatever is wrong with the fit (singular, not converged, separated, rank deficient)
 stands in the \code{note} of every row.
 }

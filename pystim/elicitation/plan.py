@@ -124,7 +124,7 @@ class Plan:
 
     def unfinished(self, model: Model, store: Store) -> Iterator[tuple[Planned, Request]]:
         """What to ask this model now: in its own trials, and in others' in which it is its turn."""
-        has_partner_turns = any(
+        has_partner_turns = len(self.study.settings.models) > 1 and any(
             turn.speaker == model.source for trial in self.trials() for turn in trial.turns
         )
         for owner in self.study.settings.models if has_partner_turns else [model]:
