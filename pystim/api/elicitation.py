@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -29,7 +30,10 @@ PathLike = str | os.PathLike[str]
 def load_study(path: PathLike) -> Study:
     """Read a study file and check all of it, design included, without calling a model."""
     study = parse_study(read_text(Path(path)), Path(path))
-    registry.find_paradigm(study.settings.paradigm).design(study)
+    paradigm = registry.find_paradigm(study.settings.paradigm)
+    if "attempts" not in study.settings.model_fields_set:
+        study = replace(study, settings=study.settings.model_copy(update={"attempts": paradigm.attempts}))
+    paradigm.design(study)
     return study
 
 

@@ -15,7 +15,8 @@ STATED_SETTINGS = (
 def describe_input(record: Mapping[str, Any]) -> list[str]:
     if "citation" in record:
         return [plain(f"The data set {record['input']} is from {record['citation']}")]
-    return [plain(_describe_model(model, record)) for model in record.get("models", []) if model["days"]]
+    asked = (model for model in record.get("models", []) if model["first_request"])
+    return [plain(_describe_model(model, record)) for model in asked]
 
 
 def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:

@@ -16,6 +16,7 @@ PARADIGMS = {
         "Implicit causality in sentence continuations.",
     ),
     "fluency": ("pystim.paradigms.fluency:PARADIGM", "Semantic fluency: naming the members of a category."),
+    "naming": ("pystim.paradigms.naming:PARADIGM", "Naming colors or other stimuli, across languages."),
     "similarity": ("pystim.paradigms.similarity:PARADIGM", "Ratings of pairs of stimuli."),
 }
 ANALYSES = {

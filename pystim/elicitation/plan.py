@@ -5,13 +5,14 @@ repetition and the conversation so far. So it is reused exactly when none of the
 Stored runs depend on these hashes: they are part of the run's format.
 """
 
+import functools
 import hashlib
 import json
 import re
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def digest(*parts: Any) -> str:
 
 def describe_turn(turn: Turn) -> list[Any]:
     # Only what is set is named, so that a new field leaves the hashes of stored runs as they are.
-    extras = ("chat_prompt", "openings", "always_score", "to_score", "speaker")
+    extras = ("chat_prompt", "openings", "always_score", "to_score", "speaker", "is_greedy")
     named = [[name, getattr(turn, name)] for name in extras if getattr(turn, name)]
     return [turn.name, turn.prompt, turn.max_tokens, turn.stop, turn.options, *named]
 
@@ -79,6 +80,8 @@ class Plan:
     trials: Callable[[], Iterable[Trial]]
     """Makes the trials afresh, so that a study of any size takes constant memory."""
     shard: Shard
+    premises: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """By root, the text and finish of the replies that further trials are built on."""
 
     def model_key(self, model: Model) -> str:
         folder = model_folder(model, self.study.folder)
@@ -94,7 +97,30 @@ class Plan:
                 continue
             if all_shards or self.shard.holds(trial):
                 partners = [keys[name] for name in sorted({turn.speaker for turn in trial.turns} - {""})]
-                yield digest(keys[model.source], trial.item, trial.repetition, *partners), trial
+                root = digest(keys[model.source], trial.item, trial.repetition, *partners)
+                yield root, trial
+                if trial.then and root in self.premises:
+                    built = functools.partial(trial.then, *self.premises[root])
+                    yield from replace(self, trials=built).planned(model, all_shards=all_shards)
+
+    @functools.cached_property
+    def has_stages(self) -> bool:
+        return any(trial.then for trial in self.trials())
+
+    def informed(self, store: Store, *, guess: bool = False) -> "Plan":
+        """With the trials that are built on stored replies, and with `guess` on those still to come."""
+        premises = {}
+        for model in self.study.settings.models if self.has_stages else ():
+            for root, trial in replace(self, premises={}).planned(model):
+                if not trial.then:
+                    continue
+                turn = trial.turns[0]
+                _, reply = next(conversation(root, [describe_turn(turn)], store))
+                if reply and (turn.is_valid is None or turn.is_valid(reply["text"], reply["finish"])):
+                    premises[root] = (reply["text"], reply["finish"])
+                elif guess and self.next_request((root, trial), store):
+                    premises[root] = (trial.stand_in, "stop")
+        return self if premises == self.premises else replace(self, premises=premises)
 
     def next_request(self, planned: Planned, store: Store) -> Request | None:
         """What to ask next in this trial; None if it is over or waits for a batch."""
@@ -110,7 +136,8 @@ class Plan:
                 messages.append({"role": "assistant", "content": answer.strip()})
                 continue
             attempt = reply["attempt"] + 1 if reply else 1
-            if attempt > self.study.settings.attempts or store.is_batched(step):
+            most = 1 if turn.is_greedy else self.study.settings.attempts
+            if attempt > most or store.is_batched(step):
                 return None
             if turn.fill:
                 turn = replace(

@@ -91,11 +91,12 @@ class _Facts:
         self.forced, self.mass = 0, 0.0
         self._first_replies: dict[str, str] = {}
 
-    def add(self, prompt: str, reply: Any) -> None:
+    def add(self, prompt: str, reply: Any, *, is_typical: bool) -> None:
         self.versions.add(reply["model_version"])
         self.fingerprints.add(reply["fingerprint"])
         self.days.add(reply["time"][:10])
-        self.first_request = self.first_request or json.loads(reply["sent"])
+        if is_typical and not self.first_request:
+            self.first_request = json.loads(reply["sent"])
         if not self.varies and len(self._first_replies) < MOST_PROMPTS_WATCHED:
             self.repeats += prompt in self._first_replies
             self.varies = self._first_replies.setdefault(prompt, reply["text"]) != reply["text"]
@@ -104,7 +105,7 @@ class _Facts:
 def _read_turns(root: str, turns: list[list[Any]], store: Store, facts: _Facts) -> dict[str, Any]:
     row: dict[str, Any] = {}
     steps = conversation(root, turns, store)
-    for position, (name, prompt, *_) in enumerate(turns):
+    for position, (name, prompt, *settings) in enumerate(turns):
         prefix = f"{name}_" if position else ""
         step, reply = next(steps, ("", None))
         if reply is None:
@@ -119,7 +120,7 @@ def _read_turns(root: str, turns: list[list[Any]], store: Store, facts: _Facts) 
             row[f"{prefix}mass"] = sum(filter(None, json.loads(reply["probabilities"]).values()))
         if position == 0:
             row["model_version"] = reply["model_version"]
-            facts.add(prompt, reply)
+            facts.add(prompt, reply, is_typical=["is_greedy", True] not in settings)
             if "mass" in row and reply["output_tokens"] == 0:
                 facts.forced, facts.mass = facts.forced + 1, facts.mass + row["mass"]
     return row

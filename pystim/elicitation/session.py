@@ -29,6 +29,7 @@ def run_plan(plan: Plan, folder: Path, *, batch: bool) -> int:
     _check_before_asking(plan, batch)
     with stores.writing(folder) as store:
         in_use = _replies_in_use(store)
+        plan = plan.informed(store)
         plan.save(store)
         if (set_aside := in_use - _replies_in_use(store)) > 0:
             log.warning(
@@ -36,7 +37,7 @@ def run_plan(plan: Plan, folder: Path, *, batch: bool) -> int:
                 "and count again if the change is undone.", f"{set_aside:,}",
             )  # fmt: skip
         try:
-            _ask_models(plan, store, batch)
+            _ask_in_stages(plan, store, batch)
         except PystimError as error:
             raise PystimError(
                 f"{error}\nThe replies so far are in {folder}. Run the same command to resume."
@@ -58,8 +59,34 @@ def _check_before_asking(plan: Plan, batch: bool) -> None:
                 f"A budget needs prices. Give {model.source} price_input and price_output, "
                 "per million tokens (0 for a free server)."
             )
+    if plan.shard.count > 1 and plan.has_stages:
+        first = next(trial for trial in plan.trials() if trial.then)
+        raise PystimError(
+            f"This study first asks each model for {first.item[0]}, and its shards could get different "
+            f"answers. Give the {first.item[0]} in the study file, or leave out --shard."
+        )
     if batch and all(model.is_local for model in settings.models):
         raise PystimError("--batch is for openai: models, and this study has none. Leave it out.")
+
+
+def _ask_in_stages(plan: Plan, store: Store, batch: bool) -> None:
+    while True:
+        try:
+            _ask_models(plan, store, batch)
+        finally:
+            # Even after a failure, so that the run shows what it still lacks.
+            if (further := plan.informed(store)) is not plan:
+                further.save(store)
+        if further is plan:
+            break
+        plan = further
+    for model in plan.study.settings.models if plan.has_stages and not batch else ():
+        for root, trial in plan.planned(model):
+            if trial.then and root not in plan.premises:
+                log.warning(
+                    "%s gave no usable reply to the question for %s, so nothing that builds on it was "
+                    "asked. Give the answer in the study file.", model.source, ", ".join(trial.item),
+                )  # fmt: skip
 
 
 def _ask_models(plan: Plan, store: Store, batch: bool) -> None:
@@ -142,6 +169,7 @@ def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
     rows = {source: {"trials": 0, "calls": 0, "input_tokens": 0, "output_tokens": 0} for source in models}
     prompts: dict[tuple[str, str], Turn] = {}
     with stores.reading(folder) if folder and stores.is_run(folder) else stores.empty() as store:
+        plan = plan.informed(store, guess=True)
         for source, owner in models.items():
             for (_, trial), request in plan.waiting(owner, store):
                 rows[source]["trials"] += 1

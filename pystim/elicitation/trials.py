@@ -1,10 +1,17 @@
 """What a paradigm asks, and what a backend is sent and returns."""
 
-from collections.abc import Callable, Mapping, Sequence
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 Message = dict[str, str]
+
+
+def shuffled(labels: Iterable[str], *key: object) -> list[str]:
+    """An order that depends only on `key`, in every version of Python, so that stored runs resume."""
+    return sorted(labels, key=lambda label: hashlib.sha256(json.dumps([key, label]).encode()).digest())
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,8 @@ class Turn:
     """Another model of the study, which answers this turn in place of the trial's own."""
     fill: Callable[[str, Sequence[tuple[str, str]]], str] | None = None
     """Completes a prompt, given the text and finish of the earlier replies. The turn then stands alone."""
+    is_greedy: bool = False
+    """Whether it is asked at temperature 0, whatever the model's setting."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,10 @@ class Trial:
     """The trial's columns in the table of replies."""
     turns: tuple[Turn, ...]
     quota: Quota | None = None
+    then: "Callable[[str, str], Iterable[Trial]] | None" = None
+    """Given the text and finish of a valid first reply, the trials that are built on it."""
+    stand_in: str = ""
+    """A likely reply, from which a dry run builds those trials."""
 
 
 @dataclass(frozen=True)

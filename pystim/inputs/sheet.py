@@ -110,6 +110,20 @@ class Sheet:
             raise PystimError(f"{self.where(row)}: {name!r} is empty. Fill it in or remove the row.")
         return labels
 
+    def optional(self, name: str) -> pd.Series:
+        """Labels, which are all empty if there is no such column."""
+        return self.labels(name) if self.find(name) else pd.Series("", self.frame.index, dtype="str")
+
+    def raw_text(self, name: str) -> pd.Series:
+        """With its line breaks and spacing, as replies need."""
+        return self.column(name).astype(object).fillna("").map(str)
+
+    def with_others(self, known: Mapping[str, pd.Series], used: Iterable[str] = ()) -> pd.DataFrame:
+        """These columns, then those of the table that they do not replace, less the `used` ones."""
+        replaced = [found for name in (*known, *used) if (found := self.find(name))]
+        others = self.frame.loc[:, ~self.frame.columns.duplicated()].drop(columns=replaced)
+        return pd.concat([pd.DataFrame(known), others], axis="columns")
+
     def numbers(self, name: str) -> pd.Series:
         return self.to_numbers(self.column(name), name)
 

@@ -42,6 +42,8 @@ class Paradigm:
     options: "type[Checked]"
     read_trials: "Callable[[Sequence[Sheet], Any], pd.DataFrame]"
     analyze: "Callable[[pd.DataFrame, Any], Result]"
+    attempts: int = 1
+    """How often a trial with an invalid reply is asked, unless the study says."""
     datasets: "Sequence[Dataset]" = ()
     example: Path | None = None
     """A folder with trials.csv.gz and run.json, for `example:NAME` and `pystim demo`."""

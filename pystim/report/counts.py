@@ -13,7 +13,7 @@ def status_rows(trials: pd.DataFrame, subset: str) -> pd.DataFrame:
     return rows.assign(analysis="status", estimate=share, method="share of trials")
 
 
-def status_table(trials: pd.DataFrame, subset: str, note: list[str]) -> Table:
+def status_table(trials: pd.DataFrame, subset: str, note: list[str], used: str = "valid trials") -> Table:
     counts = pd.crosstab([trials[subset], trials["source"]], trials["status"])
     lost = [status for status in counts.columns if status != "ok"]
     data = counts.assign(total=counts.sum(axis=1), ok=counts.get("ok", 0)).reset_index()
@@ -30,7 +30,7 @@ def status_table(trials: pd.DataFrame, subset: str, note: list[str]) -> Table:
         "Trials and Their Status",
         data,
         [Column(subset.capitalize(), subset), *columns] if named else columns,
-        ["Only valid trials are analyzed; trials.csv holds them all.", *note],
+        [f"Only {used} are analyzed; trials.csv holds them all.", *note],
         stubs=int(named),
     )
 

@@ -2,8 +2,9 @@
 
 import itertools
 import logging
+import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,25 @@ def theme(width: float, height: float) -> Any:
         strip_background=p9.element_blank(),
         strip_text=p9.element_text(size=8.5),
     )
+
+
+def bare_theme(width: float, height: float) -> Any:
+    """For drawings, which have no axes."""
+    import plotnine as p9
+
+    parts = ("axis_line", "axis_text", "axis_ticks", "axis_title")
+    return theme(width, height) + p9.theme(**dict.fromkeys(parts, p9.element_blank()))
+
+
+def file_names(stem: str, labels: Sequence[str]) -> list[str]:
+    """One for each label. Labels are users' text, so a name holds one only if it is plainly safe."""
+    safe = [re.sub(r"[ .]", "-", label.lower()) for label in labels]
+    return [
+        f"{stem}_{name}"
+        if re.fullmatch(r"[a-z][a-z0-9_-]{0,59}", name) and safe.count(name) == 1
+        else stem + f"_{number}" * (len(labels) > 1)
+        for number, name in enumerate(safe, start=1)
+    ]
 
 
 def group_scales(order: Iterable[object], black: object = None, per_row: int = 3) -> list[Any]:

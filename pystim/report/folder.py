@@ -30,8 +30,11 @@ def save_report(result: Result, folder: Path) -> Path:
     with replace.staged(folder) as new:
         write_csv(result.rows, new / "results.csv")
         write_csv(result.trials, new / "trials.csv")
-        for name, frame in result.files.items():
-            write_csv(frame, new / name)
+        for name, content in result.files.items():
+            if isinstance(content, bytes):
+                (new / name).write_bytes(content)
+            else:
+                write_csv(content, new / name)
         tables = _write_tables(result, new / "tables")
         figures = _write_figures(result, new / "figures")
         versions = _versions()

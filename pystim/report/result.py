@@ -24,8 +24,8 @@ class Result:
     """Paragraphs, in the markup of table notes."""
     notes: list[str] = field(default_factory=list)
     """Warnings that a reader must see before using the numbers, as plain text."""
-    files: dict[str, pd.DataFrame] = field(default_factory=dict)
-    """Further tables, by the name of their CSV file."""
+    files: dict[str, pd.DataFrame | bytes] = field(default_factory=dict)
+    """Further files by name. A table is written as CSV."""
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def tidy(self) -> pd.DataFrame:

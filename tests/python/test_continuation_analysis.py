@@ -128,7 +128,7 @@ def test_a_users_own_status_adds_to_pystims():
 
 def test_contradictions_in_the_data_are_errors():
     trials = coded()
-    with pytest.raises(PystimError, match="the same trials by the source 'model'"):
+    with pytest.raises(PystimError, match="both hold the same trials by the source 'model'"):
         pystim.read_trials("continuation", trials, trials)
     with pytest.raises(PystimError, match="'v0' in both classes"):
         pystim.read_trials("continuation", trials.assign(verb_class=["es", *trials["verb_class"][1:]]))

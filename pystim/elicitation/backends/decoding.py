@@ -46,6 +46,7 @@ class Job:
     stops: tuple[str, ...] = ()
     seed: int = 0
     openings: Openings | None = None
+    is_greedy: bool = False
 
     def permitted(self, sequence: Tokens, logprobs: torch.Tensor) -> torch.Tensor:
         """The log-probabilities after `sequence`, with minus infinity for what may not follow."""

@@ -102,6 +102,7 @@ class LocalBackend:
             "prompt": prompt,
             "mode": "chat" if self._checkpoint.is_chat else "completion",
             **model.model_dump(include={*decoding, "dtype", "bos"}),
+            **({"temperature": 0.0} if request.turn.is_greedy and not model.beams else {}),
             "seed": request.seed,
             **fields.pop("sent"),
         }
@@ -208,7 +209,7 @@ class LocalBackend:
             targets = self._option_targets(self._prompt(request), turn.openings)
             words = [target.tokens[target.start : target.end] for target in targets]
             openings = Openings(words, self._checkpoint.word_boundaries)
-        return Job(start, limit, stops, request.seed, openings)
+        return Job(start, limit, stops, request.seed, openings, turn.is_greedy)
 
     def _decode(self, jobs: Sequence[Job]) -> list[Written]:
         predictor = self._scorer.predictor(jobs[0].start, max(len(job.start) + job.limit for job in jobs))

@@ -31,8 +31,10 @@ def request_body(model: Model, request: Request) -> dict[str, Any]:
     usual_length = "max_completion_tokens" if is_chat and kind == "openai" else "max_tokens"
     body[model.length_field or usual_length] = token_limit(model, request.turn)
 
+    # Reasoning models refuse any temperature but their own.
+    temperature = 0.0 if request.turn.is_greedy and not model.reasoning_effort else model.temperature
     optional = {
-        "temperature": model.temperature,
+        "temperature": temperature,
         "top_p": model.top_p,
         "top_k": model.top_k or profile.neutral.get("top_k"),
         "min_p": profile.neutral.get("min_p") if model.min_p is None else model.min_p,
@@ -49,7 +51,7 @@ def request_body(model: Model, request: Request) -> dict[str, Any]:
     if kind == "transformers":
         # It decodes greedily, whatever the temperature, unless told otherwise in this form.
         sampling = {name: body.pop(name) for name in ("top_k", "min_p") if name in body}
-        body["generation_config"] = json.dumps({"do_sample": model.temperature > 0, **sampling})
+        body["generation_config"] = json.dumps({"do_sample": temperature > 0, **sampling})
     return body | model.extra
 
 

@@ -50,7 +50,7 @@ def sample(jobs: Sequence[Job], predictor: Predictor, checkpoint: Checkpoint) ->
                 weights = (
                     unrestricted if permitted is logprobs else cumulative_weights(permitted, checkpoint.model)
                 )
-                token = draw(weights, streams[i])
+                token = int(permitted.argmax()) if job.is_greedy else draw(weights, streams[i])
                 longer = (*sequence, token)
                 written = job.read(longer, checkpoint, has_ended=token in ends)
                 if written.finish == "stop" or written.tokens == job.limit:

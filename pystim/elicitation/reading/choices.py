@@ -9,7 +9,9 @@ LETTER = re.compile(r"(?<![\w'.-])[A-Z](?![\w'-]|\.\w)")
 # "A" and "I" are words too.
 WORD_USE = re.compile(r"[AI] +(?!(?:or|and|is|because|seems|fits)\b)[a-z]")
 NAMED = re.compile(r"\b(?:option|choice|answer|letter)(?: is)?:? $", re.IGNORECASE)
-NEGATED = re.compile(r"(?:\b(?:not|neither|nor|never|than)|n't)(?: \w+){0,2} \(?$", re.IGNORECASE)
+NEGATED = re.compile(
+    r"(?:\b(?:not|neither|nor|never|than|не|ни|чем|nicht)|n't)(?: \w+){0,2} \(?$", re.IGNORECASE
+)
 DENIED = re.compile(r"\)? (?:is|does|would)(?: not|n't)\b|\)? is (?:wrong|incorrect)\b", re.IGNORECASE)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from pystim.elicitation.reading.status import REFUSAL, Reading, Status, read_free_text, undecorated
+from pystim.elicitation.reading.status import REFUSAL, Reading, Status, no_answer, read_free_text, undecorated
 
 MARKER = re.compile(r"^\s*(?:\(?\d+[.):](?!\d)\s*|[-*+•–]\s+)")
 INLINE_NUMBER = re.compile(r"\s+(?=\d+[.)]\s)")
@@ -36,6 +36,19 @@ def read_list(text: str, finish: str = "stop") -> Reading[list[str]]:
     if answer.status == Status.TRUNCATED:
         return Reading(answer.status, items if re.search(r"[,;\n]\s*$", text) else items[:-1])
     return Reading(Status.OK, items) if items else Reading(Status.UNPARSABLE)
+
+
+def read_word(text: str, finish: str) -> Reading[str]:
+    """The one word of a reply, or the first of a list."""
+    listed = read_list(text, finish)
+    if listed.value and len(listed.value[0].split()) < MOST_WORDS:
+        return Reading(Status.OK, listed.value[0])
+    answer = read_free_text(text, finish)
+    if answer.status != Status.OK or not answer.value:
+        return Reading(answer.status)
+    if len(marked := re.findall(r"\*\*([^*\n]+)\*\*", answer.value)) == 1:
+        return Reading(Status.OK, undecorated(marked[0]).strip("."))
+    return Reading(no_answer(answer.value))
 
 
 def _unmarked_items(line: str, alone: bool) -> list[str]:

@@ -28,9 +28,7 @@ def people_labels(sheet: Sheet) -> pd.DataFrame:
         if sheet.find(column := f"people_{name}"):
             spellings = SPELLINGS.get(name)
             labels[column] = (
-                columns.choices(sheet, column, spellings)
-                if spellings
-                else columns.optional(sheet, column).str.lower()
+                columns.choices(sheet, column, spellings) if spellings else sheet.optional(column).str.lower()
             )
     return labels
 

@@ -60,7 +60,7 @@ def code_sheet(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
             f"{sheet.where(unknown.idxmax())}: the language is unclear. Add --language de or --language en."
         )
     people = _people(sheet, design["experiment"])
-    readings = map(read_sentence, replies, columns.optional(sheet, "finish"), prompts, design["connective"])
+    readings = map(read_sentence, replies, sheet.optional("finish"), prompts, design["connective"])
     rows = pd.DataFrame(readings, replies.index, ["status", "text"]).join([design, people])
     readable = rows[rows["status"] == "ok"]
     sentences = [
@@ -96,7 +96,7 @@ def _people(sheet: Sheet, experiment: pd.Series) -> pd.DataFrame:
     """Names and genders. A relation can be coded without them, so after a comma they may be missing."""
     people = pd.DataFrame(index=sheet.frame.index)
     for role, exempt in (("subject", ["coherence"]), ("object", ["coherence", "names"])):
-        people[f"{role}_name"] = columns.optional(sheet, f"{role}_name")
+        people[f"{role}_name"] = sheet.optional(f"{role}_name")
         people[f"{role}_gender"] = columns.choices(sheet, f"{role}_gender", columns.GENDER)
         for name in (f"{role}_name", f"{role}_gender"):
             columns.require(sheet, name, people[name], ~experiment.isin(exempt))

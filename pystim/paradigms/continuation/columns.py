@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.numbers import is_missing
 from pystim.inputs.sheet import Sheet, header_key
 from pystim.paradigms.continuation import languages
 from pystim.paradigms.continuation.languages import PROMPT_CONNECTIVES
@@ -25,16 +24,8 @@ FORM = _spellings(pronoun="pers", demonstrative="dem", name="", other="", none="
 LANGUAGE = _spellings(de="german deutsch", en="english")
 
 
-def optional(sheet: Sheet, name: str) -> pd.Series:
-    """The column's labels, with R's NA and its kin as empty; all empty if there is no such column."""
-    if not sheet.find(name):
-        return pd.Series("", sheet.frame.index, dtype="str")
-    labels = sheet.labels(name)
-    return labels.mask(labels.isin([x for x in labels.unique() if is_missing(x) and x.lower() != "none"]), "")
-
-
 def choices(sheet: Sheet, name: str, spellings: Mapping[str, str]) -> pd.Series:
-    given = optional(sheet, name)
+    given = sheet.optional(name)
     values = given.map(lambda label: spellings.get(header_key(label), None if label else ""))
     if values.isna().any():
         row = values.index[values.isna()][0]
@@ -57,17 +48,17 @@ def require(sheet: Sheet, name: str, values: pd.Series, where: pd.Series) -> Non
 
 def conditions(sheet: Sheet) -> pd.DataFrame:
     """Each row's experiment, connective and focus, from their columns or else from the prompt."""
-    prompt, focus = optional(sheet, "prompt"), choices(sheet, "focus", ROLE)
+    prompt, focus = sheet.optional("prompt"), choices(sheet, "focus", ROLE)
     if not any(map(sheet.find, ("prompt", "connective", "relation", "marker"))):
         sheet.column("prompt")
-    given = optional(sheet, "connective").str.casefold().str.strip(" ,")
+    given = sheet.optional("connective").str.casefold().str.strip(" ,")
     # A prompt shows its connective, whatever the condition was called.
     connective = prompt.map(languages.connective_of)
     connective = connective.mask((connective == "") & ~prompt.str.endswith(","), given)
     has_comma = (connective == "") & ((prompt == "") | prompt.map(languages.without_blank).str.endswith(","))
     implied = pd.Series("coreference", prompt.index).mask(has_comma, "coherence").mask(focus != "", "form")
     # A column `experiment` with other values, such as 1a and 1b, is the user's own.
-    stated = optional(sheet, "experiment")
+    stated = sheet.optional("experiment")
     experiment = stated if stated.isin(EXPERIMENTS).all() else implied
     return pd.DataFrame({"experiment": experiment, "connective": connective, "focus": focus})
 
@@ -77,7 +68,7 @@ def language_of(sheet: Sheet, connective: pd.Series, chosen: str | None) -> pd.S
     language = choices(sheet, "language", LANGUAGE).replace("", chosen or "")
     by_connective = connective.map(lambda word: PROMPT_CONNECTIVES.get(word, ("", ""))[0])
     language = language.mask(language == "", by_connective)
-    for _, texts in optional(sheet, "continuation")[language == ""].groupby(sheet.frame["source"]):
+    for _, texts in sheet.optional("continuation")[language == ""].groupby(sheet.frame["source"]):
         language[texts.index] = languages.guess_language(list(texts)) or ""
     return language
 
@@ -87,7 +78,7 @@ def replaced(sheet: Sheet, new: pd.DataFrame) -> pd.DataFrame:
     frame = sheet.frame.loc[:, ~sheet.frame.columns.duplicated()]
     names = {found: name for name in new if (found := sheet.find(name))}
     for found, name in names.items():
-        given = optional(sheet, found)
+        given = sheet.optional(found)
         if name in ("experiment", "status") and (given != new[name])[given != ""].mean() > 0.5:
             frame = frame.assign(**{f"{name}_original": frame[found]})
     return frame.rename(columns=names).assign(**new)

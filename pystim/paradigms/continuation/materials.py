@@ -23,7 +23,7 @@ def verbs(given: Given, language: str, folder: Path, *, for_form: bool = False) 
         sheet = read_table(_file(given, folder, "verbs", [GERMAN, NORMS]), ("verb", "verb_class"))
         classes = columns.choices(sheet, "verb_class", columns.VERB_CLASS)
         table = pd.DataFrame({"verb": sheet.labels("verb", required=True), "verb_class": classes})
-        table["after"] = columns.optional(sheet, "after")
+        table["after"] = sheet.optional("after")
     else:
         listed = languages.built_in(language)["verbs"] if given is None else given
         table = _from_lists(listed, ["verb", "verb_class"], languages.VERB_CLASSES).assign(after="")

@@ -13,6 +13,7 @@ from pystim.inputs.sheet import Sheet
 from pystim.paradigms.continuation import agreement, columns, connectives, languages
 from pystim.paradigms.continuation.annotate import code_sheet
 from pystim.paradigms.continuation.options import Options
+from pystim.paradigms.joining import refuse_silent_pooling
 
 CODES = ("referent", "first_mention", "form", "marker", "relation")
 TEXTS = (
@@ -24,7 +25,8 @@ TEXTS = (
 
 def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
     parts = [_from_sheet(sheet.with_source(), options) for sheet in sheets]
-    _refuse_silent_pooling(parts, sheets)
+    keys = ["source", "participant", "experiment", "connective", "verb", "subject_name", "object_name"]
+    refuse_silent_pooling(parts, sheets, keys, "the same trials")
     trials = pd.concat(parts, ignore_index=True)
     trials = trials.reindex(columns=[*TEXTS, *(name for name in trials if name not in TEXTS)])
     texts = [name for name in trials if name in TEXTS or name.startswith("people_")]
@@ -40,7 +42,7 @@ def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
 
 
 def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
-    is_coded = any((columns.optional(sheet, name) != "").any() for name in CODES)
+    is_coded = any((sheet.optional(name) != "").any() for name in CODES)
     if sheet.find("bias") and not is_coded and not sheet.find("continuation"):
         return _norms(sheet)
     verbs = sheet.labels("verb", required=True).str.lower()
@@ -51,18 +53,18 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     known = columns.conditions(sheet).assign(verb=verbs, verb_class=classes)
     known["language"] = columns.language_of(sheet, known["connective"], options.language)
     for name in ("participant", "subject_name", "object_name", "marker", "relation"):
-        known[name] = columns.optional(sheet, name)
+        known[name] = sheet.optional(name)
     spellings = {"subject_gender": columns.GENDER, "form": columns.FORM}
     for name in ("subject_gender", "referent", "first_mention", "form"):
         known[name] = columns.choices(sheet, name, spellings.get(name, columns.REFERENT))
-    status = columns.optional(sheet, "status")
+    status = sheet.optional("status")
     known["status"] = status.replace("", "ok") if are_statuses(status) else "ok"
     # A referent beside this status was filled in by hand.
     known.loc[(known["status"] == "ambiguous") & (known["referent"] != ""), "status"] = "ok"
     _set_relations(known, sheet, options.relations)
     if sheet.find("probabilities") and sheet.find("object_gender"):
         genders = known["subject_gender"], columns.choices(sheet, "object_gender", columns.GENDER)
-        given = columns.optional(sheet, "probabilities")
+        given = sheet.optional("probabilities")
         known["subject_probability"] = list(map(_subject_probability, given, known["language"], *genders))
     if sheet.find("per_cell"):
         known["per_cell"] = sheet.numbers("per_cell")
@@ -117,17 +119,3 @@ def _norms(sheet: Sheet) -> pd.DataFrame:
         "status": status,
     }
     return pd.DataFrame(known).assign(language=columns.choices(sheet, "language", columns.LANGUAGE))
-
-
-def _refuse_silent_pooling(parts: Sequence[pd.DataFrame], sheets: Sequence[Sheet]) -> None:
-    keys = ["source", "participant", "experiment", "connective", "verb", "subject_name", "object_name"]
-    seen: dict[tuple[str, ...], str] = {}
-    for part, sheet in zip(parts, sheets, strict=True):
-        own = set(part.reindex(columns=keys, fill_value="").itertuples(index=False, name=None))
-        if shared := own & seen.keys():
-            raise PystimError(
-                f"{seen[min(shared)]} and {sheet.name} hold the same trials by the source "
-                f"{min(shared)[0]!r}. If they are different sources, name them apart in a `source` column "
-                "(or by `name` in the study file); to pool them, give them different participants."
-            )
-        seen |= dict.fromkeys(own, sheet.name)

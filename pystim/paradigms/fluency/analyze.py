@@ -22,13 +22,12 @@ from pystim.paradigms.fluency import (
 from pystim.paradigms.fluency.lists import Category, WordList, word_lists
 from pystim.paradigms.fluency.options import Options
 from pystim.paradigms.fluency.scoring import Scorer
-from pystim.paradigms.fluency.sections import Section, as_met
 from pystim.paradigms.fluency.trials import without_empty_columns
+from pystim.paradigms.sections import Section, as_met, assemble
 from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
 from pystim.report.result import Result
 from pystim.report.tables import Column, Table, plain
-from pystim.stats.results import tidy_rows
 
 # Of a source's words. Beyond this, leaving out the unknown ones distorts its switches.
 MOST_UNKNOWN = 0.1
@@ -71,41 +70,22 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         review.suggestions(trials),
     ]
     counted = shown.assign(source=as_met(shown["source"]), task=as_met(shown["task"]))
-    statuses = counts.status_rows(counted, "category")
-    files = {} if scores.empty else {"lists.csv": without_empty_columns(scores.drop(columns="person"))}
-    return Result(
-        title="Semantic Fluency",
-        rows=pd.concat(
-            [
-                tidy_rows(rows)
-                for rows in (*(rows for section in sections for rows in section.rows), statuses)
-            ],
-            ignore_index=True,
-        ),
-        trials=without_empty_columns(trials.drop(columns="group")),
-        tables=[
-            *(table for section in sections for table in section.tables if not table.data.empty),
-            counts.status_table(
-                counted.drop(columns="attempts", errors="ignore"),
-                "task",
-                ["A trial is one word or guess. Surplus words lie beyond the length asked for."],
-            ),
-        ],
-        figures=[figure for section in sections for figure in section.figures],
-        methods=[
-            " ".join(
-                [
-                    *_resources(categories, options),
-                    *(text for section in sections for text in section.methods),
-                ]
-            )
-        ],
+    opening = Section(
+        methods=_resources(categories, options),
         notes=[
             *counts.loss_notes(shown[~shown["status"].isin(["surplus", "example"])]),
             *(note for category in categories for note in _notes(category, bool(frequencies))),
-            *(note for section in sections for note in section.notes),
         ],
-        files=files | {name: frame for section in sections for name, frame in section.files.items()},
+        files={} if scores.empty else {"lists.csv": without_empty_columns(scores.drop(columns="person"))},
+    )
+    statuses = counts.status_table(
+        counted.drop(columns="attempts", errors="ignore"),
+        "task",
+        ["A trial is one word or guess. Surplus words lie beyond the length asked for."],
+    )
+    closing = Section([counts.status_rows(counted, "category")], [statuses])
+    return assemble(
+        "Semantic Fluency", without_empty_columns(trials.drop(columns="group")), [opening, *sections, closing]
     )
 
 

@@ -11,19 +11,10 @@ import pandas as pd
 from pystim.paradigms.fluency import lexicon
 from pystim.paradigms.fluency.foraging import Forager
 from pystim.paradigms.fluency.lists import Category, WordList
+from pystim.paradigms.fluency.means import KEYS, mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
 from pystim.paradigms.fluency.scoring import RULES
-from pystim.paradigms.fluency.sections import (
-    KEYS,
-    Section,
-    dot_figure,
-    mean_rows,
-    of,
-    remarks,
-    side_by_side,
-    stubs,
-    with_interval,
-)
+from pystim.paradigms.sections import Section, dot_figure, of, side_by_side, with_interval
 from pystim.paradigms.sources import is_people
 from pystim.report import figures, maps
 from pystim.report.figures import Figure, in_order
@@ -52,7 +43,7 @@ def overview(scores: pd.DataFrame, categories: Sequence[Category], options: Opti
     data["distinct"] = [distinct[key] for key in data[KEYS].itertuples(index=False, name=None)]
     columns = [*stubs(rows), Column("Lists", "words_n", "count"), Column("Distinct", "distinct", "count")]
     columns += [
-        *with_interval("Words", "words", options, digits=1),
+        *with_interval("Words", "words", options.conf_level, digits=1),
         Column("Repeats", "repeats_estimate", "number"),
     ]
     columns += [Column("Intrusions", "intrusions_estimate", "number")] * ("intrusions" in scores)
@@ -123,8 +114,8 @@ def switching(scores: pd.DataFrame, options: Options) -> Section:
     data = side_by_side({kind: of(rows, kind) for kind in kinds}, [*KEYS, "term"])
     columns = [*stubs(rows), Column("Rule", "rule"), Column("Lists", "switches_n", "count")]
     columns += [
-        *with_interval("Switches", "switches", options),
-        *with_interval("Cluster size", "cluster_size", options),
+        *with_interval("Switches", "switches", options.conf_level),
+        *with_interval("Cluster size", "cluster_size", options.conf_level),
     ]
     columns.append(Column("Rate", "switch_rate_estimate", "bounded"))
     note = [
@@ -158,7 +149,9 @@ def switching(scores: pd.DataFrame, options: Options) -> Section:
     return Section(
         [rows, pd.DataFrame(pooled).assign(analysis="cluster_size_pooled", method="mean over all clusters")],
         [table],
-        dot_figure("switches", "Switches per Word", rates.assign(panel=rates["term"].map(RULES)), options),
+        dot_figure(
+            "switches", "Switches per Word", rates.assign(panel=rates["term"].map(RULES)), options.conf_level
+        ),
         [text for text, applies in methods.items() if applies],
     )
 
@@ -212,7 +205,11 @@ def geometry(scores: pd.DataFrame, categories: Sequence[Category], options: Opti
         return Section()
     columns = [
         *stubs(rows),
-        *(column for name, label in GEOMETRY.items() for column in with_interval(label, name, options)),
+        *(
+            column
+            for name, label in GEOMETRY.items()
+            for column in with_interval(label, name, options.conf_level)
+        ),
     ]
     note = [
         "The gap and the ratio come from the eigenvalues of a list's cosines, and grow with its length. "
@@ -227,7 +224,9 @@ def geometry(scores: pd.DataFrame, categories: Sequence[Category], options: Opti
         note,
         len(stubs(rows)) - 1,
     )
-    made = dot_figure("geometry", table.title, rows.assign(panel=rows["analysis"].map(GEOMETRY)), options)
+    made = dot_figure(
+        "geometry", table.title, rows.assign(panel=rows["analysis"].map(GEOMETRY)), options.conf_level
+    )
     for number, category in enumerate(categories, start=1):
         firsts = (
             next(
@@ -332,8 +331,8 @@ def foraging(scores: pd.DataFrame, options: Options) -> Section:
     columns = [
         *stubs(rows),
         Column("Model", "model"),
-        *with_interval("β~frequency~", "frequency", options),
-        *with_interval("β~similarity~", "similarity", options),
+        *with_interval("β~frequency~", "frequency", options.conf_level),
+        *with_interval("β~similarity~", "similarity", options.conf_level),
     ]
     columns += [Column("NLL", "nll_estimate", "number", 1), Column("*p*", "test_p_value", "p")]
     note = [

@@ -7,19 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pystim.paradigms.fluency.lists import Category
+from pystim.paradigms.fluency.means import KEYS, line_figure, mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
-from pystim.paradigms.fluency.sections import (
-    KEYS,
-    Section,
-    dot_figure,
-    line_figure,
-    mean_rows,
-    of,
-    remarks,
-    side_by_side,
-    stubs,
-    with_interval,
-)
+from pystim.paradigms.sections import Section, dot_figure, of, side_by_side, with_interval
 from pystim.report.tables import Column, Table
 from pystim.stats import ranks
 from pystim.stats.results import tidy_rows
@@ -90,7 +80,7 @@ def perplexity(categories: Sequence[Category], options: Options) -> Section:
         Column("Words", "words"),
         Column("List", "control"),
         Column("Lists", "mean_n", "count"),
-        *with_interval("Perplexity", "mean", options, digits=0),
+        *with_interval("Perplexity", "mean", options.conf_level, digits=0),
     ]
     columns += [Column("*W*", "test_statistic", "number", 1), Column("*p*", "test_p_value", "p")]
     note = [
@@ -213,7 +203,7 @@ def second_halves(categories: Sequence[Category], options: Options) -> Section:
     columns += [
         column
         for name, term in terms.items()
-        for column in with_interval(labels[term], name, options, "bounded", 3)
+        for column in with_interval(labels[term], name, options.conf_level, "bounded", 3)
     ]
     columns += [Column("*W*", "test_statistic", "number", 1), Column("*p*", "test_p_value", "p")]
     method = (
@@ -233,7 +223,7 @@ def second_halves(categories: Sequence[Category], options: Options) -> Section:
         means.assign(
             source=means["source"] + "\n" + means["term"].map(labels).str.lower(), panel="Jaccard index"
         ),
-        options,
+        options.conf_level,
     )
     return Section(
         [rows, tests], [Table("jaccard", title, data, columns, note, len(stubs(rows)) - 1)], figure, [method]

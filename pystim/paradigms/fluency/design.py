@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from pystim.elicitation.reading import Status, read_choice, read_list
+from pystim.elicitation.reading import Status, read_choice, read_list, read_word
 from pystim.elicitation.study import Study
 from pystim.elicitation.templates import Template
 from pystim.elicitation.trials import Trial, Turn
@@ -18,7 +18,7 @@ from pystim.inputs.text import read_text
 from pystim.paradigms.fluency import datasets
 from pystim.paradigms.fluency.lists import WordList, word_lists
 from pystim.paradigms.fluency.options import AnnotationOptions
-from pystim.paradigms.fluency.replies import YES_NO, read_word
+from pystim.paradigms.fluency.replies import YES_NO
 from pystim.paradigms.fluency.trials import read_trials
 from pystim.validation import Checked, as_tuple, validate
 

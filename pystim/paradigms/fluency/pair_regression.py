@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pystim.paradigms.fluency.options import Options
-from pystim.paradigms.fluency.sections import Section, of, side_by_side, with_interval
 from pystim.paradigms.fluency.turns import PAIR
+from pystim.paradigms.sections import Section, of, side_by_side, with_interval
 from pystim.report.tables import Column, Table, plain, row_notes
 from pystim.stats.mixed import fit_each
 from pystim.stats.results import tidy_rows
@@ -94,7 +94,7 @@ def regression(turns: pd.DataFrame, options: Options) -> Section:
         Column("*b*~OLS~", "ols_estimate", "number"),
         Column("*p*~OLS~", "ols_p_value", "p"),
     ]
-    columns += [*with_interval("*b*", "mixed", options), Column("*p*", "mixed_p_value", "p")]
+    columns += [*with_interval("*b*", "mixed", options.conf_level), Column("*p*", "mixed_p_value", "p")]
     method = (
         "People's log response times were z-scored over all turns, averaged by person, pair and half, and "
         "regressed on category and on the crossing of "

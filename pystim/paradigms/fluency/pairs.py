@@ -9,19 +9,10 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from pystim.paradigms.fluency import clusters, pair_regression
 from pystim.paradigms.fluency.lists import Category, WordList
+from pystim.paradigms.fluency.means import KEYS, mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
-from pystim.paradigms.fluency.sections import (
-    KEYS,
-    Section,
-    dot_figure,
-    mean_rows,
-    of,
-    remarks,
-    side_by_side,
-    stubs,
-    with_interval,
-)
 from pystim.paradigms.fluency.turns import PAIR, PEOPLE, speaker_scores, turn_table
+from pystim.paradigms.sections import Section, dot_figure, of, side_by_side, with_interval
 from pystim.report.tables import Column, Table, interval_column, row_notes
 from pystim.stats import ranks
 from pystim.stats.resampling import nominal_difference
@@ -71,7 +62,7 @@ def pairs(categories: Sequence[Category], options: Options) -> Section:
             "pairs",
             "Pairs Who Took Turns",
             overall.assign(panel=overall["term"].map(MEASURES)),
-            options,
+            options.conf_level,
             "A change is the late half minus the early half.",
         ),
         [
@@ -220,7 +211,7 @@ def _nominal_table(rows: pd.DataFrame, options: Options) -> Table:
         *stubs(rows),
         Column("Pairs", "difference_n", "count"),
         Column("Nominal *M*", "count_estimate", "number", 1),
-        *with_interval("Nominal − real", "difference", options, digits=1),
+        *with_interval("Nominal − real", "difference", options.conf_level, digits=1),
     ]
     columns += [
         Column("*U*", "mann_whitney_statistic", "number", 1),

@@ -12,18 +12,10 @@ from scipy import stats
 
 from pystim.paradigms.fluency.bleu import References
 from pystim.paradigms.fluency.lists import Category, WordList
+from pystim.paradigms.fluency.means import mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
-from pystim.paradigms.fluency.sections import (
-    Section,
-    dot_figure,
-    mean_rows,
-    of,
-    remarks,
-    side_by_side,
-    stubs,
-    with_interval,
-)
 from pystim.paradigms.fluency.switches import Array
+from pystim.paradigms.sections import Section, dot_figure, of, side_by_side, with_interval
 from pystim.report import figures
 from pystim.report.figures import Figure
 from pystim.report.tables import Column, Table, plain
@@ -81,7 +73,7 @@ def bleu(scores: pd.DataFrame, categories: Sequence[Category], options: Options)
     columns += [
         column
         for term, label in terms.items()
-        for column in with_interval(label, term, options, "bounded", 3)
+        for column in with_interval(label, term, options.conf_level, "bounded", 3)
     ]
     references = (
         "Each person is scored against all others, and every other source against everyone, as in "
@@ -105,7 +97,7 @@ def bleu(scores: pd.DataFrame, categories: Sequence[Category], options: Options)
     return Section(
         [rows],
         [Table("bleu", title, data, columns, note, len(stubs(rows)) - 1)],
-        dot_figure("bleu", title, rows.assign(panel=rows["term"].map(terms)), options),
+        dot_figure("bleu", title, rows.assign(panel=rows["term"].map(terms)), options.conf_level),
         [
             "BLEU (Papineni et al., 2002) took words as tokens, with orders 1 to 3 and no smoothing. "
             f"{references}"

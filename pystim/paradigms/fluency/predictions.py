@@ -12,9 +12,10 @@ from pystim.errors import PystimError
 from pystim.paradigms.fluency import baselines
 from pystim.paradigms.fluency.guesses import as_marks
 from pystim.paradigms.fluency.lists import Category, word_lists
+from pystim.paradigms.fluency.means import line_figure, mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
 from pystim.paradigms.fluency.scoring import RULES, Scorer
-from pystim.paradigms.fluency.sections import Section, dot_figure, line_figure, mean_rows, of, remarks, stubs
+from pystim.paradigms.sections import Section, dot_figure, of
 from pystim.paradigms.sources import is_people
 from pystim.report.tables import Column, Table, interval_column
 from pystim.stats import ranks
@@ -112,7 +113,7 @@ def next_words(categories: Sequence[Category], options: Options) -> Section:
                 "accuracy",
                 "Accuracy in Predicting the Next Word",
                 means.assign(panel="Share correct") if len(others) else means.assign(panel="")[:0],
-                options,
+                options.conf_level,
             ),
             *line_figure(
                 "accuracy_by_rank",

@@ -7,8 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from pystim.elicitation.reading import Reading, Status, read_choice, read_free_text, read_list
-from pystim.elicitation.reading.status import no_answer, undecorated
+from pystim.elicitation.reading import Status, read_choice, read_list, read_word
 from pystim.errors import PystimError
 from pystim.inputs.sheet import Sheet, as_text
 from pystim.inputs.words import word_key
@@ -17,22 +16,8 @@ Row = dict[str, Any]
 
 YES_NO = ("yes", "no")
 NOT_A_MEMBER = "none"
-MOST_WORDS = 4
 # What a run stores about a whole reply, and a table of words has no use for.
 OF_THE_REPLY = re.compile(r"reply|finish|probabilities|mass|target_words|scored_words|roles|turn_\d+.*")
-
-
-def read_word(text: str, finish: str) -> Reading[str]:
-    """The one word of a reply, or the first of a list."""
-    listed = read_list(text, finish)
-    if listed.value and len(listed.value[0].split()) <= MOST_WORDS:
-        return Reading(Status.OK, listed.value[0])
-    answer = read_free_text(text, finish)
-    if answer.status != Status.OK or not answer.value:
-        return Reading(answer.status)
-    if len(marked := re.findall(r"\*\*([^*\n]+)\*\*", answer.value)) == 1:
-        return Reading(Status.OK, undecorated(marked[0]).strip("."))
-    return Reading(no_answer(answer.value))
 
 
 def split_words(joined: str) -> list[str]:

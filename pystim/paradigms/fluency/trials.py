@@ -13,6 +13,7 @@ from pystim.paradigms.fluency import cleaning, guesses, layout, lexicon, replies
 from pystim.paradigms.fluency.lists import word_lists
 from pystim.paradigms.fluency.options import AnnotationOptions
 from pystim.paradigms.fluency.scoring import norm_codes
+from pystim.paradigms.joining import refuse_silent_pooling
 from pystim.paradigms.sources import is_people
 
 # Whose words are shown to a model as they were typed, to be corrected.
@@ -22,7 +23,7 @@ UNCLEANED = ("correct", "flag")
 def read_trials(sheets: Sequence[Sheet], options: AnnotationOptions) -> pd.DataFrame:
     parts = [layout.read_sheet(sheet) for sheet in sheets]
     _join_categories(parts)
-    _refuse_silent_pooling(parts, sheets)
+    refuse_silent_pooling([part[part["task"] != "target"] for part in parts], sheets, layout.UNIT, "a list")
     trials = pd.concat(parts, ignore_index=True)
     known = list(trials["category"].unique())
     for name in options.category:
@@ -69,20 +70,6 @@ def _join_categories(parts: Sequence[pd.DataFrame]) -> None:
         same[""] = left.pop()
     for part in parts:
         part["category"] = part["category"].replace(same)
-
-
-def _refuse_silent_pooling(parts: Sequence[pd.DataFrame], sheets: Sequence[Sheet]) -> None:
-    seen: dict[tuple[str, ...], str] = {}
-    for part, sheet in zip(parts, sheets, strict=True):
-        units = part.loc[part["task"] != "target", layout.UNIT].drop_duplicates().fillna({"given": 0})
-        own = set(units.itertuples(index=False, name=None))
-        if shared := own & seen.keys():
-            raise PystimError(
-                f"{seen[min(shared)]} and {sheet.name} both hold a list by {min(shared)[0]!r} under the "
-                "same labels. If they are different sources, name them apart in a `source` column (or by "
-                "`name` in the study file); to pool them, give them different participants."
-            )
-        seen |= dict.fromkeys(own, sheet.name)
 
 
 def _with_targets(trials: pd.DataFrame) -> pd.DataFrame:

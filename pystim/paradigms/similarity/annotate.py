@@ -23,7 +23,7 @@ def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
         reading = read_number(reply, finish, low=low, high=high, ignore=(a, b))
         return reading.value, str(reading.status)
 
-    replies = sheet.column("reply").astype(object).fillna("").map(str)
+    replies = sheet.raw_text("reply")
     scale = limit("scale_min", options.scale[0]), limit("scale_max", options.scale[1])
     readings = map(read, replies, labels("finish"), *scale, labels("a_text", "a"), labels("b_text", "b"))
     coded = pd.DataFrame(readings, index=replies.index, columns=["rating", "status"])

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 from typing import Any
 
 import numpy as np
@@ -32,12 +31,9 @@ def make_figures(
         note += f" {REVERSED_SIGN}" * (PHYSICAL in set(estimates["reference"]))
         draw = functools.partial(_correlations, estimates, ceilings, sources, reference)
         made.append(Figure("correlations", "Correlation With the Reference", note, draw))
-    for number, domain in enumerate(domains, start=1):
+    for suffix, domain in zip(figures.file_names("", [d.name for d in domains]), domains, strict=True):
         if len(domain.failures) == len(domain.means):
             continue
-        # A domain's name is the user's text, so it is a file's name only if it is plainly safe.
-        safe = re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", domain.name)
-        suffix = f"_{domain.name}" if safe else f"_{number}" * (len(domains) > 1)
         of = f": {plain(domain.name[:1].upper() + domain.name[1:])}" if domain.name else ""
         note = (
             "Each source runs from its lowest mean (0) to its highest (1). Unrated pairs and the "

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pystim.elicitation.reading import Status, are_statuses
+from pystim.elicitation.reading import Status
 from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs.matrices import looks_like_matrix, read_matrix
 from pystim.inputs.sheet import Sheet
+from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
 from pystim.paradigms.similarity.annotate import annotate
 from pystim.paradigms.similarity.options import Options
 from pystim.paradigms.similarity.stimuli import read_stimuli
@@ -20,7 +21,8 @@ def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
     parts = [_from_sheet(sheet, options) for sheet in sheets]
     trials = pd.concat(parts, keys=range(len(parts)))
     _name_domains(trials)
-    _refuse_silent_pooling(trials, sheets)
+    named = [part for _, part in trials.groupby(level=0)]
+    refuse_silent_pooling(named, sheets, ["source", "domain", "participant"], "ratings")
     trials = trials.reset_index(drop=True)
     _set_measures(trials, options)
     if options.stimuli:
@@ -47,34 +49,25 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     if sheet.find("reply") and not sheet.find("rating"):
         sheet = replace(sheet, frame=annotate(sheet, options))
 
-    def optional(name: str) -> pd.Series:
-        return sheet.labels(name) if sheet.find(name) else pd.Series("", sheet.frame.index, dtype="str")
-
+    sheet, status = earlier_statuses(sheet, ["missing"])
     known = {
         "source": sheet.frame["source"],
-        "participant": optional("participant"),
-        "domain": optional("domain"),
+        "participant": sheet.optional("participant"),
+        "domain": sheet.optional("domain"),
         "a": sheet.labels("a", required=True),
         "b": sheet.labels("b", required=True),
         "rating": sheet.numbers("rating"),
     }
     known |= {name: sheet.numbers(name) for name in ("a_value", "b_value") if sheet.find(name)}
-    if sheet.find("measure") and optional("measure").isin(["", *MEASURES]).all():
-        known["measure"] = optional("measure")
-    status = optional("status")
-    is_ours = are_statuses(status, ["missing"])
-    status = status.where(is_ours & ~status.isin(["", "ok"]))
+    if sheet.find("measure") and sheet.optional("measure").isin(["", *MEASURES]).all():
+        known["measure"] = sheet.optional("measure")
     if "scale" in options.model_fields_set and not sheet.find("reply"):
         is_off_scale = known["rating"].notna() & ~known["rating"].between(*options.scale)
         status = status.mask(status.isna() & is_off_scale, str(Status.OUT_OF_RANGE))
     known["status"] = status.fillna(known["rating"].isna().map({True: "missing", False: "ok"}))
 
-    others = sheet.frame.loc[:, ~sheet.frame.columns.duplicated()]
-    taken = [found for name in known if (found := sheet.find(name)) and (is_ours or name != "status")]
-    others = others.drop(columns=taken).rename(
-        columns={name: f"{name}_original" for name in ("status", "measure")}
-    )
-    return pd.concat([pd.DataFrame(known), others], axis="columns")
+    trials = sheet.with_others(known)
+    return trials if "measure" in known else trials.rename(columns={"measure": "measure_original"})
 
 
 def _name_domains(trials: pd.DataFrame) -> None:
@@ -88,18 +81,6 @@ def _name_domains(trials: pd.DataFrame) -> None:
         if len(sharing) == 1:
             in_part = trials.index.get_level_values(0) == part
             trials.loc[in_part & (trials["domain"] == ""), "domain"] = sharing[0]
-
-
-def _refuse_silent_pooling(trials: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
-    inputs = trials.assign(part=trials.index.get_level_values(0))
-    for (source, _, _), parts in inputs.groupby(["source", "domain", "participant"])["part"].unique().items():
-        if len(parts) > 1:
-            names = " and ".join(sheets[part].name for part in parts[:2])
-            raise PystimError(
-                f"{names} both hold ratings by the source {source!r}, under the same participant labels. "
-                "If they are different sources, name them apart in a `source` column (or by `name` in the "
-                "study file); to pool them, give them different participants."
-            )
 
 
 def _set_measures(trials: pd.DataFrame, options: Options) -> None:

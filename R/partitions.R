@@ -1,0 +1,171 @@
+# Agreement between ways of naming the same stimuli.
+#
+# `answers` is a data frame of whole numbers: `namer` (one source in one language), `stimulus`,
+# `label`, and `person`, which is NA where answers are not tied to people. Labels are numbered in the
+# order that settles ties.
+
+# The commonest label of each stimulus; NA for one that has no answer.
+dominant_labels <- function(stimulus, label, stimuli) {
+  counts <- matrix(tabulate(stimulus + stimuli * (label - 1L), stimuli * max(label, 1L)), stimuli)
+  best <- max.col(counts, ties.method = "first")
+  replace(best, counts[cbind(seq_len(stimuli), best)] == 0, NA)
+}
+
+group_sizes <- function(labels) {
+  first <- match(labels, labels)
+  tabulate(first)[first]
+}
+
+# From the numbers of pairs that are together in both partitions, in each, and of all pairs.
+rand_from_pairs <- function(both, first, second, all) {
+  chance <- first * second / all
+  room <- (first + second) / 2 - chance
+  ifelse(is.finite(room) & room > 1e-9, (both - chance) / room, NA_real_)
+}
+
+# Hubert and Arabie (1985), over the stimuli that both have. `left_out` gives it without each in turn.
+adjusted_rand <- function(x, y, left_out = FALSE) {
+  shared <- !is.na(x) & !is.na(y)
+  x <- x[shared]
+  y <- y[shared]
+  pairs <- lapply(list(x + max(x, 0) * as.numeric(y), x, y), function(labels) {
+    partners <- group_sizes(labels) - 1
+    sum(partners) / 2 - if (left_out) partners else 0
+  })
+  rand_from_pairs(pairs[[1]], pairs[[2]], pairs[[3]], choose(length(x) - left_out, 2))
+}
+
+# Fewer people than this would give resamples that are far too much alike.
+has_people <- function(own) {
+  !anyNA(own$person) && length(unique(own$person)) >= 5 && anyDuplicated(own$person) > 0
+}
+
+# Dominant labels with one column per resample: of people, or else of the answers to each stimulus.
+resampled_labels <- function(own, stimuli, draws) {
+  own <- own[order(own$stimulus, own$label), ]
+  start <- match(own$stimulus, own$stimulus) - 1L
+  size <- group_sizes(own$stimulus)
+  people <- if (has_people(own)) split(seq_len(nrow(own)), own$person)
+  vapply(seq_len(draws), function(draw) {
+    rows <- if (is.null(people)) {
+      start + ceiling(stats::runif(nrow(own)) * size)
+    } else {
+      unlist(people[sample.int(length(people), replace = TRUE)], use.names = FALSE)
+    }
+    dominant_labels(own$stimulus[rows], own$label[rows], stimuli)
+  }, integer(stimuli))
+}
+
+halves_agreement <- function(own, stimuli, splits, conf_level) {
+  own <- own[order(own$stimulus, own$label), ]
+  by_person <- has_people(own)
+  person <- match(own$person, sort(unique(own$person)))
+  values <- vapply(seq_len(splits), function(split) {
+    side <- if (by_person) {
+      (sample.int(max(person)) %% 2 == 0)[person]
+    } else {
+      # Alternating down a shuffled list, from a random start, gives odd answers to either half.
+      place <- order(order(own$stimulus, stats::runif(nrow(own))))
+      (place + sample.int(2, stimuli, replace = TRUE)[own$stimulus]) %% 2 == 0
+    }
+    adjusted_rand(
+      dominant_labels(own$stimulus[side], own$label[side], stimuli),
+      dominant_labels(own$stimulus[!side], own$label[!side], stimuli)
+    )
+  }, 0)
+  if (!any(is.finite(values))) {
+    return(result_rows(analysis = "split_half", note = "undefined: too few answers or terms to halve"))
+  }
+  limits <- replicate_quantiles(values, tail_probabilities(conf_level))
+  result_rows(
+    analysis = "split_half", estimate = mean(values, na.rm = TRUE), conf_low = limits[1], conf_high = limits[2],
+    n = length(unique(own$stimulus)), note = replicate_note(values),
+    method = paste(
+      "adjusted Rand index; mean and percentiles of", apa_count(splits), "halvings of",
+      if (by_person) "the participants" else "the answers to each stimulus"
+    )
+  )
+}
+
+jackknife_error <- function(left_out) {
+  sqrt((length(left_out) - 1) * mean((left_out - mean(left_out))^2))
+}
+
+# The columns of a t interval from a jackknife over stimuli, within `range`.
+jackknife_interval <- function(estimate, left_out, conf_level, range) {
+  count <- length(left_out)
+  error <- if (count >= 10) jackknife_error(left_out) else NA_real_
+  if (!isTRUE(error > 1e-12)) {
+    why <- if (count < 10) "under ten stimuli" else "no stimulus changes the index, or one makes it undefined"
+    return(list(estimate = estimate, n = count, note = paste("no interval over stimuli:", why)))
+  }
+  limits <- estimate + error * stats::qt(tail_probabilities(conf_level), count - 1)
+  list(
+    estimate = estimate, std_error = error, df = count - 1, n = count,
+    conf_low = max(limits[1], range[1]), conf_high = min(limits[2], range[2])
+  )
+}
+
+rand_rows <- function(x, y, x_draws, y_draws, units, conf_level) {
+  estimate <- adjusted_rand(x, y)
+  count <- sum(!is.na(x) & !is.na(y))
+  if (is.na(estimate)) {
+    why <- if (count < 3) "under three stimuli in common" else "constant: one term for all stimuli, or one for each"
+    return(result_rows(analysis = c("ari", "ari_stimuli"), n = count, note = why))
+  }
+  replicates <- vapply(seq_len(ncol(x_draws)), function(draw) adjusted_rand(x_draws[, draw], y_draws[, draw]), 0)
+  tails <- tail_probabilities(conf_level)
+  limits <- if (is_constant(replicates)) c(NA, NA) else replicate_quantiles(replicates, tails)
+  rbind(
+    result_rows(
+      analysis = "ari", estimate = estimate, conf_low = limits[1], conf_high = limits[2], n = count,
+      std_error = stats::sd(replicates, na.rm = TRUE), note = replicate_note(replicates, tails),
+      method = paste0(
+        "adjusted Rand index; percentile bootstrap, ", apa_count(length(replicates)), " resamples of ",
+        paste(unique(units), collapse = " and of ")
+      )
+    ),
+    do.call(result_rows, c(
+      list(analysis = "ari_stimuli", method = "adjusted Rand index; jackknife over stimuli"),
+      jackknife_interval(estimate, adjusted_rand(x, y, left_out = TRUE), conf_level, c(-0.5, 1))
+    ))
+  )
+}
+
+# Whether x or y agrees more with the reference, on the stimuli that all three have.
+rand_difference <- function(x, y, reference, conf_level) {
+  reference[is.na(x) | is.na(y)] <- NA
+  difference <- function(...) adjusted_rand(x, reference, ...) - adjusted_rand(y, reference, ...)
+  row <- do.call(result_rows, c(
+    list(analysis = "ari_difference", method = "jackknife over stimuli, with a two-sided t"),
+    jackknife_interval(difference(), difference(left_out = TRUE), conf_level, c(-1.5, 1.5))
+  ))
+  row$statistic <- row$estimate / row$std_error
+  row$p_value <- 2 * stats::pt(-abs(row$statistic), row$df)
+  row
+}
+
+# `pairs` lists namers in `first` and `second`. With a `reference` too, their difference is tested.
+# `names` seeds each namer's draws. The result's `pair` is the row of `pairs` that a row answers.
+compare_namers <- function(answers, names, pairs, draws, conf_level, seed) {
+  stimuli <- max(answers$stimulus)
+  namers <- split(answers, factor(answers$namer, seq_along(names)))
+  observed <- lapply(namers, function(own) dominant_labels(own$stimulus, own$label, stimuli))
+  needed <- unique(unlist(pairs[is.na(pairs$reference) & pairs$first != pairs$second, c("first", "second")]))
+  resampled <- lapply(seq_along(names), function(i) {
+    if (i %in% needed) with_seed(seed_for(seed, names[i]), resampled_labels(namers[[i]], stimuli, draws))
+  })
+  units <- ifelse(vapply(namers, has_people, TRUE), "participants", "answers within stimuli")
+  bind_results(lapply(seq_len(nrow(pairs)), function(pair) {
+    i <- pairs$first[pair]
+    j <- pairs$second[pair]
+    rows <- if (!is.na(pairs$reference[pair])) {
+      rand_difference(observed[[i]], observed[[j]], observed[[pairs$reference[pair]]], conf_level)
+    } else if (i == j) {
+      with_seed(seed_for(seed, names[i]), halves_agreement(namers[[i]], stimuli, ceiling(draws / 2), conf_level))
+    } else {
+      rand_rows(observed[[i]], observed[[j]], resampled[[i]], resampled[[j]], units[c(i, j)], conf_level)
+    }
+    cbind(rows, pair = pair)
+  }))
+}

@@ -1,0 +1,39 @@
+"""What every paradigm does when it joins the user's tables into one."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from pystim.elicitation.reading import are_statuses
+from pystim.errors import PystimError
+from pystim.inputs.sheet import Sheet
+
+
+def refuse_silent_pooling(
+    parts: Sequence[pd.DataFrame], sheets: Sequence[Sheet], keys: Sequence[str], what: str
+) -> None:
+    """No two inputs may have rows that agree in `keys`, of which the first is the source."""
+    if len(parts) < 2:
+        return
+    units = pd.concat(
+        part.reindex(columns=keys, fill_value="").drop_duplicates().assign(_input=position)
+        for position, part in enumerate(parts)
+    )
+    shared = units[units.duplicated(keys, keep=False)].sort_values([*keys, "_input"])
+    if not shared.empty:
+        first, second = (sheets[position].name for position in shared["_input"].iloc[:2])
+        raise PystimError(
+            f"{first} and {second} both hold {what} by the source {shared[keys[0]].iloc[0]!r}, under the "
+            "same labels. If they are different sources, name them apart in a `source` column (or by "
+            "`name` in the study file); to pool them, give them different participants."
+        )
+
+
+def earlier_statuses(sheet: Sheet, further: Collection[str]) -> tuple[Sheet, pd.Series]:
+    """Why rows were set aside before, and NaN for the others. A survey platform's `status` is renamed."""
+    status = sheet.optional("status")
+    if are_statuses(status, further):
+        return sheet, status.mask(status.isin(["", "ok"]))
+    renamed = sheet.frame.rename(columns={sheet.find("status"): "status_original"})
+    return replace(sheet, frame=renamed), status.mask(status.notna())

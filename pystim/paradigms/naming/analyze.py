@@ -1,0 +1,45 @@
+"""From trials to a result."""
+
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.text import natural_key
+from pystim.paradigms.naming import chip_map, comparisons, terms
+from pystim.paradigms.naming.annotate import TERM_LIST
+from pystim.paradigms.naming.options import Options
+from pystim.paradigms.sections import Section, assemble
+from pystim.paradigms.sources import choose_reference, in_report_order
+from pystim.report import counts
+from pystim.report.result import Result
+
+
+def analyze(trials: pd.DataFrame, options: Options) -> Result:
+    reference = choose_reference(trials["source"].unique().tolist(), options.reference)
+    sources = in_report_order(trials["source"], reference)
+    languages = sorted(set(trials["language"]), key=natural_key)
+    ordered = trials.astype(
+        {"source": pd.CategoricalDtype(sources), "language": pd.CategoricalDtype(languages)}
+    )
+    counted = ordered[ordered["status"] != TERM_LIST]
+    answers, losses = counted[counted["status"] == "ok"], counts.loss_notes(counted)
+    if answers.empty:
+        raise PystimError(
+            f"There is no valid name to analyze. {' '.join(losses)} `pystim annotate` lists a run's replies. "
+            "A small local (hf:) model needs a list of terms and forced_choice = true."
+        )
+    dominant = terms.dominant_terms(answers)
+    notes = losses + [
+        f"The sources are {listing(sources)}. If one of them is people, name it with --reference."
+    ] * (
+        reference not in sources and len(sources) > 1 and options.reference is None and "reply" not in trials
+    )
+    sections = [
+        comparisons.compare(answers, reference, options),
+        terms.describe(dominant, answers),
+        terms.offered(ordered),
+        chip_map.maps(dominant, answers),
+        Section([counts.status_rows(counted, "language")], [counts.status_table(counted, "language", [])]),
+        Section(notes=notes),
+    ]
+    unused = [name for name in ("language", "color", "row", "column") if (trials[name] == "").all()]
+    return assemble("Naming", trials.drop(columns=unused), sections)

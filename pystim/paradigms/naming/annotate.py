@@ -1,0 +1,82 @@
+"""From replies to terms."""
+
+import functools
+import json
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from pystim.elicitation.reading import Reading, Status, read_choice, read_free_text, read_list, read_word
+from pystim.elicitation.reading.status import no_answer, undecorated
+from pystim.inputs.sheet import Sheet
+from pystim.inputs.text import clean_label
+from pystim.paradigms.naming.options import AnnotationOptions
+
+TERM_LIST = "term_list"
+"""The status of the reply in which a model listed its terms."""
+MOST_WORDS = 3
+LEAD_IN = re.compile(
+    r"^(?:(?:the|this|that|it|its)\b[^\n:]{0,60}?(?:\bis|'s|\bwould be)(?: (?:best "
+    r")?(?:called|named|known as|"
+    r"described as))?|i(?: would|'d) (?:call|name|say) (?:it|this)(?: colou?r| is)?|"
+    r"(?:это|этот цвет|цвет)(?: [-–—]| называется)?):?\s+(?:an? )?(?:shade of )?"
+)
+# Words that show a phrase to be a sentence and not a name.
+NO_NAME = re.compile(r"\b(?:i|it|is|not|no|sure|or|know|не|или)\b|[\d#?]")
+
+
+def fold(term: str) -> str:
+    """One spelling for terms that differ in case, ё and е, or grey and gray."""
+    return re.sub(r"\bgrey(?=\b|ish\b)", "gray", clean_label(term).casefold().replace("ё", "е"))
+
+
+def read_terms(text: str, finish: str, most: int) -> list[str]:
+    """The distinct terms of a list, as they were written but for case."""
+    items = read_list(text, finish).value or []
+    terms = {fold(item): item.lower() for item in reversed(items) if len(item.split()) <= MOST_WORDS}
+    return [terms[key] for key in dict.fromkeys(map(fold, items)) if key in terms][:most]
+
+
+def read_name(text: str, finish: str, terms: Sequence[str]) -> Reading[str]:
+    """One of `terms`, or any name if there are none."""
+    answer = read_free_text(text, finish)
+    if answer.status != Status.OK or not answer.value:
+        return Reading(answer.status)
+    folded = "\n".join(map(fold, answer.value.splitlines()))
+    if terms:
+        return read_choice(folded, options=[fold(term) for term in terms])
+    if no_answer(folded) == Status.REFUSED:
+        return Reading(Status.REFUSED)
+    first = re.sub(r"\(.*?\)", "", LEAD_IN.sub("", undecorated(folded))).strip().partition("\n")[0]
+    if len(read_list(first).value or []) > 1:
+        return Reading(Status.AMBIGUOUS)
+    for name in (
+        first,
+        read_word(folded, "stop").value if "**" in folded else "",
+        read_word(first, "stop").value,
+    ):
+        name = (name or "").strip(" .!\"'“”«»")
+        if (
+            re.fullmatch(r"[^.,:;]*\w[^.,:;]*", name)
+            and len(name.split()) <= MOST_WORDS
+            and not NO_NAME.search(name)
+        ):
+            return Reading(Status.OK, name)
+    return Reading(Status.UNPARSABLE)
+
+
+def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
+    is_run = "paradigm" in sheet.record
+
+    @functools.cache
+    def read(reply: str, finish: str, task: str, terms: str) -> tuple[str, str]:
+        if is_run and task == "terms":
+            listed = read_list(reply, finish)
+            return "", TERM_LIST if listed.value else str(listed.status)
+        reading = read_name(reply, finish, json.loads(terms or "[]") if is_run else options.term)
+        return reading.value or "", str(reading.status)
+
+    readings = map(read, sheet.raw_text("reply"), *map(sheet.optional, ("finish", "task", "terms")))
+    coded = pd.DataFrame(readings, index=sheet.frame.index, columns=["label", "status"])
+    return sheet.frame.drop(columns=[found for name in coded if (found := sheet.find(name))]).assign(**coded)

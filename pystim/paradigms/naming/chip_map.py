@@ -1,0 +1,141 @@
+"""The map of the stimuli, each in the mean color of those that share its dominant term."""
+
+import functools
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystim.inputs.text import natural_key
+from pystim.paradigms.naming import colors
+from pystim.paradigms.sections import Section
+from pystim.report import figures
+from pystim.report.figures import Figure, in_order
+from pystim.report.tables import plain
+
+# The map is this many units wide, whatever the number of stimuli.
+WIDTH = 41
+ACROSS, MOST_IN_LEGEND, LINE = 5, 20, 1.15
+MOST_PANELS, MOST_MAPS = 4, 12
+
+
+def maps(dominant: pd.DataFrame, answers: pd.DataFrame) -> Section:
+    stimuli = answers.groupby("stimulus")[["color", "row", "column"]].first()
+    has_colors = bool((stimuli["color"] != "").all())
+    places, layout = _places(stimuli, has_colors=has_colors)
+    chips = dominant.join(places, on="stimulus").join(stimuli["color"], on="stimulus")
+    note = (
+        f"{layout} "
+        + (
+            "Each has the mean color of all that share its dominant term."
+            if has_colors
+            else "Colors only tell the dominant terms apart."
+        )
+        + (
+            " A dash marks agreement below 50%, and an asterisk below 90%. The legend counts each term's "
+            "stimuli."
+        )
+    )
+    pages = [
+        (language, own[own["source"].isin(sources[start : start + MOST_PANELS])])
+        for language, own in chips.groupby("language", observed=True)
+        for sources in [list(own["source"].unique())]
+        for start in range(0, len(sources), MOST_PANELS)
+    ]
+    names = figures.file_names("map", [language for language, _ in pages])
+    made = [
+        Figure(
+            name,
+            "Dominant Terms" + f" ({plain(language)})" * bool(language),
+            note,
+            functools.partial(_draw, own, places, has_colors=has_colors),
+        )
+        for name, (language, own) in zip(names[:MOST_MAPS], pages, strict=False)
+    ]
+    notes = [f"Only the first {MOST_MAPS} maps are drawn."] * (len(pages) > MOST_MAPS)
+    if not has_colors and (stimuli["color"] != "").any():
+        notes.append("Some stimuli have no color, so the map shows none of theirs. Give all with --stimuli.")
+    return Section(figures=made, notes=notes)
+
+
+def _places(stimuli: pd.DataFrame, *, has_colors: bool) -> tuple[pd.DataFrame, str]:
+    """Each stimulus's x and y, counted from the top left, and a sentence on their order."""
+    given = stimuli[["column", "row"]]
+    if (given != "").all(axis=None) and not given.duplicated().any():
+        ranks = given.apply(lambda values: values.map(sorted(set(values), key=natural_key).index))
+        return ranks.set_axis(["x", "y"], axis="columns"), "Stimuli are in their rows and columns."
+    height = math.ceil(math.sqrt(len(stimuli) / 4))
+    if has_colors:
+        lightness, a, b = np.transpose([colors.to_lab(code) for code in stimuli["color"]])
+        hue = np.where(np.hypot(a, b) < 5, -1, np.arctan2(b, a) % (2 * np.pi))
+        x = np.argsort(np.lexsort((-lightness, hue))) // height
+        y = np.argsort(np.lexsort((-lightness, x))) % height
+        layout = "Stimuli run by hue from left to right, and from light to dark."
+    else:
+        order = sorted(stimuli.index, key=natural_key)
+        y, x = np.divmod(pd.Index(order).get_indexer(stimuli.index), math.ceil(len(stimuli) / height))
+        layout = "Stimuli are in the order of their labels, row by row."
+    return pd.DataFrame({"x": x, "y": y}, stimuli.index), layout
+
+
+def _draw(chips: pd.DataFrame, places: pd.DataFrame, *, has_colors: bool) -> Any:
+    import plotnine as p9
+    from matplotlib import colormaps
+    from matplotlib.colors import to_hex
+
+    columns, rows = places["x"].max() + 1, places["y"].max() + 1
+    wide, tall = WIDTH / columns, min(WIDTH / columns, 2, 10 / rows)
+    wide = min(wide, 2.5 * tall)
+    legend = (
+        chips.groupby(["source", "label"], observed=True)["color"].agg(list).to_frame("codes").reset_index()
+    )
+    legend = legend.assign(n=legend["codes"].map(len)).sort_values(
+        ["source", "n"], ascending=[True, False], kind="stable"
+    )
+    if has_colors:
+        legend["fill"] = legend["codes"].map(colors.mean_color)
+    else:
+        palette = itertools.cycle(map(to_hex, colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])))
+        legend["fill"] = legend["label"].map(dict(zip(legend["label"].unique(), palette, strict=False)))
+    chips = chips.merge(legend[["source", "label", "fill"]])
+    chips = chips.assign(
+        left=chips["x"] * wide,
+        top=-chips["y"] * tall,
+        mark=np.select([chips["agreement"] < 0.5, chips["agreement"] < 0.9], ["–", "∗"], ""),
+        ink=["white" if colors.to_lab(fill)[0] < 55 else "black" for fill in chips["fill"]],
+        source=in_order(chips["source"]),
+    )
+    place = legend.groupby("source", observed=True).cumcount()
+    count = legend.groupby("source", observed=True)["n"].transform("size")
+    is_rest = (place == MOST_IN_LEGEND - 1) & (count > MOST_IN_LEGEND)
+    texts = [f"{figures.literal(row.label, longest=13)} ({row.n})" for row in legend.itertuples()]
+    legend = legend.assign(
+        left=place % ACROSS * WIDTH / ACROSS,
+        top=-rows * tall - 0.4 - place // ACROSS * LINE,
+        text=np.where(is_rest, "and " + (count - place).astype(str) + " more", texts),
+        fill=legend["fill"].mask(is_rest, "#ffffff00"),
+        source=in_order(legend["source"]),
+    )[place < MOST_IN_LEGEND]
+    depth, panels = LINE - legend["top"].min(), chips["source"].nunique()
+
+    def boxes(data: pd.DataFrame, width: float, height: float, edge: str) -> Any:
+        corners = p9.aes(xmin="left", xmax=f"left + {width}", ymin=f"top - {height}", ymax="top", fill="fill")
+        return p9.geom_rect(corners, data, color=edge, size=0.15)
+
+    marks = p9.aes(f"left + {wide / 2}", f"top - {tall / 2}", label="mark", color="ink")
+    return p9.ggplot() + [
+        boxes(chips, wide, tall, "white"),
+        p9.geom_text(marks, chips, size=min(8, 8 * tall), va="center_baseline"),
+        boxes(legend, 0.8, 0.8, "#777777"),
+        p9.geom_text(
+            p9.aes("left + 1.1", "top - 0.4", label="text"), legend, size=7.5, ha="left", va="center_baseline"
+        ),
+        p9.scale_fill_identity(),
+        p9.scale_color_identity(),
+        p9.facet_wrap("source", ncol=1),
+        p9.coord_cartesian((-0.1, WIDTH + 0.1), (-depth, 0.1), expand=False),
+        figures.bare_theme(figures.PAGE_WIDTH, panels * (0.25 + depth * 0.97 * figures.PAGE_WIDTH / WIDTH)),
+        p9.theme(strip_text=p9.element_text(size=9, ha="left", x=0)),
+    ]

@@ -1,0 +1,56 @@
+"""Tables of stimuli: what a model is shown, and the color and place of each in the map."""
+
+import colorsys
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.delimited import read_table
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms.naming import colors
+from pystim.paradigms.naming.datasets import WCS_CHIPS
+
+PLACE = ("row", "column")
+LABEL_COLUMNS = ("stimulus", "label", "chip", *colors.SINGLE_COLUMNS)
+
+
+def grid() -> pd.DataFrame:
+    """Twelve hues and gray at five lightnesses, which need no download."""
+    rows = []
+    for row, lightness in zip("ABCDE", (0.88, 0.7, 0.5, 0.33, 0.17), strict=True):
+        for column in range(13):
+            rgb = colorsys.hls_to_rgb((column - 1) / 12, lightness, 0.85 * (column > 0))
+            code = colors.from_numbers("rgb", [255 * value for value in rgb])
+            rows.append({"stimulus": code, "row": row, "column": column})
+    return _from_sheet(Sheet.from_frame(pd.DataFrame(rows)))
+
+
+def from_labels(labels: Sequence[str], where: str) -> pd.DataFrame:
+    return _from_sheet(Sheet.from_frame(pd.DataFrame({"stimulus": labels}), where))
+
+
+def read_stimuli(location: str, folder: Path = Path()) -> pd.DataFrame:
+    if location == f"data:{WCS_CHIPS.name}":
+        return _from_sheet(WCS_CHIPS.load())
+    if location.startswith("data:"):
+        raise PystimError(f"{location} is not a table of stimuli. Give a file, or data:{WCS_CHIPS.name}.")
+    expected = ("stimulus", "color", "text", *PLACE)
+    return _from_sheet(read_table(folder / Path(location).expanduser(), expected))
+
+
+def _from_sheet(sheet: Sheet) -> pd.DataFrame:
+    """By label: color, text, row, column and number, each "" where it is not given."""
+    named = next(filter(sheet.find, LABEL_COLUMNS), None)
+    labels = sheet.labels(named, required=True) if named else sheet.optional("stimulus")
+    codes = colors.read_colors(sheet, labels, strict=True)
+    if not named:
+        labels = codes if (codes != "").all() else sheet.labels("stimulus")
+    if labels.duplicated().any():
+        raise PystimError(
+            f"{sheet.name} lists {listing(labels[labels.duplicated()].unique())} more than once. "
+            "Give each stimulus a label of its own, in a column `stimulus`."
+        )
+    details = {name: sheet.optional(name) for name in ("text", *PLACE, "number")}
+    return pd.DataFrame({"color": codes, **details}).set_axis(labels)

@@ -1,0 +1,116 @@
+"""From tables and runs to one table of names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
+from pystim.paradigms.naming import colors, languages
+from pystim.paradigms.naming.annotate import TERM_LIST, annotate, fold
+from pystim.paradigms.naming.options import Options
+from pystim.paradigms.naming.stimuli import PLACE, read_stimuli
+
+DETAILS = ["color", *PLACE]
+
+
+def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
+    parts = [_from_sheet(sheet, options) for sheet in sheets]
+    _join_languages(parts)
+    if options.stimuli:
+        _describe(parts, read_stimuli(options.stimuli), options.stimuli)
+    _match_by_color(parts)
+    keys = ["source", "language", "participant", "stimulus"]
+    refuse_silent_pooling(parts, sheets, keys, "names for the same stimuli")
+    trials = pd.concat(parts, ignore_index=True)
+    for name in DETAILS:
+        given = trials.loc[trials[name] != "", ["stimulus", name]].drop_duplicates()
+        if name == "color" and (clash := given[given["stimulus"].duplicated(keep=False)]).size:
+            label = clash["stimulus"].iloc[0]
+            raise PystimError(
+                f"The stimulus {label!r} has the colors "
+                f"{listing(clash.loc[clash['stimulus'] == label, name])}. "
+                "Give different stimuli different labels, or state the colors once with --stimuli."
+            )
+        trials[name] = trials["stimulus"].map(given.groupby("stimulus")[name].first()).fillna("")
+    return trials
+
+
+def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
+    if sheet.name == "data:wcs-chips":
+        raise PystimError("data:wcs-chips holds stimuli and no answers. Name it after --stimuli.")
+    sheet = sheet.with_source()
+    if sheet.find("reply") and not sheet.find("label"):
+        sheet = replace(sheet, frame=annotate(sheet, options))
+    sheet, status = earlier_statuses(sheet, [TERM_LIST])
+    labels = sheet.labels("label")
+    labels = labels.map({label: fold(label) for label in labels.unique()})
+    status = status.fillna((labels == "").map({True: "empty", False: "ok"}))
+    if options.term and "paradigm" not in sheet.record:
+        status = status.mask((status == "ok") & ~labels.isin(map(fold, options.term)), "out_of_range")
+
+    stimuli = sheet.optional("stimulus")
+    codes = colors.read_colors(sheet, stimuli, strict=False)
+    if not sheet.find("stimulus") and (codes != "").all():
+        stimuli = codes
+    else:
+        replace(sheet, frame=sheet.frame[status == "ok"]).labels("stimulus", required=True)
+    # Two ways of writing one color are one stimulus.
+    stimuli = stimuli.map({label: colors.parse(label) or label for label in stimuli.unique()})
+    language = sheet.optional("language").replace("", options.language or "")
+    known = {
+        "source": sheet.frame["source"],
+        "participant": sheet.optional("participant"),
+        "language": language.map({name: languages.code_of(name) for name in language.unique()}),
+        "stimulus": stimuli,
+        "label": labels,
+        "status": status,
+        "color": codes,
+    }
+    # Half a place is some other column of that name.
+    has_place = all(map(sheet.find, PLACE))
+    others = [name for name in ("color", *PLACE * (not has_place)) if sheet.find(name)]
+    kept = {f"{name}_original": sheet.labels(name) for name in others if not sheet.labels(name).equals(codes)}
+    return sheet.with_others(known | {name: sheet.labels(name) if has_place else "" for name in PLACE} | kept)
+
+
+def _join_languages(parts: Sequence[pd.DataFrame]) -> None:
+    """A table that states no language joins the one whose terms make up most of its answers."""
+    named = pd.concat(part.loc[part["language"] != "", ["language", "label"]] for part in parts)
+    terms = {language: set(labels) - {""} for language, labels in named.groupby("language")["label"]}
+    for part in parts:
+        labels = part.loc[part["language"] == "", "label"]
+        fitting = [language for language in terms if labels.isin(terms[language]).mean() > 0.5]
+        if len(fitting) == 1:
+            part.loc[labels.index, "language"] = fitting[0]
+
+
+def _describe(parts: Sequence[pd.DataFrame], stimuli: pd.DataFrame, name: str) -> None:
+    """Answers may refer to a stimulus by its label, its color or its number."""
+    aliases = {}
+    for column in ("number", "color"):
+        aliases |= {alias: label for label, alias in stimuli[column].drop_duplicates(keep=False).items()}
+    aliases |= {colors.parse(label): label for label in stimuli.index} | {
+        label: label for label in stimuli.index
+    }
+    aliases[""] = ""
+    for part in parts:
+        if absent := sorted(set(part["stimulus"]) - set(aliases)):
+            raise PystimError(
+                f"{name} lacks the stimuli {listing(absent)}. Add them, or correct their labels."
+            )
+        part["stimulus"] = part["stimulus"].map(aliases)
+        for column in DETAILS:
+            given = part["stimulus"].map(stimuli[column]).fillna("")
+            part[column] = given.mask(given == "", part[column])
+
+
+def _match_by_color(parts: Sequence[pd.DataFrame]) -> None:
+    """A stimulus that is known by its color alone is the one that another table gives that color."""
+    pairs = pd.concat(part[["stimulus", "color"]].drop_duplicates() for part in parts).drop_duplicates()
+    named = pairs[(pairs["color"] != "") & (pairs["color"] != pairs["stimulus"])]
+    labels = named.drop_duplicates("color", keep=False).set_index("color")["stimulus"]
+    for part in parts:
+        part["stimulus"] = part["stimulus"].map(labels).fillna(part["stimulus"])
