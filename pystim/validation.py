@@ -56,6 +56,22 @@ def _path_as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def _two_ends(value: Any) -> Any:
+    ends = value.split(",") if isinstance(value, str) else value
+    if not isinstance(ends, list | tuple) or len(ends) != 2:
+        raise ValueError("give the lowest and highest rating, as in scale = [1, 7] or --scale 1,7.")
+    return ends
+
+
+def _ascending(scale: tuple[float, float]) -> tuple[float, float]:
+    if scale[0] >= scale[1]:
+        raise ValueError("give the lowest rating and then the highest.")
+    return scale
+
+
+Scale = Annotated[
+    tuple[float, float], pydantic.BeforeValidator(_two_ends), pydantic.AfterValidator(_ascending)
+]
 # A file, or a name such as data:NAME.
 Location = Annotated[str | None, pydantic.BeforeValidator(_path_as_text)]
 Locations = Annotated[

@@ -11,6 +11,7 @@ from pystim.paradigms import Analysis, Paradigm
 
 # In the order of the demo.
 PARADIGMS = {
+    "association": ("pystim.paradigms.association:PARADIGM", "Free association, with ratings of valence."),
     "continuation": (
         "pystim.paradigms.continuation:PARADIGM",
         "Implicit causality in sentence continuations.",

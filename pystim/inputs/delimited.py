@@ -182,3 +182,14 @@ def _frame(header: list[str], body: list[Row], name: str) -> pd.DataFrame:
 def _unguarded(column: pd.Series) -> pd.Series:
     guarded = column.str.startswith("'")
     return column.mask(guarded, column[guarded].map(lambda text: FORMULA_GUARD.sub("", text)))
+
+
+def read_column(path: Path, name: str) -> list[str]:
+    """The labels in a table's column `name`, or the lines of a file that has no such header."""
+    lines = [line for line in read_text(path).splitlines() if line.strip()]
+    cells = (cell for line in lines[:SAMPLE_ROWS] for cell in re.split(r'[\t;,|"]', line))
+    if not lines or header_key(name) in map(header_key, cells):
+        return list(read_table(path, [name]).labels(name, required=True))
+    if all(re.search(r"[\t;,|]\s*\S", line) for line in lines):
+        raise PystimError(f"{path} has several columns, and none is named {name!r}. Name the right one so.")
+    return [clean_label(line.strip('";,\t')) for line in lines]

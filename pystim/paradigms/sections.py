@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -41,6 +42,15 @@ def assemble(title: str, trials: pd.DataFrame, sections: Sequence[Section]) -> R
     )
 
 
+def published(file: Path, citation: str, note: str, subset: str = "") -> Section:
+    """People's figures from a paper, for a report that has no people's data."""
+    values = pd.read_csv(file)
+    rows = values.assign(analysis="published", source="human", subset=subset, method=citation)
+    columns = [Column("Measure", "label"), Column("Value", "estimate", "number")]
+    notes = [f"These figures are not from this study. They are as published by {citation} {note}"]
+    return Section([rows], [Table("published", "Published Figures for People", values, columns, notes)])
+
+
 def as_met(values: pd.Series) -> pd.Categorical:
     """So that grouping keeps their order."""
     return pd.Categorical(values, values.unique())
@@ -72,14 +82,22 @@ def with_interval(
     ]
 
 
-def dot_figure(name: str, title: str, rows: pd.DataFrame, conf_level: float, note: str = "") -> list[Figure]:
+def dot_figure(
+    name: str,
+    title: str,
+    rows: pd.DataFrame,
+    conf_level: float,
+    note: str = "",
+    *,
+    shared_scale: bool = False,
+) -> list[Figure]:
     """Each source's estimate and interval, in a panel for each value of `panel`."""
     rows = rows.dropna(subset="estimate")
     note = f"Lines are {percent(conf_level)} intervals. {note}".strip()
-    return [] if rows.empty else [Figure(name, title, note, functools.partial(_dots, rows))]
+    return [] if rows.empty else [Figure(name, title, note, functools.partial(_dots, rows, shared_scale))]
 
 
-def _dots(rows: pd.DataFrame) -> Any:
+def _dots(rows: pd.DataFrame, shared_scale: bool) -> Any:
     import plotnine as p9
 
     rows = rows.assign(source=rows["source"].str.replace(" (", "\n("), panel=rows["panel"].str.wrap(18))
@@ -103,7 +121,7 @@ def _dots(rows: pd.DataFrame) -> Any:
         *figures.group_scales(rows["subset"].unique()),
         p9.scale_y_continuous(labels=figures.true_minus, breaks=figures.few_breaks),
         p9.coord_flip(),
-        p9.facet_wrap("panel", ncol=across, scales="free_x"),
+        p9.facet_wrap("panel", ncol=across, scales="fixed" if shared_scale else "free_x"),
         p9.labs(x="", y=""),
         figures.theme(width, 0.2 + 0.5 * several + math.ceil(panels / across) * (0.75 + lines)),
         p9.theme(panel_spacing_x=0.03, panel_spacing_y=0.02),

@@ -18,7 +18,7 @@ def place_labels(points: Points, labels: Sequence[str], height: float, limit: fl
 
     `height` is that of a line of text, and `limit` the panel's half width, in the points' units.
     """
-    halves = height * np.array([[_width(label) / 2, 0.55 * bool(label)] for label in labels])
+    halves = height * np.array([[text_width(label) / 2, 0.55 * bool(label)] for label in labels])
     markers = np.full_like(halves, height * 0.4)
     steps = [(np.array(direction), gap) for gap in GAPS for direction in DIRECTIONS]
     distance = np.array([gap + 0.3 * np.abs(direction).sum() for direction, gap in steps])
@@ -38,7 +38,7 @@ def place_labels(points: Points, labels: Sequence[str], height: float, limit: fl
     return placed.assign(is_far=np.abs(edges - points).sum(axis=1) > 0.6 * height)
 
 
-def _width(label: str) -> float:
+def text_width(label: str) -> float:
     """In units of the font's size."""
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path

@@ -23,11 +23,11 @@ from pystim.paradigms.fluency.lists import Category, WordList, word_lists
 from pystim.paradigms.fluency.options import Options
 from pystim.paradigms.fluency.scoring import Scorer
 from pystim.paradigms.fluency.trials import without_empty_columns
-from pystim.paradigms.sections import Section, as_met, assemble
+from pystim.paradigms.sections import Section, as_met, assemble, published
 from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
 from pystim.report.result import Result
-from pystim.report.tables import Column, Table, plain
+from pystim.report.tables import plain
 
 # Of a source's words. Beyond this, leaving out the unknown ones distorts its switches.
 MOST_UNKNOWN = 0.1
@@ -169,15 +169,11 @@ def _score(
 def _published(categories: list[Category]) -> Section:
     if not any(c.name == "animals" and c.lists and not any(map(is_people, c.groups)) for c in categories):
         return Section()
-    published = pd.read_csv(datasets.DATA / "published.csv")
-    note = [
-        "These figures are not from this study. They are as published by Lacosse et al. for the 141 "
-        "people of Hills et al. (2012), with SNAFU's scheme and ConceptNet Numberbatch. To compare on "
-        "equal terms, add data:hills-animals to the inputs."
-    ]
-    columns = [Column("Measure", "label"), Column("Value", "estimate", "number")]
-    rows = published.assign(analysis="published", source="human", subset="animals", method="Lacosse et al.")
-    return Section([rows], [Table("published", "Published Figures for People", published, columns, note)])
+    note = (
+        "for the 141 people of Hills et al. (2012), with SNAFU's scheme and ConceptNet Numberbatch. To "
+        "compare on equal terms, add data:hills-animals to the inputs."
+    )
+    return published(datasets.DATA / "published.csv", "Lacosse et al.", note, "animals")
 
 
 def _resources(categories: list[Category], options: Options) -> list[str]:

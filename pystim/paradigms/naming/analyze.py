@@ -6,9 +6,10 @@ from pystim.errors import PystimError, listing
 from pystim.inputs.text import natural_key
 from pystim.paradigms.naming import chip_map, comparisons, terms
 from pystim.paradigms.naming.annotate import TERM_LIST
+from pystim.paradigms.naming.datasets import DATA
 from pystim.paradigms.naming.options import Options
-from pystim.paradigms.sections import Section, assemble
-from pystim.paradigms.sources import choose_reference, in_report_order
+from pystim.paradigms.sections import Section, assemble, published
+from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
 from pystim.report.result import Result
 
@@ -38,8 +39,20 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         terms.describe(dominant, answers),
         terms.offered(ordered),
         chip_map.maps(dominant, answers),
+        _published(answers, reference),
         Section([counts.status_rows(counted, "language")], [counts.status_table(counted, "language", [])]),
         Section(notes=notes),
     ]
     unused = [name for name in ("language", "color", "row", "column") if (trials[name] == "").all()]
     return assemble("Naming", trials.drop(columns=unused), sections)
+
+
+def _published(answers: pd.DataFrame, reference: str) -> Section:
+    has_people = any(source == reference or is_people(source) for source in answers["source"].unique())
+    if has_people or not ((answers["language"] == "en") & (answers["color"] != "")).any():
+        return Section()
+    note = (
+        "for the 330 chips of the World Color Survey, in English. To compare on equal terms, ask about "
+        "data:wcs-chips and add data:color-naming to the inputs."
+    )
+    return published(DATA / "published.csv", "Marjieh et al. (2023, arXiv:2302.01308)", note, "en")

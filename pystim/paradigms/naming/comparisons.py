@@ -225,4 +225,5 @@ def _draw(data: pd.DataFrame, halves: pd.DataFrame) -> Any:
         p9.scale_x_continuous(labels=figures.no_leading_zero, breaks=[-0.4, -0.2, 0, 0.2, 0.4, 0.6, 0.8, 1]),
         p9.labs(x="Adjusted Rand index", y=""),
         figures.theme(width, 0.6 + len(panels) * (0.35 + 0.2 * data.groupby("subset").size().max())),
+        p9.theme(panel_spacing_y=0.03),
     ]

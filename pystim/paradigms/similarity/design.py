@@ -17,8 +17,7 @@ from pystim.elicitation.trials import Trial, Turn
 from pystim.errors import PystimError, suggestion
 from pystim.inputs.text import clean_label, read_text
 from pystim.paradigms.similarity import stimuli as tables
-from pystim.paradigms.similarity.options import Scale
-from pystim.validation import Checked, Names, validate
+from pystim.validation import Checked, Names, Scale, validate
 
 FIELDS = ("a", "b", "examples", "low", "high", "noun", "subject")
 OWN_WORDING: dict[str, Any] = {"noun": "Item", "subject": "two items", "examples": []}

@@ -1,27 +1,11 @@
 """The options of `pystim annotate similarity` and `pystim analyze similarity`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import Field
 
-from pystim.validation import Checked, ConfLevel, Names, Seed
-
-
-def _split(value: Any) -> Any:
-    ends = value.split(",") if isinstance(value, str) else value
-    if not isinstance(ends, list | tuple) or len(ends) != 2:
-        raise ValueError("give the lowest and highest rating, as in scale = [1, 7] or --scale 1,7.")
-    return ends
-
-
-def _ascending(scale: tuple[float, float]) -> tuple[float, float]:
-    if scale[0] >= scale[1]:
-        raise ValueError("give the lowest rating and then the highest.")
-    return scale
-
-
-Scale = Annotated[tuple[float, float], BeforeValidator(_split), AfterValidator(_ascending)]
+from pystim.validation import Checked, ConfLevel, Names, Scale, Seed
 
 
 class AnnotationOptions(Checked):

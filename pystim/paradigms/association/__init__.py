@@ -1,0 +1,22 @@
+"""Free association with valence: behavioral forma mentis networks (Abramski et al., 2023)."""
+
+from pystim.paradigms import Paradigm
+from pystim.paradigms.association.analyze import analyze
+from pystim.paradigms.association.annotate import annotate
+from pystim.paradigms.association.datasets import DATA, WARRINER
+from pystim.paradigms.association.design import design
+from pystim.paradigms.association.options import AnnotationOptions, Options
+from pystim.paradigms.association.trials import read_trials
+
+PARADIGM = Paradigm(
+    columns=("source", "participant", "cue", "word", "valence", "R1"),
+    starter=DATA / "study.toml",
+    design=design,
+    annotation_options=AnnotationOptions,
+    annotate=annotate,
+    options=Options,
+    read_trials=read_trials,
+    analyze=analyze,
+    datasets=[WARRINER],
+    example=DATA / "example",
+)

@@ -1,0 +1,102 @@
+"""From a table of replies, one to a row, to a table with one associate to a row."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from pystim.elicitation.reading import Reading, Status, read_number
+from pystim.inputs.sheet import Sheet
+from pystim.inputs.words import word_key
+from pystim.paradigms.association.options import AnnotationOptions
+from pystim.paradigms.association.rated_lists import NO_RATING, Associate, read_rated_list
+
+Row = Mapping[str, Any]
+
+REPEATS_CUE, SURPLUS, TOO_FEW = "repeats_cue", "surplus", "too_few"
+# The statuses of words that are in the frame, though they have no rating.
+UNRATED = (NO_RATING, str(Status.OUT_OF_RANGE), str(Status.AMBIGUOUS))
+OF_THE_REQUEST = re.compile(r"task|associates|probabilities|mass|rating_\d+.*")
+
+
+def repeats_cue(associates: Sequence[Associate], cue: str) -> bool:
+    forms = {word_key(cue) + ending for ending in ("", "s", "es")}
+    return any(word_key(associate.word) in forms for associate in associates)
+
+
+def read_associates(
+    text: str, finish: str, scale: tuple[float, float], wanted: int
+) -> Reading[list[Associate]]:
+    """A reply that was cut off counts only if it has all the words that were asked for."""
+    reading = read_rated_list(text, finish, *scale)
+    if reading.status == Status.TRUNCATED:
+        is_whole = len(reading.value or []) >= wanted > 0
+        return Reading(Status.OK, reading.value) if is_whole else Reading(reading.status)
+    return reading
+
+
+def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
+    is_run = "paradigm" in sheet.record
+    known = {
+        "source": sheet.frame["source"],
+        "participant": sheet.labels("participant") if sheet.find("participant") else sheet.frame.index,
+        "cue": sheet.labels("cue", required=True),
+        "reply": sheet.raw_text("reply"),
+        "finish": sheet.optional("finish"),
+    }
+    replies = sheet.with_others(known, ("word", "valence", "status", "position"))
+    is_cue = replies["task"] == "cue" if is_run else pd.Series(False, replies.index)
+    kept = [name for name in replies if not (is_run and OF_THE_REQUEST.fullmatch(name))]
+    rows = [
+        {name: reply[name] for name in kept} | row
+        for reply in replies[~is_cue].to_dict("records")
+        for row in _associates(reply, _scale(reply) if is_run else options.scale, is_run=is_run)
+    ]
+    words = pd.DataFrame(rows).astype({"valence": float, "position": float})
+    if is_cue.any():
+        keys = ["source", "participant", "cue", *["persona"] * ("persona" in replies)]
+        ratings = replies[is_cue]
+        read = [
+            read_number(
+                row["reply"], row["finish"], low=_scale(row)[0], high=_scale(row)[1], ignore=[row["cue"]]
+            )
+            for row in ratings.to_dict("records")
+        ]
+        ratings = ratings[keys].assign(
+            cue_valence=pd.Series([reading.value for reading in read], ratings.index, float),
+            cue_status=[str(reading.status) for reading in read],
+            cue_reply=ratings["reply"],
+        )
+        words = words.merge(ratings, "left", keys)
+    first = [
+        name
+        for name in ("source", "participant", "cue", "position", "word", "valence", "cue_valence", "status")
+        if name in words
+    ]
+    return words[[*first, *words.columns.drop(first)]]
+
+
+def _scale(reply: Row) -> tuple[float, float]:
+    return float(reply["scale_min"]), float(reply["scale_max"])
+
+
+def _associates(reply: Row, scale: tuple[float, float], *, is_run: bool) -> Iterator[dict[str, Any]]:
+    wanted = int(reply["associates"]) if is_run else 0
+    reading = read_associates(reply["reply"], reply["finish"], scale, wanted)
+    if not reading.value:
+        yield {"position": None, "word": "", "valence": None, "status": str(reading.status)}
+        return
+    is_repeat = repeats_cue(reading.value[: wanted or None], reply["cue"])
+    is_apart = is_run and isinstance(reply.get("rating_1"), str)
+    for position, (word, rating, status) in enumerate(reading.value, start=1):
+        if is_apart and position <= wanted:
+            name = f"rating_{position}"
+            own = read_number(
+                reply[name], reply[f"{name}_finish"], low=scale[0], high=scale[1], ignore=[word]
+            )
+            rating, status = own.value, str(own.status) if own.status in ("ok", *UNRATED) else NO_RATING
+        if is_apart and len(reading.value) < wanted:
+            status = TOO_FEW
+        status = SURPLUS if 0 < wanted < position else REPEATS_CUE if is_repeat else status
+        yield {"position": position, "word": word, "valence": rating, "status": status}

@@ -1,0 +1,208 @@
+"""Frames compared at the size of the smallest sample, as both their size and their labels depend on it."""
+
+import itertools
+import zlib
+
+import numpy as np
+import pandas as pd
+
+from pystim.paradigms.association.options import Options
+from pystim.paradigms.association.valence import LABELS, label_codes
+from pystim.paradigms.sections import SOURCE, Section, dot_figure, of, side_by_side, with_interval
+from pystim.report.tables import Column, Table, plain, row_notes
+from pystim.stats.rarefaction import FEWEST_CLUSTERS, rarefy
+from pystim.stats.results import tidy_rows
+
+ANALYSIS, DIFFERENCE = "frame_equal_n", "frame_difference"
+
+
+def compare(pool: pd.DataFrame, reference: str, shown: list[str], options: Options) -> Section:
+    counts = pool[~pool["is_cue"]].groupby(["cue", "source"], observed=True).size()
+    by_cue = counts.groupby("cue", observed=True)
+    sizes = by_cue.min()[by_cue.size() > 1]
+    if sizes.empty:
+        return Section()
+    shared = pool[pool["cue"].isin(sizes.index)]
+    estimates = []
+    for (cue, source), own in shared[~shared["is_cue"]].groupby(["cue", "source"], observed=True):
+        estimate, error = rarefy(own["word"], own["response"], int(sizes[cue]))
+        row = {"subset": cue, "source": source, "term": "size", "estimate": estimate, "std_error": error}
+        estimates.append(row | {"method": "rarefaction; jackknife over responses"})
+    for source, own in shared.groupby("source", observed=True):
+        if own["valence"].notna().any():
+            estimates += _shares(own, sizes, str(source), options)
+    rows = pd.DataFrame(estimates)
+    responses = shared[~shared["is_cue"]].groupby(["cue", "source"], observed=True)["response"].nunique()
+    rows["df"] = responses.reindex(pd.MultiIndex.from_frame(rows[["subset", "source"]])).to_numpy() - 1.0
+    rows["std_error"] = rows["std_error"].where(rows["df"] >= FEWEST_CLUSTERS - 1)
+    rows = rows.assign(analysis=ANALYSIS, n=rows["subset"].map(sizes))
+    differences = _with_intervals(_differences(rows, reference), options)
+    rows = _with_intervals(rows, options)
+    rows["conf_low"] = rows["conf_low"].clip(lower=0)
+    rows["conf_high"] = rows["conf_high"].clip(upper=rows["n"].where(rows["term"] == "size", 1))
+    method = (
+        "Sources were also compared at the number of answers of the smallest, by rarefaction (Hurlbert, "
+        f"1971) for size, and by labeling {options.draws} subsamples afresh for the shares."
+    )
+    visible = rows[rows["subset"].isin(shown)]
+    sized = of(visible, ANALYSIS, "size")
+    panels = sized.assign(panel=sized["subset"], subset="")
+    return Section(
+        [rows, differences],
+        _tables(visible, differences[differences["subset"].isin(shown)], options),
+        dot_figure(
+            "equal_samples",
+            "Frame Size at Equal Sample Size",
+            panels[panels["panel"].isin(shown[:12])],
+            options.conf_level,
+            shared_scale=True,
+        ),
+        [method],
+    )
+
+
+def _shares(own: pd.DataFrame, sizes: pd.Series, source: str, options: Options) -> list[dict[str, object]]:
+    """Labels rest on more evidence in a larger sample, so each subsample is labeled afresh."""
+    own = own.sort_values(["cue", "response", "word", "valence"])
+    cues, cue_names = pd.factorize(own["cue"])
+    words, responses = pd.factorize(own["word"])[0], pd.factorize(own["response"])[0]
+    ratings, is_answer = own["valence"].to_numpy(), ~own["is_cue"].to_numpy()
+    links = pd.factorize(cues * (words.max() + 1) + words)[0]
+    cue_of, lengths = np.zeros(responses.max() + 1, int), np.bincount(responses, is_answer)
+    cue_of[responses] = cues
+    totals, wanted = np.bincount(cue_of, lengths), sizes.reindex(cue_names).to_numpy(float)
+    random = np.random.default_rng([options.seed, zlib.crc32(source.encode())])
+
+    def shares_of_subsample(size: np.ndarray) -> np.ndarray:
+        order = np.lexsort((random.random(len(cue_of)), cue_of))
+        before = np.cumsum(lengths[order]) - lengths[order] - (np.cumsum(totals) - totals)[cue_of[order]]
+        is_drawn = np.zeros(len(cue_of), bool)
+        is_drawn[order] = (before < size[cue_of[order]]) | (size >= totals)[cue_of[order]]
+        rated = is_drawn[responses] & ~np.isnan(ratings)
+        signs = np.full(words.max() + 1, np.nan)
+        if rated.any():
+            found = label_codes(words[rated], ratings[rated], options)["sign"].to_numpy()
+            signs[: len(found)] = found
+        answers = np.flatnonzero(is_drawn[responses] & is_answer)
+        distinct = answers[np.unique(links[answers], return_index=True)[1]]
+        counts = np.array(
+            [np.bincount(cues[distinct], signs[words[distinct]] == sign, len(totals)) for sign in (1, 0, -1)]
+        )
+        with np.errstate(invalid="ignore"):
+            return counts / counts.sum(axis=0)
+
+    def repeated(size: np.ndarray, draws: int) -> pd.DataFrame:
+        return pd.DataFrame([shares_of_subsample(size).ravel() for _ in range(draws)])
+
+    estimates = repeated(wanted, options.draws if (wanted < totals).any() else 1).mean()
+    # Halves vary around the whole about as much as the whole varies around the truth. Unlike bootstrap
+    # resamples they hold no copies, which would turn words rated once into words rated twice.
+    errors = repeated(totals / 2, options.draws).std()
+    method = f"mean of {options.draws} subsamples; standard error from half-samples"
+    return [
+        {
+            "subset": cue,
+            "source": source,
+            "term": label,
+            "estimate": estimate,
+            "std_error": error,
+            "method": method,
+        }
+        for (label, cue), estimate, error in zip(
+            itertools.product(LABELS, cue_names), estimates, errors, strict=True
+        )
+        if not np.isnan(estimate)
+    ]
+
+
+def _differences(rows: pd.DataFrame, reference: str) -> pd.DataFrame:
+    """From the reference or, for cues that it lacks, from the first source."""
+    keys = ["subset", "term"]
+    bases = rows.sort_values(
+        "source", key=lambda sources: sources != reference, kind="stable"
+    ).drop_duplicates(keys)
+    pairs = rows.merge(bases, on=keys, suffixes=("", "_base")).query("source != source_base")
+    own, base = pairs["std_error"] ** 2, pairs["std_error_base"] ** 2
+    return pairs.assign(
+        analysis=DIFFERENCE,
+        reference=pairs["source_base"],
+        estimate=pairs["estimate"] - pairs["estimate_base"],
+        std_error=(own + base) ** 0.5,
+        df=(own + base) ** 2 / (own**2 / pairs["df"] + base**2 / pairs["df_base"]),
+        method="difference at equal sample size; Welch's t, two-sided",
+    )
+
+
+def _with_intervals(rows: pd.DataFrame, options: Options) -> pd.DataFrame:
+    from scipy import stats
+
+    rows = tidy_rows(rows)
+    error = rows["std_error"].where(rows["std_error"] > 1e-9)
+    margin = error * stats.t.ppf((1 + options.conf_level) / 2, rows["df"])
+    statistic = (rows["estimate"] / error).where(rows["analysis"] == DIFFERENCE)
+    note = np.select(
+        [rows["std_error"].isna(), error.isna()],
+        ["no interval with under five responses", "no interval, as it never varied"],
+        "",
+    )
+    return rows.assign(
+        conf_low=rows["estimate"] - margin,
+        conf_high=rows["estimate"] + margin,
+        statistic=statistic,
+        p_value=2 * stats.t.sf(statistic.abs(), rows["df"]),
+        note=note,
+    )
+
+
+def _tables(rows: pd.DataFrame, differences: pd.DataFrame, options: Options) -> list[Table]:
+    cue, level = Column("Cue", "subset"), options.conf_level
+    note = "Each source is cut down to the *n* answers of the smallest for that cue."
+    sized = of(rows, ANALYSIS, "size")
+    gaps = of(differences, DIFFERENCE, "size")
+    sizes = side_by_side({"size": sized, "gap": gaps})
+    bases = " or ".join(map(plain, gaps["reference"].unique()))
+    tables = [
+        Table(
+            "equal_sizes",
+            "Frame Size at Equal Sample Size",
+            sizes,
+            [
+                cue,
+                SOURCE,
+                Column("*n*", "size_n", "count"),
+                *with_interval("Size", "size", level, digits=1),
+                *with_interval("Difference", "gap", level, digits=1),
+                Column("*p*", "gap_p_value", "p"),
+            ],
+            [
+                note,
+                f"Differences are from {bases}; *p* is two-sided and not corrected for the number of cues.",
+                *row_notes(sized, "subset", "source"),
+            ],
+            1,
+        )
+    ]
+    if (rows["term"] != "size").any():
+        shares = side_by_side({label: of(rows, ANALYSIS, label) for label in LABELS})
+        shares = sizes[["subset", "source"]].merge(shares)
+        columns = [
+            column
+            for label in LABELS
+            for column in with_interval(label.capitalize(), label, level, "bounded")
+        ]
+        notes = [
+            note,
+            "Labels are found afresh, from the cues that sources share. A share that never varied has "
+            "no interval. results.csv has the differences.",
+        ]
+        tables.append(
+            Table(
+                "equal_shares",
+                "Shares of Labels at Equal Sample Size",
+                shares,
+                [cue, SOURCE, *columns],
+                notes,
+                1,
+            )
+        )
+    return tables

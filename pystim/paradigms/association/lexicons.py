@@ -1,0 +1,144 @@
+"""The user's lexicons: which words carry an emotion, and words' valence and arousal."""
+
+import contextlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from pystim.errors import PystimError
+from pystim.inputs.delimited import read_headless, read_table
+from pystim.inputs.sheet import Sheet
+from pystim.inputs.text import read_text
+from pystim.paradigms.association.datasets import WARRINER
+from pystim.paradigms.association.normalize import base_form
+from pystim.paradigms.association.options import Options
+
+EMOTIONS = ("anger", "anticipation", "disgust", "fear", "joy", "sadness", "surprise", "trust")
+WORD = ("word", "term", "englishword", "english(en)")
+VALENCE, AROUSAL = ("valence", "vmeansum"), ("arousal", "ameansum")
+SCALES = ((0, 1), (-1, 1), (1, 9))
+WHERE = "saifmohammad.com/WebPages/lexicons.html"
+
+
+@dataclass
+class Lexicons:
+    emotions: pd.DataFrame | None = None
+    """By word, `emotional`."""
+    affect: pd.DataFrame | None = None
+    """By word, `valence` and `arousal` from -1 to 1."""
+    sentences: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def read_lexicons(options: Options) -> Lexicons:
+    read = Lexicons()
+    for location in options.lexicon:
+        path = Path(location).expanduser()
+        if location.startswith("data:") and location != f"data:{WARRINER.name}":
+            raise PystimError(f"{location} is not a lexicon. Give a file, or data:{WARRINER.name}.")
+        emotions = None if location.startswith("data:") else _emotions(path)
+        if (read.affect if emotions is None else read.emotions) is not None:
+            raise PystimError(
+                f"{location} is a second lexicon of its kind. Give one of emotions and one of valence "
+                "and arousal at most."
+            )
+        if emotions is not None:
+            read.emotions = emotions.groupby(emotions.index.str.lower()).any().to_frame("emotional")
+            read.sentences.append(f"Emotions are from {path.name}.")
+            continue
+        sheet = (
+            WARRINER.load() if location.startswith("data:") else read_headless(path, [WORD, VALENCE, AROUSAL])
+        )
+        read.affect, (low, high) = _affect(sheet, options)
+        read.notes += sheet.record.get("warnings", [])
+        read.sentences.append(
+            f"Valence and arousal, mapped from a scale of {low:g} to {high:g} onto −1 to 1, are from "
+            + sheet.record.get("citation", f"{path.name}.")
+        )
+    if read.emotions is None:
+        read.notes.append(
+            f"Non-emotional words are left out. For them, get the NRC Emotion Lexicon from {WHERE} and "
+            "add --lexicon FILE."
+        )
+    if read.affect is None:
+        read.notes.append(
+            "Valence and arousal are left out. For them, add --lexicon data:warriner, or NRC VAD from "
+            f"{WHERE}."
+        )
+    return read
+
+
+def _emotions(path: Path) -> pd.Series | None:
+    """Whether each entry has one of the eight emotions; None for a lexicon of another kind."""
+    text = read_text(path)
+    if text.lstrip().startswith("{"):
+        try:
+            return pd.Series(
+                {word: bool(set(tags) & set(EMOTIONS)) for word, tags in json.loads(text).items()}, dtype=bool
+            )
+        except (ValueError, TypeError):
+            raise PystimError(f"{path} must be JSON that lists each word's emotions, or a table.") from None
+    sheet = read_table(path, (*WORD, *EMOTIONS))
+    if wide := [name for name in EMOTIONS if sheet.find(name) and sheet.find(name) != sheet.frame.columns[0]]:
+        word = next(filter(sheet.find, WORD), None)
+        if word:
+            return pd.Series(
+                sum(sheet.numbers(name).fillna(0) for name in wide).to_numpy() > 0, sheet.labels(word)
+            )
+    if (
+        sheet.frame.shape[1] < 2
+        or sheet.frame.iloc[:, 1].str.lower().isin([*EMOTIONS, "positive", "negative"]).mean() < 0.5
+    ):
+        return None
+    columns = [WORD, ("emotion", "sentiment", "affectcategory"), ("association", "value", "associationflag")]
+    sheet = read_headless(path, columns[: sheet.frame.shape[1]])
+    has_emotion = sheet.labels("emotion").str.lower().isin(EMOTIONS)
+    # A header with other names than these is a row that names no emotion.
+    flagged = Sheet(sheet.name, sheet.frame[has_emotion], sheet.record)
+    if sheet.find("association"):
+        has_emotion &= (flagged.numbers("association") > 0).reindex(has_emotion.index, fill_value=False)
+    return has_emotion.set_axis(sheet.labels("word"))
+
+
+def _affect(sheet: Sheet, options: Options) -> tuple[pd.DataFrame, tuple[float, float]]:
+    try:
+        values = pd.DataFrame({name: sheet.numbers(name) for name in ("valence", "arousal")})
+    except PystimError as error:
+        raise PystimError(
+            f"{error} A lexicon needs the columns word, valence and arousal, or word, emotion and "
+            "association."
+        ) from None
+    values = values.set_axis(sheet.labels("word")).dropna()
+    lowest, highest = values.min(axis=None), values.max(axis=None)
+    fitting = [
+        (low, high)
+        for low, high in ([options.lexicon_scale] if options.lexicon_scale else SCALES)
+        if low <= lowest and highest <= high
+    ]
+    # Ratings that never reach 7 are more likely on a shorter scale than on that of 9 points.
+    if not fitting or (
+        not options.lexicon_scale and fitting[0] == (1, 9) and highest <= 7 and len(values) > 100
+    ):
+        raise PystimError(
+            f"{sheet.name} has values from {lowest:g} to {highest:g}. State its scale, as in "
+            "--lexicon-scale 1,7."
+        )
+    low, high = fitting[0]
+    # Of "AIDS" and "aids", the entry in lower case is the word that was typed in lower case.
+    values = values.iloc[(values.index != values.index.str.lower()).argsort(kind="stable")]
+    values = values.set_axis(values.index.str.lower())
+    return 2 * (values[~values.index.duplicated()] - low) / (high - low) - 1, (low, high)
+
+
+def look_up(lexicon: pd.DataFrame, words: pd.Series, options: Options) -> pd.DataFrame:
+    """Each distinct word's entry or, failing that, that of its lemma. Words with neither are left out."""
+    lemma: Callable[[str], str] = str
+    if options.normalize in ("stem", "lemma"):
+        with contextlib.suppress(PystimError):  # some languages have a stemmer only
+            lemma = base_form(options.model_copy(update={"normalize": "lemma"}))
+    entries = {word: word if word in lexicon.index else lemma(word) for word in words.unique()}
+    found = {word: entry for word, entry in entries.items() if entry in lexicon.index}
+    return lexicon.loc[list(found.values())].set_axis(list(found))

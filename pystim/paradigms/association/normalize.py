@@ -1,0 +1,123 @@
+"""Which typed words count as one: spelling correction, then stems or lemmas."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.delimited import read_headless
+from pystim.paradigms.association.options import Options
+
+log = logging.getLogger(__name__)
+
+STEMMERS = {
+    "ar": "arabic", "ca": "catalan", "da": "danish", "de": "german", "el": "greek", "en": "english",
+    "es": "spanish", "eu": "basque", "fi": "finnish", "fr": "french", "hi": "hindi", "hu": "hungarian",
+    "id": "indonesian", "it": "italian", "lt": "lithuanian", "nl": "dutch", "no": "norwegian",
+    "pt": "portuguese", "ro": "romanian", "ru": "russian", "sv": "swedish", "tr": "turkish",
+}  # fmt: skip
+# Shorter words have so many neighbors that a correction would be a guess.
+SHORTEST_TO_JOIN, SHORTEST_TO_CORRECT = 5, 7
+FEWEST_TO_JUDGE_LANGUAGE = 30
+
+
+def base_form(options: Options) -> Callable[[str], str]:
+    """The function from a word or phrase to its stem or lemma."""
+    import simplemma
+    import snowballstemmer
+
+    def lemma(word: str) -> str:
+        found = simplemma.lemmatize(word, lang=options.language).lower()
+        # Out of context, a leap such as from "na" to "to" is as often wrong as right.
+        return found if found[:1] == word[:1] else word
+
+    if options.normalize not in ("stem", "lemma"):
+        return str
+    try:
+        reduce = (
+            snowballstemmer.stemmer(STEMMERS[options.language]).stemWord
+            if options.normalize == "stem"
+            else lemma
+        )
+        reduce("word")
+    except (KeyError, ValueError):
+        raise PystimError(
+            f"--normalize {options.normalize} does not know the language {options.language!r}. Give a code "
+            f"such as {listing(STEMMERS, 30)}, or --normalize none."
+        ) from None
+    return lambda phrase: " ".join(map(reduce, phrase.replace("-", " ").split())) or phrase
+
+
+def normalize(typed: pd.DataFrame, cues: Collection[str], options: Options) -> pd.DataFrame:
+    """For each distinct source and typed word, which is in lower case: its `spelled` form and its `word`."""
+    table = typed.groupby(["source", "typed"]).size().rename("n").reset_index()
+    own = _own_corrections(options)
+    table["spelled"] = table["typed"]
+    if options.normalize != "none":
+        for source, rows in table.groupby("source"):
+            counts = Counter(dict(zip(rows["typed"], rows["n"], strict=True)))
+            corrections = _corrections(counts, {*cues, *own.values()}, str(source), options)
+            table.loc[rows.index, "spelled"] = rows["typed"].map(corrections).fillna(rows["typed"])
+    table["spelled"] = table["typed"].map(own).fillna(table["spelled"])
+
+    # A group goes by its cue, or else its commonest form. Cues, and words that the user fixed, stay apart.
+    counts = table.groupby("spelled")["n"].sum().to_dict()
+    reduce, names = base_form(options), dict[str, str]()
+    kept = {*cues, *(word for word, correction in own.items() if word == correction)}
+    words = {word: word for word in kept}
+    for form in sorted(
+        {*counts, *cues} - (kept - set(cues)), key=lambda w: (w not in cues, -counts.get(w, 0), len(w), w)
+    ):
+        words.setdefault(form, names.setdefault(reduce(form), form))
+    return table.assign(word=table["spelled"].map(words)).set_index(["source", "typed"])
+
+
+def _own_corrections(options: Options) -> dict[str, str]:
+    if not options.spelling:
+        return {}
+    sheet = read_headless(
+        options.spelling, [("word", "typed", "misspelling"), ("correction", "correct", "spelled")]
+    )
+    words, corrections = (sheet.labels(name, required=True).str.lower() for name in ("word", "correction"))
+    return dict(zip(words, corrections, strict=True))
+
+
+def _corrections(
+    counts: Mapping[str, int], right: Collection[str], source: str, options: Options
+) -> dict[str, str]:
+    """For words that the dictionary lacks, and that are one edit from a single likely word."""
+    from spellchecker import SpellChecker
+
+    if options.language not in SpellChecker.languages():
+        if options.normalize == "spelling":
+            raise PystimError(
+                f"There is no dictionary for {options.language!r}, only for "
+                f"{listing(SpellChecker.languages(), 20)}. "
+                "Use --normalize none, with --spelling FILE."
+            )
+        return {}
+    dictionary = SpellChecker(options.language, distance=1)
+    plain = [word for word in counts if word.isalpha()]
+    unknown = [word for word in plain if word not in dictionary and word not in right]
+    # A dictionary of another language would "correct" words that are right.
+    if (
+        len(plain) >= FEWEST_TO_JUDGE_LANGUAGE
+        and sum(map(counts.__getitem__, unknown)) > sum(map(counts.__getitem__, plain)) / 2
+    ):
+        log.warning(
+            "Most words of %s are not in the dictionary for %r, so their spelling is left as it is. Check "
+            "--language, or use --normalize none.", source, options.language,
+        )  # fmt: skip
+        return {}
+    corrections = {}
+    for word in (word for word in unknown if SHORTEST_TO_JOIN <= len(word) <= 30):
+        near = {
+            other for other in dictionary.candidates(word) or () if other[0] == word[0] and other.isalpha()
+        }
+        given = {other for other in near if counts.get(other, 0) >= counts[word] or other in right}
+        likely = given or (near if len(word) >= SHORTEST_TO_CORRECT else set())
+        if len(likely) == 1:
+            corrections[word] = likely.pop()
+    return corrections

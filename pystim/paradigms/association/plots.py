@@ -1,0 +1,112 @@
+"""The shares of labels by cue, and frames in the plane of valence and arousal."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystim.paradigms.association.valence import LABELS
+from pystim.report import figures
+from pystim.report.figures import Figure, in_order
+from pystim.report.tables import plain
+
+UNRATED = "unrated"
+COLORS = {"positive": "#0072B2", "neutral": "black", "negative": "#C2310A", UNRATED: "#808080"}
+FILLS = {"positive": "#0072B2", "neutral": "#C8C8C8", "negative": "#C2310A"}
+# The same for every frame, so that their densities can be compared.
+BANDWIDTH = 0.12
+
+
+def shares_figure(frames: pd.DataFrame) -> list[Figure]:
+    if "labeled" not in frames:
+        return []
+    frames = frames[frames["labeled"] > 0]
+    has_cue_labels = "cue_label" in frames and (frames["cue_label"] != "").any()
+    note = "Shares of each frame's rated words." + " The dot is the label of the cue itself." * bool(
+        has_cue_labels
+    )
+    return [Figure("shares", "Valence Labels in Each Frame", note, functools.partial(_shares, frames))] * (
+        not frames.empty
+    )
+
+
+def _shares(frames: pd.DataFrame) -> Any:
+    import plotnine as p9
+
+    cues, sources = list(frames["cue"].unique()), list(frames["source"].drop_duplicates().sort_values())
+    frames = frames.assign(
+        cue=in_order(frames["cue"], cues[::-1]), source=in_order(frames["source"], sources)
+    )
+    bars = frames.melt(["cue", "source"], list(LABELS), "label", "share")
+    bars["label"] = pd.Categorical(bars["label"], LABELS)
+    across = min(3, len(sources))
+    plot = p9.ggplot(bars, p9.aes("cue", "share", fill="label"))
+    plot += p9.geom_col(position=p9.position_stack(reverse=True), width=0.75)
+    if "cue_label" in frames and (frames["cue_label"] != "").any():
+        dots = frames[frames["cue_label"] != ""]
+        plot += p9.geom_point(
+            p9.aes("cue", -0.05, fill="cue_label"), dots, size=2.2, stroke=0, show_legend=False
+        )
+    return plot + [
+        p9.scale_fill_manual(values=FILLS, limits=list(LABELS)),
+        p9.scale_y_continuous(breaks=[0, 0.5, 1], labels=["0", ".5", "1"]),
+        p9.coord_flip(),
+        p9.facet_wrap("source", ncol=across),
+        p9.labs(x="", y="Share of the frame"),
+        figures.theme(
+            figures.COLUMN_WIDTH if across == 1 else figures.PAGE_WIDTH,
+            0.9 + math.ceil(len(sources) / across) * (0.35 + 0.19 * len(cues)),
+        ),
+    ]
+
+
+def affect_figure(links: pd.DataFrame, name: str) -> list[Figure]:
+    """`links` are those of one cue."""
+    if "arousal" not in links or links["arousal"].isna().all():
+        return []
+    title = f"Valence and Arousal in the Frame of *{plain(links['cue'].iloc[0])}*"
+    note = (
+        f"Each dot is a distinct word. The shading is their density (Gaussian kernel, *SD* = {BANDWIDTH}), "
+        "scaled to each panel's peak. The heading says how many of the frame's words the lexicon covers."
+    )
+    return [Figure(name, title, note, functools.partial(_affect, links))]
+
+
+def _affect(links: pd.DataFrame) -> Any:
+    import plotnine as p9
+
+    axis = np.linspace(-1, 1, 81)
+    grids, dots = [], []
+    for source, own in links.groupby("source", observed=True):
+        known = own.dropna(subset="arousal")
+        panel = f"{source}\n{len(known):,} of {len(own):,} words ({len(known) / len(own):.0%})"
+        by_valence, by_arousal = (
+            np.exp(-0.5 * ((axis[:, None] - known[name].to_numpy()) / BANDWIDTH) ** 2)
+            for name in ("valence", "arousal")
+        )
+        density = (by_valence @ by_arousal.T).ravel()
+        grid = {"valence": axis.repeat(len(axis)), "arousal": np.tile(axis, len(axis))}
+        grids.append(pd.DataFrame(grid).assign(panel=panel, density=density / (density.max() or 1)))
+        dots.append(known.assign(panel=panel))
+    grid, points = pd.concat(grids), pd.concat(dots)
+    grid["panel"] = in_order(grid["panel"])
+    points["panel"] = pd.Categorical(map(figures.literal, points["panel"]), grid["panel"].cat.categories)
+    across = 2 if len(grids) == 4 else min(3, len(grids))
+    width = figures.COLUMN_WIDTH if across == 1 else 5.2 if across == 2 else figures.PAGE_WIDTH
+    ticks = {"breaks": [-1, 0, 1], "labels": figures.true_minus, "expand": (0, 0)}
+    return p9.ggplot(grid, p9.aes("valence", "arousal")) + [
+        p9.geom_raster(p9.aes(fill="density"), interpolation="bilinear", show_legend=False),
+        p9.scale_fill_gradient(low="white", high="#E69F00", limits=(0, 1)),
+        p9.geom_hline(yintercept=0, size=0.3, color="#777777"),
+        p9.geom_vline(xintercept=0, size=0.3, color="#777777"),
+        p9.geom_point(data=points, size=0.9, stroke=0),
+        p9.scale_x_continuous(**ticks),
+        p9.scale_y_continuous(**ticks),
+        p9.facet_wrap("panel", ncol=across),
+        p9.coord_fixed(),
+        p9.labs(x="Valence", y="Arousal"),
+        figures.theme(width, 0.45 + math.ceil(len(grids) / across) * ((width - 0.6) / across + 0.35)),
+        p9.theme(panel_spacing_x=0.04, panel_spacing_y=0.03),
+    ]

@@ -1,0 +1,177 @@
+"""Words with ratings in a reply, in the forms that models write."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pystim.elicitation.reading import Reading, Status, read_free_text, read_list, read_number
+from pystim.elicitation.reading.lists import UNNUMBERED_FIRST
+from pystim.elicitation.reading.status import REFUSAL, no_answer, undecorated
+
+NO_RATING = "no_rating"
+MOST_WORDS = 5
+
+MARKER = re.compile(r"^\s*(?:\(?\d+[.):](?!\d)\s*|[-*+•–]\s+|#+\s+)+")
+RATING_WORD = r"(?:(?:sentiment|valence) )?(?:rating|rated|score|sentiment|valence|bewertung|оценка)"
+WORD_LABEL = re.compile(r"^(?:word|associate|association)(?: ?#?\d+)?\s*[:.–-]\s+(?=[^\d\s])", re.IGNORECASE)
+RATING_LINE = re.compile(rf"^\(?{RATING_WORD}\b[^\w]*(?=-?\d|\w)", re.IGNORECASE)
+# Where a word ends and what is said about it begins.
+END_OF_WORD = re.compile(
+    rf"\s*[(\[:=|→\t–—]|\s+-+>?\s*|-\s+|,\s+(?={RATING_WORD}\b)|\s+(?={RATING_WORD}\W+\d)|"
+    r"(?:,\s*|\s+|(?<=[^\W\d])-)(?=\d(?:[.,]\d)?(?:\s*/\s*\d+| out of \d+)?\s*(?:[.,;]?$|\())",
+    re.IGNORECASE,
+)
+AFTER_RATING = re.compile(
+    r"(?:(?<=\d)|(?<=[)\]]))\s*(?:[,;]\s+(?:and\s+)?|\s+and\s+)(?=[^\W\d][^()]*(?:\(|$))"
+)
+OWN_NUMBER = r"(?<![\w.])-?\d+(?:[.,]\d+)?(?:\s*(?:/|out of)\s*\d+)?"
+# The rating, where it stands first or in parentheses beside an explanation.
+SET_OFF = re.compile(
+    rf"^[\s:=|→(\[–—,]*(?:-+>?\s+)?({OWN_NUMBER})\s*(?:[(:)\]]|[-–—.,] +[^\W\d])|\(({OWN_NUMBER})\)"
+)
+
+
+class Associate(NamedTuple):
+    word: str
+    rating: float | None
+    status: str
+
+
+def read_rated_list(text: str, finish: str, low: float, high: float) -> Reading[list[Associate]]:
+    """A word whose rating is missing or unusable stays, with the reason as its status."""
+    answer = read_free_text(text, finish)
+    if not answer.value:
+        return Reading(answer.status)
+    items = _from_json(answer.value) or _from_table(answer.value) or _from_lines(answer.value)
+    if answer.status == Status.TRUNCATED and not text.endswith("\n"):
+        items = items[:-1]
+    associates = [_associate(_word(word), rest, low, high) for word, rest in items if _word(word)]
+    if associates:
+        return Reading(answer.status, associates)
+    return Reading(no_answer(answer.value) if answer.status == Status.OK else answer.status)
+
+
+def _word(text: str) -> str:
+    word = re.sub(r"^[^\w#+=<(]+|[^\w+#%>)]+$", "", undecorated(text))
+    return word if re.search(r"\w", word) and len(word.split()) <= MOST_WORDS else ""
+
+
+def _associate(word: str, rest: str, low: float, high: float) -> Associate:
+    rest = re.sub(r"^\s*-+>?(?=\s)|^-(?=\d)", " ", undecorated(rest))
+    reading = read_number(rest, low=low, high=high)
+    marked = {next(filter(None, numbers)) for numbers in SET_OFF.findall(rest)}
+    if reading.status != Status.OK and len(marked) == 1:
+        reading = read_number(marked.pop(), low=low, high=high)
+    is_unrated = reading.status in (Status.EMPTY, Status.UNPARSABLE, Status.REFUSED)
+    return Associate(word, reading.value, NO_RATING if is_unrated else str(reading.status))
+
+
+def _from_json(text: str) -> list[tuple[str, str]]:
+    try:
+        return list(_json_items(json.loads(re.sub(r"```\w*", "", text))))
+    except (ValueError, RecursionError):
+        return []
+
+
+def _json_items(value: Any) -> Iterator[tuple[str, str]]:
+    parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+    texts = [part for part in parts if isinstance(part, str)]
+    numbers = [part for part in parts if isinstance(part, int | float)]
+    if len(texts) + len(numbers) < len(parts):
+        for part in parts:
+            yield from _json_items(part)
+    elif texts and len(numbers) == 1:
+        yield texts[0], str(numbers[0])
+    elif isinstance(value, dict) and not texts:
+        yield from ((word, str(number)) for word, number in value.items())
+    elif isinstance(value, dict):
+        yield texts[0], " ".join(texts[1:2])
+    else:
+        yield from map(_split, texts)
+
+
+def _from_table(text: str) -> list[tuple[str, str]]:
+    rows = [
+        [cell.strip() for cell in line.strip().strip("|").split("|")]
+        for line in text.splitlines()
+        if "|" in line
+    ]
+    rule = next(
+        (i for i, cells in enumerate(rows) if all(re.fullmatch(r":?-+:?", cell) for cell in cells)), None
+    )
+    if rule is None:
+        return []
+    header, body = [undecorated(cell).lower() for cell in rows[max(0, rule - 1)]], rows[rule + 1 :]
+    body = [cells + [""] * (len(header) - len(cells)) for cells in body]
+    # The words are in the first column that neither counts the rows nor repeats the cue.
+    columns = [[cells[i] for cells in body] for i in range(len(header))]
+    first = next(
+        (
+            i
+            for i, column in enumerate(columns)
+            if any(re.search(r"[^\W\d]", cell) for cell in column) and not header[i].startswith("cue")
+        ),
+        0,
+    )
+    later = [i for i in range(first + 1, len(header)) if any(re.search(r"\d", cell) for cell in columns[i])]
+    rated = next((i for i in later if re.search(RATING_WORD, header[i])), later[0] if later else None)
+    return [_split(cells[first]) if rated is None else (cells[first], f": {cells[rated]}") for cells in body]
+
+
+def _from_lines(text: str) -> list[tuple[str, str]]:
+    lines = [
+        line
+        for line in UNNUMBERED_FIRST.sub(r"1. \g<0>", text).splitlines()
+        if line.strip() and "```" not in line
+    ]
+    lines = [re.sub(r"^(\s*)\*\*(\d+[.)])", r"\1\2 **", line) for line in lines]
+    if len(lines) == 1 and re.search(r"(?:^|\s)1[.)]\s.*\s2[.)]\s", lines[0]):
+        lines = re.split(r"\s+(?=[1-9][.)]\s+[^\d\s])", lines[0])
+    if any(map(MARKER.match, lines)):
+        return _marked_items(lines)
+    if REFUSAL.search(text) and not re.search(r"\d", text):
+        return []
+    items: list[tuple[str, str]] = []
+    for line in (undecorated(line) for line in lines if not line.rstrip(" *").endswith(":")):
+        if items and RATING_LINE.match(line) and not re.search(r"\d", items[-1][1]):
+            items[-1] = (items[-1][0], f": {line}")
+            continue
+        pieces = AFTER_RATING.split(line)
+        if len(pieces) > 1:
+            pieces[0] = re.sub(r"^[^:]*:\s*(?=[^\W\d])(?=.*\d)", "", pieces[0])
+        items += map(_split, pieces)
+    rated = [item for item in items if re.search(r"\d", item[1]) and _word(item[0])]
+    if not rated:
+        return [(word, "") for word in read_list(text).value or []]
+    # Among rated words, a line of several words without a rating is a remark.
+    return [
+        item
+        for item in items
+        if item in rated or (len(item[0].split()) < 3 and not re.search("[.!?]$", "".join(item)))
+    ]
+
+
+def _marked_items(lines: list[str]) -> list[tuple[str, str]]:
+    """What is indented or labeled below an item belongs to it. Other lines introduce or sum up the list."""
+    is_numbered = [bool(re.match(r"[\s#]*\(?\d+[.):](?!\d)", line)) for line in lines]
+    starts = is_numbered if any(is_numbered) else [bool(re.match(r"\s*[-*+•–]\s", line)) for line in lines]
+    indents = [len(line) - len(line.lstrip()) for line in lines]
+    outermost = min(
+        (indent for indent, start in zip(indents[1:], starts[1:], strict=True) if start), default=0
+    )
+    items: list[tuple[str, str]] = []
+    for line, start, indent in zip(lines, starts, indents, strict=True):
+        text = undecorated(MARKER.sub("", line))
+        is_rating = RATING_LINE.match(text) and items and not re.search(r"\d", items[-1][1])
+        if start and (any(is_numbered) or not (is_rating or (items and indent > outermost))):
+            items.append(_split(text))
+        elif is_rating or (items and indent > outermost and not re.search(r"\d", items[-1][1])):
+            items[-1] = (items[-1][0], f"{items[-1][1]}\n{text}")
+    return items
+
+
+def _split(item: str) -> tuple[str, str]:
+    item = WORD_LABEL.sub("", undecorated(item))
+    end = END_OF_WORD.search(item, 1)
+    return (item[: end.start()], item[end.start() :]) if end else (item, "")

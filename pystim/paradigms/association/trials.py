@@ -1,0 +1,112 @@
+"""From tables and runs to one table of associates."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pystim.errors import PystimError
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms.association import wide
+from pystim.paradigms.association.annotate import REPEATS_CUE, SURPLUS, TOO_FEW, UNRATED, annotate
+from pystim.paradigms.association.normalize import normalize
+from pystim.paradigms.association.options import Options
+from pystim.paradigms.association.rated_lists import NO_RATING
+from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
+
+IN_FRAME = ("ok", *UNRATED)
+OWN_STATUSES = (NO_RATING, REPEATS_CUE, SURPLUS, TOO_FEW, wide.NO_RESPONSE_STATUS)
+USUAL_LENGTH = 3
+
+
+def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
+    parts = [_from_sheet(sheet, options) for sheet in sheets]
+    refuse_silent_pooling(parts, sheets, ["source", "participant", "cue"], "associates of the same cue")
+    trials = pd.concat(parts, ignore_index=True)
+    keys = trials["cue"].str.lower()
+    trials["cue"] = trials["cue"].groupby(keys).transform("first")
+
+    used = trials[trials["status"].isin(IN_FRAME)]
+    typed = used[["source"]].assign(typed=used["word"].str.lower())
+    forms = normalize(typed, set(keys.unique()), options).reindex(pd.MultiIndex.from_frame(typed))
+    earlier = trials["typed"].fillna("") if "typed" in trials else pd.Series("", trials.index)
+    trials["typed"], trials["spelled"] = earlier.mask(earlier == "", trials["word"]), ""
+    trials.loc[used.index, ["word", "spelled"]] = forms[["word", "spelled"]].to_numpy()
+    trials["status"] = trials["status"].mask(
+        trials["status"].isin(IN_FRAME) & (trials["word"] == keys), REPEATS_CUE
+    )
+    return trials
+
+
+def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
+    if sheet.name == "data:warriner":
+        raise PystimError("data:warriner is a lexicon and holds no associations. Name it after --lexicon.")
+    sheet = sheet.with_source()
+    if not sheet.find("word") and sheet.find("reply"):
+        frame = annotate(sheet, options)
+        sheet = replace(sheet, frame=frame.set_axis(range(1, len(frame) + 1)))
+    elif not sheet.find("word") and wide.word_columns(sheet):
+        sheet = replace(sheet, frame=wide.to_long(sheet))
+    sheet, status = earlier_statuses(sheet, OWN_STATUSES)
+    words = sheet.labels("word")
+    ratings = {
+        name: sheet.numbers(name) if sheet.find(name) else pd.Series(np.nan, sheet.frame.index)
+        for name in ("valence", "cue_valence")
+    }
+    is_off = {name: _is_off_scale(values, name, sheet, options) for name, values in ratings.items()}
+    source, persona = sheet.frame["source"], sheet.optional("persona")
+    for role in set(persona.unique()) - {""}:
+        source = source.mask(persona == role, source.str.removesuffix(f" ({role})") + f" ({role})")
+    is_rated = ratings["valence"].notna()
+    found = np.select(
+        [words == "", is_off["valence"], ~is_rated & is_rated.groupby(source).transform("any")],
+        ["empty", "out_of_range", NO_RATING],
+        "ok",
+    )
+    # A rating that was filled in by hand counts.
+    status = status.mask(status.isin(UNRATED) & is_rated)
+    known = {
+        "source": source,
+        "participant": sheet.optional("participant"),
+        "cue": sheet.labels("cue", required=True),
+        "word": words,
+        "valence": ratings["valence"],
+        "cue_valence": ratings["cue_valence"],
+        "status": status.where(status.notna(), found).mask((words == "") & status.isin(UNRATED), "empty"),
+    }
+    if sheet.find("cue_valence"):
+        given = sheet.optional("cue_status").replace("ok", "")
+        known["cue_status"] = given.mask(
+            ratings["cue_valence"].notna(), np.where(is_off["cue_valence"], "out_of_range", "ok")
+        )
+    return sheet.with_others(known)
+
+
+def _is_off_scale(values: pd.Series, name: str, sheet: Sheet, options: Options) -> pd.Series:
+    low, high = options.scale
+    if sheet.find("scale_min") and sheet.find("scale_max"):
+        low, high = sheet.numbers("scale_min").fillna(low), sheet.numbers("scale_max").fillna(high)
+    is_off = (values < low) | (values > high)
+    if "scale" not in options.model_fields_set and is_off.sum() > max(5, values.notna().sum() / 10):
+        raise PystimError(
+            f"{sheet.name}: {is_off.sum():,} values of {name!r} lie outside the scale from 1 to 5; they "
+            "run from "
+            f"{values.min():g} to {values.max():g}. State the scale, as in --scale 1,9. Ratings outside "
+            "it are set aside."
+        )
+    return is_off
+
+
+def response_ids(trials: pd.DataFrame) -> pd.Series:
+    """One number for the words that one participant gave to one cue.
+
+    Without participants, rows are taken three at a time if all of a source's rows fit that.
+    """
+    cells = trials.groupby(["source", "cue", "participant"], observed=True, sort=False)
+    place, is_anonymous = cells.cumcount(), trials["participant"] == ""
+    triples = trials.groupby([cells.ngroup(), place // USUAL_LENGTH])["cue_valence"]
+    fits = (triples.transform("size") == USUAL_LENGTH) & (triples.transform("nunique") <= 1)
+    in_threes = (fits | ~is_anonymous).groupby(trials["source"], observed=True).transform("all")
+    within = place.mask(in_threes, place // USUAL_LENGTH).where(is_anonymous, 0)
+    return trials.groupby([cells.ngroup(), within]).ngroup()

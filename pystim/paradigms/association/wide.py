@@ -1,0 +1,47 @@
+"""Tables with a response's words side by side, as the Small World of Words has them."""
+
+import re
+
+import pandas as pd
+
+from pystim.inputs.sheet import Sheet, header_key
+
+WORD_COLUMN = re.compile(r"(?:r|word|response|associate|association)(\d{1,2})")
+RATING_COLUMNS = ("v", "valence", "rating")
+NO_RESPONSE = ("", "no more responses", "unknown word")
+NO_RESPONSE_STATUS = "no_response"
+
+
+def word_columns(sheet: Sheet) -> dict[int, str]:
+    matches = ((WORD_COLUMN.fullmatch(header_key(name)), name) for name in sheet.frame.columns)
+    return dict(sorted((int(match[1]), name) for match, name in matches if match))
+
+
+def to_long(sheet: Sheet) -> pd.DataFrame:
+    columns = word_columns(sheet)
+    words = pd.DataFrame({position: sheet.labels(name) for position, name in columns.items()})
+    is_absent = words.apply(lambda column: column.str.lower().isin(NO_RESPONSE))
+    # R writes NA for an absent response. It is a word before another, or where absence is marked otherwise.
+    is_trailing = (is_absent | (words == "NA")).iloc[:, ::-1].cummin(axis="columns").iloc[:, ::-1]
+    if (is_trailing & ~is_absent).sum(axis=None) > is_absent.sum(axis=None):
+        is_absent |= is_trailing
+    ratings = {
+        position: next(filter(None, (sheet.find(f"{name}{position}") for name in RATING_COLUMNS)), None)
+        for position in columns
+    }
+    # The export's other columns describe the people, and are not needed.
+    kept = [name for name in ("source", "cue", "cue_valence", "persona") if sheet.find(name)]
+    person = next(filter(sheet.find, ("participant", "participantID")), None)
+    shared = pd.DataFrame({name: sheet.column(name) for name in kept}).assign(
+        participant=sheet.labels(person) if person else sheet.frame.index
+    )
+    parts = [
+        shared.assign(
+            position=position,
+            word=words[position].mask(is_absent[position], ""),
+            valence=sheet.numbers(rating) if (rating := ratings[position]) else float("nan"),
+            status=is_absent[position].map({True: NO_RESPONSE_STATUS, False: "ok"}),
+        )
+        for position in columns
+    ]
+    return pd.concat(parts).sort_index(kind="stable")
