@@ -114,12 +114,14 @@ rand_rows <- function(x, y, x_draws, y_draws, units, conf_level) {
     return(result_rows(analysis = c("ari", "ari_stimuli"), n = count, note = why))
   }
   replicates <- vapply(seq_len(ncol(x_draws)), function(draw) adjusted_rand(x_draws[, draw], y_draws[, draw]), 0)
+  is_single <- is_constant(x[!is.na(y)]) || is_constant(y[!is.na(x)])
+  constant <- if (is_single) "constant: one of the two has a single dominant term"
   tails <- tail_probabilities(conf_level)
   limits <- if (is_constant(replicates)) c(NA, NA) else replicate_quantiles(replicates, tails)
   rbind(
     result_rows(
       analysis = "ari", estimate = estimate, conf_low = limits[1], conf_high = limits[2], n = count,
-      std_error = stats::sd(replicates, na.rm = TRUE), note = replicate_note(replicates, tails),
+      std_error = stats::sd(replicates, na.rm = TRUE), note = join_notes(constant, replicate_note(replicates, tails)),
       method = paste0(
         "adjusted Rand index; percentile bootstrap, ", apa_count(length(replicates)), " resamples of ",
         paste(unique(units), collapse = " and of ")

@@ -1,7 +1,7 @@
 """A table as it was given, which knows its name and line numbers so that errors can cite them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,14 @@ def as_text(column: pd.Series) -> pd.Series:
     values = column.astype(object)
     labels = {value: write(value) for value in values.dropna().unique()}
     return values.map(labels).fillna("").astype("str")
+
+
+def recoded(labels: pd.Series, change: Callable[[str], str] | Mapping[str, str]) -> pd.Series:
+    """Each distinct label is changed once. One that a mapping lacks stays as it is."""
+    new = {
+        label: change(label) if callable(change) else change.get(label, label) for label in labels.unique()
+    }
+    return labels.map(new).astype("str")
 
 
 def as_categories(column: pd.Series) -> pd.Series:

@@ -122,7 +122,13 @@ def test_a_reports_trials_give_the_same_results_again():
 def test_the_demo_reports_every_example(pystim_cli):
     pystim_cli("demo")
     index = Path("pystim-demo/index.html").read_text()
-    assert re.findall(r'href="(\w+)/report.html"', index) == ["continuation", "fluency", "similarity"]
+    assert re.findall(r'href="(\w+)/report.html"', index) == [
+        "association",
+        "continuation",
+        "fluency",
+        "naming",
+        "similarity",
+    ]
     assert index.index("Coreference Biases") < index.index("fluency/")
     rows = read_results("pystim-demo/similarity")
     trials = pd.read_csv("pystim-demo/similarity/trials.csv", low_memory=False).query(

@@ -13,7 +13,7 @@ FILE = "Ratings_Warriner_et_al.csv"
 
 def _norms(paths: Mapping[str, Path]) -> pd.DataFrame:
     names = {"Word": "word", "V.Mean.Sum": "valence", "A.Mean.Sum": "arousal"}
-    return pd.read_csv(paths[FILE], usecols=list(names), converters={"Word": str}).rename(columns=names)
+    return pd.read_csv(paths[FILE], usecols=list(names), na_filter=False).rename(columns=names)
 
 
 WARRINER = Dataset(

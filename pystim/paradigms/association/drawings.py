@@ -23,7 +23,8 @@ def draw_frame(graph: Any, links: pd.DataFrame, names: tuple[str, str]) -> list[
     cue, source = links["cue"].iloc[0], links["source"].iloc[0]
     words = links.sort_values(["count", "word"], ascending=[False, True]).head(MOST_WORDS)
     words = words.assign(
-        label=words["label"].fillna(UNRATED), text=[figures.literal(word, LONGEST) for word in words["spelled"]]
+        label=words["label"].fillna(UNRATED),
+        text=[figures.literal(word, LONGEST) for word in words["spelled"]],
     )
     center = graph.nodes.get(cue.lower(), {}).get("valence", UNRATED)
     title = f"The Frame of *{plain(cue)}* in {plain(source)}"

@@ -34,12 +34,8 @@ def compare(pool: pd.DataFrame, reference: str, shown: list[str], options: Optio
     rows = pd.DataFrame(estimates)
     responses = shared[~shared["is_cue"]].groupby(["cue", "source"], observed=True)["response"].nunique()
     rows["df"] = responses.reindex(pd.MultiIndex.from_frame(rows[["subset", "source"]])).to_numpy() - 1.0
-    rows["std_error"] = rows["std_error"].where(rows["df"] >= FEWEST_CLUSTERS - 1)
-    rows = rows.assign(analysis=ANALYSIS, n=rows["subset"].map(sizes))
-    differences = _with_intervals(_differences(rows, reference), options)
-    rows = _with_intervals(rows, options)
-    rows["conf_low"] = rows["conf_low"].clip(lower=0)
-    rows["conf_high"] = rows["conf_high"].clip(upper=rows["n"].where(rows["term"] == "size", 1))
+    rows = _with_intervals(rows.assign(analysis=ANALYSIS, n=rows["subset"].map(sizes)), options.conf_level)
+    differences = _differences(rows, reference, options.conf_level)
     method = (
         "Sources were also compared at the number of answers of the smallest, by rarefaction (Hurlbert, "
         f"1971) for size, and by labeling {options.draws} subsamples afresh for the shares."
@@ -98,7 +94,7 @@ def _shares(own: pd.DataFrame, sizes: pd.Series, source: str, options: Options) 
     # Halves vary around the whole about as much as the whole varies around the truth. Unlike bootstrap
     # resamples they hold no copies, which would turn words rated once into words rated twice.
     errors = repeated(totals / 2, options.draws).std()
-    method = f"mean of {options.draws} subsamples; standard error from half-samples"
+    method = f"mean of {options.draws} subsamples; Wilson's interval, widened by half-samples"
     return [
         {
             "subset": cue,
@@ -115,43 +111,59 @@ def _shares(own: pd.DataFrame, sizes: pd.Series, source: str, options: Options) 
     ]
 
 
-def _differences(rows: pd.DataFrame, reference: str) -> pd.DataFrame:
-    """From the reference or, for cues that it lacks, from the first source."""
-    keys = ["subset", "term"]
-    bases = rows.sort_values(
-        "source", key=lambda sources: sources != reference, kind="stable"
-    ).drop_duplicates(keys)
-    pairs = rows.merge(bases, on=keys, suffixes=("", "_base")).query("source != source_base")
-    own, base = pairs["std_error"] ** 2, pairs["std_error_base"] ** 2
-    return pairs.assign(
-        analysis=DIFFERENCE,
-        reference=pairs["source_base"],
-        estimate=pairs["estimate"] - pairs["estimate_base"],
-        std_error=(own + base) ** 0.5,
-        df=(own + base) ** 2 / (own**2 / pairs["df"] + base**2 / pairs["df_base"]),
-        method="difference at equal sample size; Welch's t, two-sided",
+def _with_intervals(rows: pd.DataFrame, conf_level: float) -> pd.DataFrame:
+    from scipy import stats
+    from statsmodels.stats.proportion import proportion_confint
+
+    rows, is_size = tidy_rows(rows), rows["term"] == "size"
+    estimate, error = rows["estimate"], rows["std_error"].where(rows["std_error"] > 1e-9)
+    margin = error * stats.t.ppf((1 + conf_level) / 2, rows["df"])
+    # Half-samples miss a label that the sample happens to lack, so a share is never taken to be
+    # more precise than one of so many independent words.
+    words = estimate.where(is_size).groupby([rows["subset"], rows["source"]]).transform("max")
+    effective = np.fmin(
+        words, (estimate * (1 - estimate) / error**2).where(estimate.between(0, 1, "neither"))
     )
+    share = estimate.where(~is_size)
+    low, high = proportion_confint(share * effective, effective, 1 - conf_level, "wilson")
+    rows["conf_low"] = (estimate - margin).clip(lower=1).where(is_size, low)
+    rows["conf_high"] = (estimate + margin).clip(upper=rows["n"]).where(is_size, high)
+    is_small = rows["df"] < FEWEST_CLUSTERS - 1
+    rows.loc[is_size & error.isna(), "note"] = "no interval, as no response changes the size"
+    rows.loc[is_small, ["std_error", "conf_low", "conf_high"]] = np.nan
+    rows.loc[is_small, "note"] = "no interval with under five responses"
+    return rows.assign(df=rows["df"].where(is_size), std_error=rows["std_error"].where(is_size))
 
 
-def _with_intervals(rows: pd.DataFrame, options: Options) -> pd.DataFrame:
+def _differences(rows: pd.DataFrame, reference: str, conf_level: float) -> pd.DataFrame:
+    """From the reference or, for cues that it lacks, from the first source."""
     from scipy import stats
 
-    rows = tidy_rows(rows)
-    error = rows["std_error"].where(rows["std_error"] > 1e-9)
-    margin = error * stats.t.ppf((1 + options.conf_level) / 2, rows["df"])
-    statistic = (rows["estimate"] / error).where(rows["analysis"] == DIFFERENCE)
-    note = np.select(
-        [rows["std_error"].isna(), error.isna()],
-        ["no interval with under five responses", "no interval, as it never varied"],
-        "",
+    keys = ["subset", "term"]
+    first = rows.sort_values(
+        "source", key=lambda sources: sources != reference, kind="stable"
+    ).drop_duplicates(keys)
+    base = rows[keys].merge(first, "left", keys)
+    difference, is_size = rows["estimate"] - base["estimate"], rows["term"] == "size"
+    error = np.hypot(rows["std_error"], base["std_error"]).where(lambda error: error > 1e-9)
+    df = error**4 / (rows["std_error"] ** 4 / rows["df"] + base["std_error"] ** 4 / base["df"])
+    margin = error * stats.t.ppf((1 + conf_level) / 2, df)
+    below = np.hypot(rows["estimate"] - rows["conf_low"], base["conf_high"] - base["estimate"])
+    above = np.hypot(rows["conf_high"] - rows["estimate"], base["estimate"] - base["conf_low"])
+    differences = rows.assign(
+        analysis=DIFFERENCE,
+        reference=base["source"],
+        estimate=difference,
+        std_error=error,
+        conf_low=difference - margin.where(is_size, below),
+        conf_high=difference + margin.where(is_size, above),
+        statistic=difference / error,
+        df=df,
+        p_value=2 * stats.t.sf((difference / error).abs(), df),
+        method=np.where(is_size, "Welch's t, two-sided", "Newcombe's interval"),
+        note="",
     )
-    return rows.assign(
-        conf_low=rows["estimate"] - margin,
-        conf_high=rows["estimate"] + margin,
-        statistic=statistic,
-        p_value=2 * stats.t.sf(statistic.abs(), rows["df"]),
-        note=note,
-    )
+    return differences[rows["source"] != base["source"]]
 
 
 def _tables(rows: pd.DataFrame, differences: pd.DataFrame, options: Options) -> list[Table]:
@@ -192,8 +204,8 @@ def _tables(rows: pd.DataFrame, differences: pd.DataFrame, options: Options) -> 
         ]
         notes = [
             note,
-            "Labels are found afresh, from the cues that sources share. A share that never varied has "
-            "no interval. results.csv has the differences.",
+            "Labels are found afresh, from the cues that sources share. The intervals err on the wide "
+            "side. results.csv has the differences.",
         ]
         tables.append(
             Table(

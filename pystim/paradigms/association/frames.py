@@ -36,7 +36,9 @@ def links_of(pool: pd.DataFrame, words: pd.DataFrame, lexicons: Lexicons, option
     keys = [*FRAME, "word"]
     forms = pool[~pool["is_cue"]].groupby([*keys, "spelled"], observed=True).size().rename("count")
     commonest_first = forms.sort_values(ascending=False, kind="stable").reset_index()
-    links = commonest_first.groupby(keys, observed=True).agg({"spelled": "first", "count": "sum"}).reset_index()
+    links = (
+        commonest_first.groupby(keys, observed=True).agg({"spelled": "first", "count": "sum"}).reset_index()
+    )
     labels = words.set_index(["source", "word"])["label"]
     links["label"] = labels.reindex(
         pd.MultiIndex.from_frame(links[["source", "word"]].astype("str"))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError
@@ -85,9 +86,7 @@ def _emotions(path: Path) -> pd.Series | None:
     if wide := [name for name in EMOTIONS if sheet.find(name) and sheet.find(name) != sheet.frame.columns[0]]:
         word = next(filter(sheet.find, WORD), None)
         if word:
-            return pd.Series(
-                sum(sheet.numbers(name).fillna(0) for name in wide).to_numpy() > 0, sheet.labels(word)
-            )
+            return pd.Series(np.any([sheet.numbers(name) > 0 for name in wide], axis=0), sheet.labels(word))
     if (
         sheet.frame.shape[1] < 2
         or sheet.frame.iloc[:, 1].str.lower().isin([*EMOTIONS, "positive", "negative"]).mean() < 0.5

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pystim.errors import PystimError, listing
 from pystim.inputs.delimited import read_headless
+from pystim.inputs.sheet import recoded
 from pystim.paradigms.association.options import Options
 
 log = logging.getLogger(__name__)
@@ -59,8 +60,8 @@ def normalize(typed: pd.DataFrame, cues: Collection[str], options: Options) -> p
         for source, rows in table.groupby("source"):
             counts = Counter(dict(zip(rows["typed"], rows["n"], strict=True)))
             corrections = _corrections(counts, {*cues, *own.values()}, str(source), options)
-            table.loc[rows.index, "spelled"] = rows["typed"].map(corrections).fillna(rows["typed"])
-    table["spelled"] = table["typed"].map(own).fillna(table["spelled"])
+            table.loc[rows.index, "spelled"] = recoded(rows["typed"], corrections)
+    table["spelled"] = table["spelled"].mask(table["typed"].isin(own), recoded(table["typed"], own))
 
     # A group goes by its cue, or else its commonest form. Cues, and words that the user fixed, stay apart.
     counts = table.groupby("spelled")["n"].sum().to_dict()

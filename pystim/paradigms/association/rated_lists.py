@@ -128,6 +128,9 @@ def _from_lines(text: str) -> list[tuple[str, str]]:
     lines = [re.sub(r"^(\s*)\*\*(\d+[.)])", r"\1\2 **", line) for line in lines]
     if len(lines) == 1 and re.search(r"(?:^|\s)1[.)]\s.*\s2[.)]\s", lines[0]):
         lines = re.split(r"\s+(?=[1-9][.)]\s+[^\d\s])", lines[0])
+    # Where the prompt ended with the first item's number.
+    if len(lines) > 1 and re.match(r"\s*2[.)]\s", lines[1]) and not MARKER.match(lines[0]):
+        lines[0] = f"1. {lines[0]}"
     if any(map(MARKER.match, lines)):
         return _marked_items(lines)
     if REFUSAL.search(text) and not re.search(r"\d", text):

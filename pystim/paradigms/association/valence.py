@@ -106,7 +106,7 @@ def report(words: pd.DataFrame, options: Options) -> Section:
     ]
     for label in ("positive", "negative"):
         named = {source: ", ".join(own[:MOST_SHOWN]) for (source, kind), own in clearest if kind == label}
-        summary[f"most_{label}"] = summary.index.map(named).fillna("")
+        summary[f"most_{label}"] = [named.get(source, "") for source in summary.index]
     columns = [
         SOURCE,
         Column("Ratings", "ratings", "count"),

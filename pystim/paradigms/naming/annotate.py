@@ -49,13 +49,11 @@ def read_name(text: str, finish: str, terms: Sequence[str]) -> Reading[str]:
     if no_answer(folded) == Status.REFUSED:
         return Reading(Status.REFUSED)
     first = re.sub(r"\(.*?\)", "", LEAD_IN.sub("", undecorated(folded))).strip().partition("\n")[0]
+    if len(emphasized := re.findall(r"\*\*([^*\n]+)\*\*", folded)) == 1:
+        first = emphasized[0]
     if len(read_list(first).value or []) > 1:
         return Reading(Status.AMBIGUOUS)
-    for name in (
-        first,
-        read_word(folded, "stop").value if "**" in folded else "",
-        read_word(first, "stop").value,
-    ):
+    for name in (first, read_word(first, "stop").value):
         name = (name or "").strip(" .!\"'“”«»")
         if (
             re.fullmatch(r"[^.,:;]*\w[^.,:;]*", name)

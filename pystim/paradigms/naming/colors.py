@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError
-from pystim.inputs.sheet import Sheet
+from pystim.inputs.sheet import Sheet, recoded
 
 HEX = re.compile(r"#?([0-9a-f]{6})|#([0-9a-f]{3})")
 NUMBER = r"(-?(?:\d+\.?\d*|\.\d+))"
@@ -19,7 +19,7 @@ TRIPLE_COLUMNS = (
 )  # fmt: skip
 
 
-def from_numbers(space: str, values: Sequence[float]) -> str:
+def from_numbers(space: str, values: Sequence[float] | np.ndarray) -> str:
     """The hex code, or "" for numbers that are no color. One that no screen shows is clipped."""
     from coloraide import Color
 
@@ -73,7 +73,7 @@ def read_colors(sheet: Sheet, labels: pd.Series, *, strict: bool) -> pd.Series:
 
     Unless `strict`, a column that mostly holds something else, such as names, is passed over.
     """
-    own = labels.map({label: parse(label) for label in labels.unique()})
+    own = recoded(labels, parse)
     candidates = [(name, "", sheet.labels(name)) for name in SINGLE_COLUMNS if sheet.find(name)]
     for space, names in TRIPLE_COLUMNS:
         if all(map(sheet.find, names)):

@@ -176,6 +176,8 @@ class _Task:
             )
         template, start = self.prompt("choose" if terms else "free")
         listed = json.dumps(list(terms), ensure_ascii=False) if terms else ""
+        # Models start an answer with a capital, so that is the spelling whose probability counts.
+        options = tuple(term[:1].upper() + term[1:] for term in terms)
 
         def is_valid(text: str, finish: str) -> bool:
             return read_name(text, finish, terms).status == Status.OK
@@ -188,7 +190,7 @@ class _Task:
                 order = shuffled(terms, self.study.settings.seed, item, repetition)
                 question = template.fill(stimulus=stimulus["text"], terms=", ".join(order), count=len(terms))
                 turn = Turn(
-                    "reply", question + start, NAME_TOKENS, ("\n",), tuple(terms), is_valid,
+                    "reply", question + start, NAME_TOKENS, ("\n",), options, is_valid,
                     chat_prompt=question if start else "",
                 )  # fmt: skip
                 yield Trial(item, repetition, fields, (turn,))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.sheet import Sheet
+from pystim.inputs.sheet import Sheet, recoded
 from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
 from pystim.paradigms.naming import colors, languages
 from pystim.paradigms.naming.annotate import TERM_LIST, annotate, fold
@@ -34,7 +34,9 @@ def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
                 f"{listing(clash.loc[clash['stimulus'] == label, name])}. "
                 "Give different stimuli different labels, or state the colors once with --stimuli."
             )
-        trials[name] = trials["stimulus"].map(given.groupby("stimulus")[name].first()).fillna("")
+        trials[name] = (
+            trials["stimulus"].map(given.groupby("stimulus")[name].first()).astype("str").fillna("")
+        )
     return trials
 
 
@@ -45,8 +47,7 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     if sheet.find("reply") and not sheet.find("label"):
         sheet = replace(sheet, frame=annotate(sheet, options))
     sheet, status = earlier_statuses(sheet, [TERM_LIST])
-    labels = sheet.labels("label")
-    labels = labels.map({label: fold(label) for label in labels.unique()})
+    labels = recoded(sheet.labels("label"), fold)
     status = status.fillna((labels == "").map({True: "empty", False: "ok"}))
     if options.term and "paradigm" not in sheet.record:
         status = status.mask((status == "ok") & ~labels.isin(map(fold, options.term)), "out_of_range")
@@ -58,12 +59,12 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     else:
         replace(sheet, frame=sheet.frame[status == "ok"]).labels("stimulus", required=True)
     # Two ways of writing one color are one stimulus.
-    stimuli = stimuli.map({label: colors.parse(label) or label for label in stimuli.unique()})
+    stimuli = recoded(stimuli, lambda label: colors.parse(label) or label)
     language = sheet.optional("language").replace("", options.language or "")
     known = {
         "source": sheet.frame["source"],
         "participant": sheet.optional("participant"),
-        "language": language.map({name: languages.code_of(name) for name in language.unique()}),
+        "language": recoded(language, languages.code_of),
         "stimulus": stimuli,
         "label": labels,
         "status": status,
@@ -89,7 +90,7 @@ def _join_languages(parts: Sequence[pd.DataFrame]) -> None:
 
 def _describe(parts: Sequence[pd.DataFrame], stimuli: pd.DataFrame, name: str) -> None:
     """Answers may refer to a stimulus by its label, its color or its number."""
-    aliases = {}
+    aliases: dict[str, str] = {}
     for column in ("number", "color"):
         aliases |= {alias: label for label, alias in stimuli[column].drop_duplicates(keep=False).items()}
     aliases |= {colors.parse(label): label for label in stimuli.index} | {
@@ -113,4 +114,4 @@ def _match_by_color(parts: Sequence[pd.DataFrame]) -> None:
     named = pairs[(pairs["color"] != "") & (pairs["color"] != pairs["stimulus"])]
     labels = named.drop_duplicates("color", keep=False).set_index("color")["stimulus"]
     for part in parts:
-        part["stimulus"] = part["stimulus"].map(labels).fillna(part["stimulus"])
+        part["stimulus"] = recoded(part["stimulus"], labels.to_dict())
