@@ -85,3 +85,10 @@ worker_table <- function(data, columns, word_path, ...) {
 }
 
 worker_markup <- function(texts, format) I(render_markup(texts, format))
+
+# Two correlations that cannot be compared give rows that say why.
+worker_comparison <- function(...) {
+  tryCatch(compare_correlations(...)$rows[-(1:2), ], pystim_error = function(e) {
+    result_rows(analysis = c("pearson_filon", "steiger"), note = sub("[.]\\s.*", "", conditionMessage(e)))
+  })
+}

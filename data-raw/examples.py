@@ -13,8 +13,8 @@ from pystim import settings
 from pystim.api.inputs import examples
 from pystim.elicitation.runs import read_run
 
-# The probabilities of eleven ratings would make that example many times as large.
-LEFT_OUT = {"similarity": ["probabilities", "mass"]}
+# The probabilities of all options would make these examples many times as large.
+LEFT_OUT = {"similarity": ["probabilities", "mass"], "naming": ["probabilities", "mass"]}
 
 logging.basicConfig(format="%(message)s")
 logging.getLogger("pystim").setLevel(logging.INFO)
@@ -22,9 +22,11 @@ kind = sys.argv[1]
 run = pystim.elicit(
     Path(__file__).with_name(f"{kind}_example.toml"), settings.cache_dir() / "examples" / kind
 )
-trials = pystim.annotate(kind, run).drop(columns=["model_version", *LEFT_OUT.get(kind, [])])
+trials = pystim.annotate(kind, run).drop(columns=["model_version", *LEFT_OUT.get(kind, [])], errors="ignore")
 _, record = read_run(run.folder)
 del record["input"]
+if "afforded" in trials:
+    trials["afforded"] = trials["afforded"].map("{:.4g}".format)
 folder = examples()[kind]
 trials.to_csv(folder / "trials.csv.gz", index=False, compression={"method": "gzip", "mtime": 0})
 (folder / "run.json").write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n")

@@ -56,6 +56,13 @@ def _path_as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def _file_or_words(value: Any) -> Any:
+    is_list = isinstance(value, list) and all(isinstance(word, str) and word.strip() for word in value)
+    if not value or not (is_list or isinstance(value, str)):
+        raise ValueError('must be a list of texts, as in ["one", "two"], or the name of a file.')
+    return [" ".join(word.split()) for word in value] if is_list else value
+
+
 def _two_ends(value: Any) -> Any:
     ends = value.split(",") if isinstance(value, str) else value
     if not isinstance(ends, list | tuple) or len(ends) != 2:
@@ -77,6 +84,7 @@ Location = Annotated[str | None, pydantic.BeforeValidator(_path_as_text)]
 Locations = Annotated[
     tuple[str, ...], pydantic.BeforeValidator(lambda given: tuple(map(_path_as_text, as_tuple(given))))
 ]
+FileOrWords = Annotated[Any, pydantic.AfterValidator(_file_or_words)]
 Names = Annotated[tuple[str, ...], pydantic.BeforeValidator(as_tuple)]
 Seed = Annotated[int, pydantic.Field(ge=0, description="The same seed gives the same numbers.")]
 ConfLevel = Annotated[float, pydantic.Field(gt=0, lt=1, description="The level of intervals.")]

@@ -1,14 +1,18 @@
 """`pystim analyze anova`."""
 
 import functools
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from pystim.analyses.variables import read_variables
+from pystim.errors import PystimError
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Analysis
+from pystim.paradigms.sections import Section, assemble, of
 from pystim.report import figures
 from pystim.report.figures import Figure, in_order
 from pystim.report.result import Result
@@ -16,6 +20,8 @@ from pystim.report.tables import Column, Table, digits_for, interval_column, pla
 from pystim.stats.anova import anova
 from pystim.stats.frames import Missing
 from pystim.validation import Checked, Names, Seed
+
+KEYS = ["source", "term", "subset"]
 
 
 class Options(Checked):
@@ -27,6 +33,8 @@ class Options(Checked):
     """A factor that varies between participants."""
     participant: str = "participant"
     """The column that identifies participants."""
+    by: str | None = None
+    """A column, such as region, in each of whose groups the analysis is run."""
     missing: Missing = "error"
     """What to do with rows that lack a value, and participants who lack a cell."""
     seed: Seed = 1
@@ -37,25 +45,53 @@ class Options(Checked):
 
 
 def _columns(options: Options) -> list[str]:
-    return list(dict.fromkeys([options.participant, *options.factors, options.response]))
+    return list(
+        dict.fromkeys([*filter(None, [options.by]), options.participant, *options.factors, options.response])
+    )
 
 
 def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
-    labels = [options.participant, *options.factors]
+    labels = [options.participant, *options.factors, *filter(None, [options.by])]
     data = read_variables(
         sheets, _columns(options), options.missing, labels=labels, numbers=[options.response]
     )
-    outcome = anova(data, **options.model_dump(exclude={"seed"}))
-    rows = outcome.tidy()
+    section = report(data, options)
+    # Regions are different measurements, so averaging over them is hardly ever meant.
+    if "region" not in map(str.lower, labels) and any(
+        sheet.optional("region").nunique() > 1 for sheet in sheets
+    ):
+        section.notes.append("The rows of all regions were averaged. For a test in each, add --by region.")
+    return assemble("Analysis of Variance", data, [section])
+
+
+def report(data: pd.DataFrame, options: Options) -> Section:
+    groups = data.groupby(options.by, observed=True, sort=False) if options.by else [("", data)]
+    parts, remarks = [], dict[str, None]()
+    for group, own in groups:
+        try:
+            outcome = anova(own, **options.model_dump(exclude={"seed", "by"}))
+        except PystimError as error:
+            raise PystimError(f"{options.by} = {group}: {error}" if options.by else str(error)) from None
+        parts.append(outcome.tidy().assign(source=group))
+        remarks |= {
+            f"{group}: " * bool(group and "left out" in note.lower()) + note: None for note in outcome.notes
+        }
+    rows = pd.concat(parts, ignore_index=True)
+    counts = " to ".join(
+        dict.fromkeys(f"{count:.0f}" for count in of(rows, "anova")["n"].agg(["min", "max"]))
+    )
     design = (
-        f"{'Mixed' if options.between else 'Repeated-measures'} ANOVA of {plain(options.response)} for "
-        f"{rows['n'][0]:.0f} participants, with {plain(' and '.join(options.within))} within"
+        f"{'Mixed' if options.between else 'Repeated-measures'} ANOVA of {plain(options.response)}"
+        f"{f' in each {plain(options.by)}' if options.by else ''} for {counts} participants, with "
+        f"{plain(' and '.join(options.within))} within"
         f"{f' and {plain(options.between)} between' if options.between else ''} participants."
     )
-    method = [design, *map(plain, outcome.notes)]
-    means = rows[rows["analysis"] == "mean"]
-    if means["n"].nunique() > 1:
+    method = [design, *map(plain, remarks)]
+    means = of(rows, "mean")
+    if (means.groupby("source")["n"].nunique() > 1).any():
         method.append("The groups differ in size, and the within effect weights them by it (Type II).")
+    if len(parts) > 1:
+        method.append(f"No *p* is corrected for testing in more than one {plain(options.by)}.")
     simple = [
         "Each test uses its own error term. *p*~Holm~ corrects for the tests of one factor, starting from "
         "*p*~GG~ where there is one."
@@ -65,25 +101,26 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         _tests(rows, "simple_effect", "Simple Effects", simple),
         _means(means, options),
     ]
+    if options.by:
+        stub = Column(plain(options.by[:1].upper() + options.by[1:]), "source")
+        tables = [replace(table, columns=[stub, *table.columns], stubs=table.stubs + 1) for table in tables]
     note = (
         "Lines are 95% intervals for each mean. Their overlap is no test of a within-participant difference."
     )
-    return Result(
-        title="Analysis of Variance",
-        rows=rows,
-        trials=data,
-        tables=[table for table in tables if not table.data.empty],
-        figures=[Figure("means", "Cell Means", note, functools.partial(_plot, means, options))],
-        methods=[" ".join([*method, "It was computed with pingouin (Vallat, 2018)."])],
-        notes=[note for note in outcome.notes if "left out" in note.lower()],
+    return Section(
+        [rows],
+        tables,
+        [Figure("means", "Cell Means", note, functools.partial(_plot, means, options))],
+        [*method, "It was computed with pingouin (Vallat, 2018)."],
+        [note for note in remarks if "left out" in note.lower()],
     )
 
 
 def _tests(rows: pd.DataFrame, analysis: str, title: str, note: list[str]) -> Table:
     data = rows[rows["analysis"] == analysis]
     for correction in ("gg", "holm"):
-        corrected = rows[rows["analysis"] == f"{analysis}_{correction}"][["term", "subset", "df", "p_value"]]
-        data = data.merge(corrected, "left", ["term", "subset"], suffixes=("", f"_{correction}"))
+        corrected = rows[rows["analysis"] == f"{analysis}_{correction}"][[*KEYS, "df", "p_value"]]
+        data = data.merge(corrected, "left", KEYS, suffixes=("", f"_{correction}"))
     data = data.assign(label=data["term"].str.replace(":", " × "), epsilon=data["df_gg"] / data["df"])
     is_simple = analysis == "simple_effect"
     columns = [
@@ -106,7 +143,7 @@ def _tests(rows: pd.DataFrame, analysis: str, title: str, note: list[str]) -> Ta
         *[Column("*p*~Holm~", "p_value_holm", "p")] * is_simple,
         Column("η~p~^2^", "estimate", "bounded"),
     ]
-    note = [*note, "η~p~^2^ is partial eta squared.", *row_notes(data, "term", "subset")]
+    note = [*note, "η~p~^2^ is partial eta squared.", *row_notes(data, *KEYS)]
     return Table(f"{analysis}s" if is_simple else analysis, title, data, columns, note, int(is_simple))
 
 
@@ -124,7 +161,8 @@ def _plot(means: pd.DataFrame, options: Options) -> Any:
 
     two = len(options.factors) == 2
     groups = (f"{options.factors[1]} = " + means["subset"]) if two else means["subset"]
-    data = means.assign(term=in_order(means["term"]), group=in_order(groups))
+    data = means.assign(term=in_order(means["term"]), group=in_order(groups), panel=in_order(means["source"]))
+    panels = means["source"].nunique()
     limits = p9.aes(
         "term", "estimate", ymin="conf_low", ymax="conf_high", color="group", shape="group", group="group"
     )
@@ -135,7 +173,11 @@ def _plot(means: pd.DataFrame, options: Options) -> Any:
         *figures.group_scales(groups.unique(), black=""),
         p9.scale_y_continuous(labels=figures.true_minus),
         p9.labs(x=figures.literal(options.factors[0]), y=figures.literal(options.response)),
-        figures.theme(figures.COLUMN_WIDTH if means["term"].nunique() < 6 else figures.PAGE_WIDTH, 2.8),
+        *[p9.facet_wrap("panel", ncol=2, scales="free_y")] * bool(options.by),
+        figures.theme(
+            figures.COLUMN_WIDTH if means["term"].nunique() < 6 and panels == 1 else figures.PAGE_WIDTH,
+            0.8 + 2 * math.ceil(panels / 2),
+        ),
     ]
 
 

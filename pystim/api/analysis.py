@@ -42,7 +42,9 @@ def analyze(
         sheets = _sheets_for(kind, analysis, inputs, columns, decimal)
         result = analysis.analyze(analysis.read_trials(sheets, checked), checked)
     else:
-        sheets = load_sheets(inputs, analysis.columns(checked), columns, decimal)
+        sheets = load_sheets(
+            inputs, analysis.columns(checked), columns, decimal, lambda path: analysis.open(path, checked)
+        )
         result = analysis.analyze(sheets, checked)
     warnings = [warning for sheet in sheets for warning in sheet.record.get("warnings", [])]
     result = replace(

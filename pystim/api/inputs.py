@@ -3,7 +3,7 @@
 import gzip
 import json
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -41,6 +41,7 @@ def load_sheets(
     expected: Collection[str],
     columns: Mapping[str, str] | None,
     decimal: str | None,
+    open_other: Callable[[Path], Sheet | None] = lambda _: None,
 ) -> list[Sheet]:
     given = [one for each in inputs for one in (each if isinstance(each, list | tuple) else [each])]
     if not given:
@@ -48,7 +49,7 @@ def load_sheets(
     if decimal not in (None, ".", ","):
         raise PystimError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     columns = columns or {}
-    sheets = [_load(one, [columns.get(name, name) for name in expected]) for one in given]
+    sheets = [_load(one, [columns.get(name, name) for name in expected], open_other) for one in given]
     check_renaming(sheets, columns)
     # What pystim wrote itself stays as it is: the options are about the user's own tables.
     return [
@@ -57,7 +58,7 @@ def load_sheets(
     ]
 
 
-def _load(given: Input, expected: Collection[str]) -> Sheet:
+def _load(given: Input, expected: Collection[str], open_other: Callable[[Path], Sheet | None]) -> Sheet:
     if isinstance(given, pd.DataFrame):
         return Sheet.from_frame(given, given.attrs.get("name"))
     if not isinstance(given, str | os.PathLike):
@@ -70,7 +71,7 @@ def _load(given: Input, expected: Collection[str]) -> Sheet:
     path = Path(given).expanduser()
     if is_run(path):
         return Sheet(str(path), *read_run(path), decimal=".")
-    return read_table(path, expected)
+    return open_other(path) or read_table(path, expected)
 
 
 def _example(name: str) -> Sheet:

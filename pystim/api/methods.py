@@ -27,7 +27,13 @@ def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:
     settings = ", ".join(f"{name} {sent[name]}" for name in STATED_SETTINGS if sent.get(name) is not None)
     count = run["repetitions"]
     how = f"{count} repetition{'s' * (count > 1)} of each trial and {settings or 'its default settings'}"
-    if "beams" in sent:
+    if "dropout" in sent:
+        varied = "with dropout from a seed of its own" if sent["dropout"] else "without dropout"
+        how = (
+            f"{count} repetition{'s' * (count > 1)}, each of which gave the candidates' probabilities "
+            f"{varied}"
+        )
+    elif "beams" in sent:
         how = (
             f"diverse beam search (Vijayakumar et al., 2016; {sent['beams']} groups of one beam, "
             f"penalty {sent['diversity']}), once for each trial"

@@ -11,6 +11,10 @@ from pystim.paradigms import Analysis, Paradigm
 
 # In the order of the demo.
 PARADIGMS = {
+    "affordance": (
+        "pystim.paradigms.affordance:PARADIGM",
+        "Which actions objects afford, and the boundary at body size.",
+    ),
     "association": ("pystim.paradigms.association:PARADIGM", "Free association, with ratings of valence."),
     "continuation": (
         "pystim.paradigms.continuation:PARADIGM",
@@ -25,6 +29,7 @@ ANALYSES = {
     "mantel": ("pystim.analyses.mantel:ANALYSIS", "A Mantel test of two labeled matrices."),
     "correlations": ("pystim.analyses.correlations:ANALYSIS", "Whether two correlations differ."),
     "anova": ("pystim.analyses.anova:ANALYSIS", "Repeated-measures and mixed ANOVA."),
+    "fmri": ("pystim.analyses.fmri:ANALYSIS", "Task fMRI: contrasts, regions, their ANOVA, and group maps."),
 }
 
 

@@ -9,6 +9,7 @@ import click
 
 from pystim.cli import flags
 from pystim.errors import PystimError
+from pystim.paradigms import Analysis
 
 if TYPE_CHECKING:
     from pystim.report.result import Result
@@ -36,10 +37,11 @@ class _Kinds(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in self._entries().items()])
 
     def get_command(self, context: click.Context, name: str) -> click.Command:
+        from pystim.api import registry
+
         command = self._make(name)
-        command.help = (
-            f"{self._entries()[name][1]}\n\nINPUT is a table, a run folder, data:NAME or example:NAME."
-        )
+        inputs = getattr(registry.find_kind(name), "inputs", Analysis.inputs)
+        command.help = f"{self._entries()[name][1]}\n\nINPUT is {inputs}."
         return command
 
     def resolve_command(self, context: click.Context, args: list[str]) -> Any:

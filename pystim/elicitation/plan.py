@@ -36,7 +36,7 @@ def digest(*parts: Any) -> str:
 
 def describe_turn(turn: Turn) -> list[Any]:
     # Only what is set is named, so that a new field leaves the hashes of stored runs as they are.
-    extras = ("chat_prompt", "openings", "always_score", "to_score", "speaker", "is_greedy")
+    extras = ("chat_prompt", "openings", "always_score", "to_score", "speaker", "is_greedy", "cloze")
     named = [[name, getattr(turn, name)] for name in extras if getattr(turn, name)]
     return [turn.name, turn.prompt, turn.max_tokens, turn.stop, turn.options, *named]
 
@@ -116,7 +116,7 @@ class Plan:
                     continue
                 turn = trial.turns[0]
                 _, reply = next(conversation(root, [describe_turn(turn)], store))
-                if reply and (turn.is_valid is None or turn.is_valid(reply["text"], reply["finish"])):
+                if reply and turn.accepts(reply["text"], reply["finish"]):
                     premises[root] = (reply["text"], reply["finish"])
                 elif guess and self.next_request((root, trial), store):
                     premises[root] = (trial.stand_in, "stop")
@@ -130,14 +130,14 @@ class Plan:
         steps = conversation(root, [describe_turn(turn) for turn in trial.turns], store)
         for turn, (step, reply) in zip(trial.turns, steps, strict=False):
             messages.append({"role": "user", "content": turn.prompt})
-            if reply and (turn.is_valid is None or turn.is_valid(reply["text"], reply["finish"])):
+            attempt = reply["attempt"] + 1 if reply else 1
+            is_spent = attempt > (1 if turn.is_greedy else self.study.settings.attempts)
+            if reply and (turn.accepts(reply["text"], reply["finish"]) or (is_spent and turn.goes_on)):
                 earlier.append((reply["text"], reply["finish"]))
                 answer = without_reasoning(reply["text"]) or ""
                 messages.append({"role": "assistant", "content": answer.strip()})
                 continue
-            attempt = reply["attempt"] + 1 if reply else 1
-            most = 1 if turn.is_greedy else self.study.settings.attempts
-            if attempt > most or store.is_batched(step):
+            if is_spent or store.is_batched(step):
                 return None
             if turn.fill:
                 turn = replace(

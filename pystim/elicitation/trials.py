@@ -4,14 +4,27 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 Message = dict[str, str]
+
+SCORED = "scored"
+"""The finish of the reply to a cloze."""
 
 
 def shuffled(labels: Iterable[str], *key: object) -> list[str]:
     """An order that depends only on `key`, in every version of Python, so that stored runs resume."""
     return sorted(labels, key=lambda label: hashlib.sha256(json.dumps([key, label]).encode()).digest())
+
+
+class Cloze(NamedTuple):
+    """A text whose gap a model fills by giving each option's probability."""
+
+    prefix: str = ""
+    options: tuple[str, ...] = ()
+    """Without any, such a model passes the turn over."""
+    suffix: str = ""
+    dropout: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,8 +51,15 @@ class Turn:
     """Another model of the study, which answers this turn in place of the trial's own."""
     fill: Callable[[str, Sequence[tuple[str, str]]], str] | None = None
     """Completes a prompt, given the text and finish of the earlier replies. The turn then stands alone."""
+    cloze: Cloze | None = None
+    """What a local model with no chat format gets in place of the conversation."""
+    goes_on: bool = False
+    """Whether the conversation continues after a last attempt that is invalid."""
     is_greedy: bool = False
     """Whether it is asked at temperature 0, whatever the model's setting."""
+
+    def accepts(self, text: str, finish: str) -> bool:
+        return self.is_valid is None or finish == SCORED or self.is_valid(text, finish)
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,13 @@ def read_headless(path: Path, columns: Sequence[Collection[str]]) -> Sheet:
             places, rows = named, [row for row in rows[position + 1 :] if row[1] != cells]
             break
     names = [next(iter(names)) for names in columns]
+    # A preamble in prose, above rows that all fit.
+    fitting = next((i for i, (_, cells) in enumerate(rows[:SAMPLE_ROWS]) if len(cells) > max(places)), 0)
+    rows = (
+        rows[fitting:]
+        if all(" " in cells[0].strip() or not re.search(r"\w", cells[0]) for _, cells in rows[:fitting])
+        else rows
+    )
     if short := next((line for line, cells in rows if len(cells) <= max(places)), None if rows else 1):
         raise PystimError(f"{path}, line {short} needs the cells {listing(names)}. Complete or remove it.")
     frame = pd.DataFrame(

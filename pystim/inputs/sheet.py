@@ -26,9 +26,9 @@ def as_text(column: pd.Series) -> pd.Series:
         is_whole = isinstance(value, float) and value.is_integer()
         return clean_label(str(int(value) if is_whole else value))
 
-    values = column.astype(object)
-    labels = {value: write(value) for value in values.dropna().unique()}
-    return values.map(labels).fillna("").astype("str")
+    codes, values = pd.factorize(column)
+    labels = pd.array([*map(write, values.astype(object)), ""], "str")
+    return pd.Series(labels.take(codes), column.index, name=column.name)
 
 
 def recoded(labels: pd.Series, change: Callable[[str], str] | Mapping[str, str]) -> pd.Series:

@@ -25,6 +25,10 @@ class Analysis:
     columns: Callable[[Any], Collection[str]]
     """Given the options, column names that help to find a file's header."""
     analyze: "Callable[[Sequence[Sheet], Any], Result]"
+    open: "Callable[[Path, Any], Sheet | None]" = lambda _path, _options: None
+    """Given the options, the table for an input that is none, such as a folder of images."""
+    inputs: str = "a table, a run folder, data:NAME or example:NAME"
+    """What INPUT is, for the command's help."""
 
 
 @dataclass(frozen=True, kw_only=True)

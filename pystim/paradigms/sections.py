@@ -29,11 +29,14 @@ class Section:
     files: dict[str, pd.DataFrame | bytes] = field(default_factory=dict)
 
 
-def assemble(title: str, trials: pd.DataFrame, sections: Sequence[Section]) -> Result:
+def assemble(
+    title: str, trials: pd.DataFrame, sections: Sequence[Section], packages: tuple[str, ...] = ()
+) -> Result:
     return Result(
         title=title,
         rows=pd.concat([tidy_rows(rows) for section in sections for rows in section.rows], ignore_index=True),
         trials=trials,
+        packages=packages,
         tables=[table for section in sections for table in section.tables if not table.data.empty],
         figures=[figure for section in sections for figure in section.figures],
         methods=[" ".join(text for section in sections for text in section.methods)],
@@ -89,15 +92,15 @@ def dot_figure(
     conf_level: float,
     note: str = "",
     *,
-    shared_scale: bool = False,
+    shared_axis: str = "",
 ) -> list[Figure]:
     """Each source's estimate and interval, in a panel for each value of `panel`."""
     rows = rows.dropna(subset="estimate")
     note = f"Lines are {percent(conf_level)} intervals. {note}".strip()
-    return [] if rows.empty else [Figure(name, title, note, functools.partial(_dots, rows, shared_scale))]
+    return [] if rows.empty else [Figure(name, title, note, functools.partial(_dots, rows, shared_axis))]
 
 
-def _dots(rows: pd.DataFrame, shared_scale: bool) -> Any:
+def _dots(rows: pd.DataFrame, shared_axis: str) -> Any:
     import plotnine as p9
 
     rows = rows.assign(source=rows["source"].str.replace(" (", "\n("), panel=rows["panel"].str.wrap(18))
@@ -121,8 +124,8 @@ def _dots(rows: pd.DataFrame, shared_scale: bool) -> Any:
         *figures.group_scales(rows["subset"].unique()),
         p9.scale_y_continuous(labels=figures.true_minus, breaks=figures.few_breaks),
         p9.coord_flip(),
-        p9.facet_wrap("panel", ncol=across, scales="fixed" if shared_scale else "free_x"),
-        p9.labs(x="", y=""),
+        p9.facet_wrap("panel", ncol=across, scales="fixed" if shared_axis else "free_x"),
+        p9.labs(x="", y=shared_axis),
         figures.theme(width, 0.2 + 0.5 * several + math.ceil(panels / across) * (0.75 + lines)),
         p9.theme(panel_spacing_x=0.03, panel_spacing_y=0.02),
     ]

@@ -35,13 +35,11 @@ def status_table(trials: pd.DataFrame, subset: str, note: list[str], used: str =
     )
 
 
-def loss_notes(trials: pd.DataFrame) -> list[str]:
+def loss_notes(trials: pd.DataFrame, what: str = "have no valid answer") -> list[str]:
     notes = []
     for source, statuses in trials.groupby("source", observed=True)["status"]:
         lost = statuses[statuses != "ok"].value_counts()
         if lost.sum():
             reasons = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in lost.items())
-            notes.append(
-                f"{source}: {lost.sum():,} of {len(statuses):,} trials have no valid answer ({reasons})."
-            )
+            notes.append(f"{source}: {lost.sum():,} of {len(statuses):,} trials {what} ({reasons}).")
     return notes

@@ -4,6 +4,7 @@ import base64
 import importlib.metadata
 import json
 import platform
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,19 +32,20 @@ def save_report(result: Result, folder: Path) -> Path:
         write_csv(result.rows, new / "results.csv")
         write_csv(result.trials, new / "trials.csv")
         for name, content in result.files.items():
+            (new / name).parent.mkdir(exist_ok=True)
             if isinstance(content, bytes):
                 (new / name).write_bytes(content)
             else:
                 write_csv(content, new / name)
         tables = _write_tables(result, new / "tables")
         figures = _write_figures(result, new / "figures")
-        versions = _versions()
+        versions = _versions(result.packages)
         methods = [*result.methods, _software(versions)]
         _write(new / "methods.md", "\n\n".join(["# Method", *render_markup(methods, "markdown")]))
         page = PAGES.get_template("report.html").render(
             title=result.title,
             notes=result.notes,
-            files=list(result.files),
+            files=[name for name in result.files if "/" not in name],
             tables=tables,
             figures=figures,
             methods=render_markup(methods, "html"),
@@ -99,13 +101,13 @@ def _write_figures(result: Result, folder: Path) -> list[dict[str, Any]]:
     return shown
 
 
-def _versions() -> dict[str, str]:
+def _versions(further: Sequence[str]) -> dict[str, str]:
     packages = ("numpy", "pandas", "pingouin", "plotnine", "scikit-bio")
     return {
         "pystim": pystim.__version__,
         "Python": platform.python_version(),
         **pool.versions(),
-        **{name: importlib.metadata.version(name) for name in packages},
+        **{name: importlib.metadata.version(name) for name in (*packages, *further)},
     }
 
 

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from pystim.errors import PystimError, listing
 
@@ -43,14 +43,26 @@ def staged(folder: Path) -> Iterator[Path]:
     """Yield an empty folder whose files replace the earlier report's if the block succeeds."""
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=".pystim-", dir=folder))
+        with FileLock(folder / ".pystim.lock"):
+            _remove_abandoned(folder)
+            scratch = Path(tempfile.mkdtemp(prefix=".pystim-", dir=folder))
+            (in_use := FileLock(scratch / "lock")).acquire()
         try:
             (scratch / "new").mkdir()
             yield scratch / "new"
             with FileLock(folder / ".pystim.lock"):
                 _swap(folder, scratch / "new", scratch / "old")
         finally:
+            in_use.release()
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """What a killed process had half written, unless it had begun to move the earlier report there."""
+    for scratch in folder.glob(".pystim-*/new"):
+        with contextlib.suppress(Timeout), FileLock(scratch.with_name("lock"), timeout=0):
+            if not scratch.with_name("old").exists():
+                shutil.rmtree(scratch.parent, ignore_errors=True)
 
 
 def _earlier_files(folder: Path) -> list[str]:

@@ -26,6 +26,8 @@ class Result:
     """Warnings that a reader must see before using the numbers, as plain text."""
     files: dict[str, pd.DataFrame | bytes] = field(default_factory=dict)
     """Further files by name. A table is written as CSV."""
+    packages: tuple[str, ...] = ()
+    """Python packages besides the usual ones whose versions the numbers depend on."""
     provenance: dict[str, Any] = field(default_factory=dict)
 
     def tidy(self) -> pd.DataFrame:

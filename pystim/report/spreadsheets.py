@@ -7,6 +7,7 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError
@@ -28,7 +29,8 @@ def write_csv(frame: pd.DataFrame, path: Path, *, for_excel: bool = False) -> No
     safe = frame.set_axis(range(frame.shape[1]), axis="columns")
     for position, column in safe.items():
         if not pd.api.types.is_numeric_dtype(column):
-            safe[position] = column.astype(object).map(_guarded)
+            codes, values = pd.factorize(column.astype(object))
+            safe[position] = np.array([*map(_guarded, values), None], dtype=object)[codes]
         elif pd.api.types.is_float_dtype(column) and (column.dropna() % 1 == 0).all():
             safe[position] = column.map("{:.0f}".format, na_action="ignore")
     safe.to_csv(

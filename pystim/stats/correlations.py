@@ -46,3 +46,15 @@ def pearson_rows(pairs: Sequence[pd.DataFrame], conf_level: float) -> list[pd.Da
         for pair in pairs
     ]
     return [tidy_rows(rows) for rows in pool.call_each("pearson_row", calls)]
+
+
+def greater_correlation_rows(
+    tests: Sequence[tuple[pd.DataFrame, Sequence[str], Sequence[str]]], conf_level: float
+) -> list[pd.DataFrame]:
+    """For each frame and two pairs of its columns, one-sided tests that the first pair's r is the greater."""
+    settings = {"alternative": "greater", "conf_level": conf_level}
+    calls = [
+        {"data": data, "first": list(first), "second": list(second), **settings}
+        for data, first, second in tests
+    ]
+    return [tidy_rows(rows) for rows in pool.call_each("worker_comparison", calls)]

@@ -143,6 +143,18 @@ def test_a_larger_sample_of_the_same_people_differs_only_before_rarefaction():
         "1. Numbers - 3 2. Hard work - 2 3. null - 5",
         " Numbers - 3\n2. Hard work - 2\n3. null - 5",
         "Numbers 3\nHard work 2\nnull 5",
+        "Of course.\nNumbers\n3\nHard work\n2\nnull\n5",
+        "Scale: 1 (very negative) to 5 (very positive)\nNumbers - 3\nHard work - 2\nnull - 5\n\nNote: "
+        "1 = very negative",
+        "The three words are Numbers (3), Hard work (2), and null (5).",
+        "Numbers 3 Hard work 2 null 5",
+        "3 - Numbers\n2 - Hard work\n5 - null",
+        "Words: Numbers, Hard work, null\nRatings: 3, 2, 5",
+        "Word,Rating\nNumbers,3\nHard work,2\nnull,5",
+        '{"words": ["Numbers", "Hard work", "null"], "ratings": [3, 2, 5]}',
+        "### Words\n1. Numbers\n2. Hard work\n3. null\n\n### Ratings\n- Numbers: 3\n- Hard work: 2\n- "
+        "null: 5",
+        "a) Numbers (1.5, 2) - 3\nb) Hard work：2\nc) null（5）",
         "Numbers, 3\nHard work, 2\nnull, 5",
         "Numbers-3, Hard work-2, null-5",
         "1. Numbers: they are everywhere (3/5)\n2. Hard work: tiring (2/5)\n3. null: fun (5/5)",
@@ -179,6 +191,40 @@ def test_a_word_without_a_usable_rating_stays_in_the_frame(pystim_cli):
         ("Math", "repeats_cue"), ("fun", "repeats_cue"), ("", "refused"),
     ]  # fmt: skip
     assert pick(analyze("coded.csv").tidy(), analysis="frame", term="size")["estimate"] == 6
+
+
+def test_signs_on_a_scale_around_zero():
+    read = read_rated_list(
+        "Fear -3\nTests - -2\nJoy +2\nFun - 1\nPain: −1\nHate –3\nSums-1", "stop", -3, 3
+    ).value
+    assert [rating for _, rating, _ in read] == [-3, -2, 2, 1, -1, -3, None]
+
+
+def test_coded_tables_and_a_reports_trials_can_be_read_again():
+    replies = pd.DataFrame(
+        {"cue": "math", "reply": ["Numbers 8\nnumber 1\nmathing 3", "Fear 1\nnumber 9\npi 4"]}
+    )
+    coded = pystim.annotate("association", replies, scale=(1, 9))
+    assert len(coded) == len(pystim.annotate("association", coded)) == 6
+    first = analyze(coded, normalize="stem")
+    pd.testing.assert_frame_equal(analyze(first.trials, normalize="stem").tidy(), first.tidy())
+    pd.testing.assert_frame_equal(analyze(first.trials).tidy(), analyze(coded).tidy())
+
+
+def test_a_lexicon_of_another_language_or_scale_is_not_taken_at_face_value():
+    data = pd.DataFrame({"cue": "мяч", "word": ["радость", "стол"]})
+    Path("nrc.txt").write_text(
+        "English Word\tjoy\tfear\tRussian Word\njoy\t1\t0\tрадость\n", encoding="utf-8"
+    )
+    assert (
+        pick(analyze(data, lexicon="nrc.txt", language="ru").tidy(), term="non_emotional")["estimate"] == 0.5
+    )
+    unmatched = analyze(data, lexicon="nrc.txt")
+    assert "non_emotional" not in set(unmatched.tidy()["term"])
+    assert any("none of the words" in note for note in unmatched.notes)
+    Path("short.csv").write_text("word,valence,arousal\nстол,4,1\nрадость,7,5\n", encoding="utf-8")
+    with pytest.raises(PystimError, match="--lexicon-scale 1,7"):
+        analyze(data, lexicon="short.csv")
 
 
 def test_ratings_on_another_scale_need_it_named():

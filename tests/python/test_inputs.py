@@ -80,7 +80,7 @@ def test_columns_can_be_renamed_and_others_pass_through():
     )
     row = trials.iloc[0]
     assert (row["source"], row["a"], row["rating"], row["status"]) == ("d", "x", 4, "ok")
-    assert (row["rating_original"], row["Status"]) == ("old", "IP Address")
+    assert (row["rating_original"], row["status_original"]) == ("old", "IP Address")
     with pytest.raises(PystimError, match="no input has a column 'anser'"):
         read("a,b,answer\nx,y,4\n", columns={"rating": "anser"})
 

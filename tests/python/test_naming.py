@@ -13,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 import pystim
 from pystim import PystimError
 from pystim.paradigms.naming import colors
+from pystim.paradigms.naming.annotate import read_terms
 
 TERMS = ["Red", "Blue", "Grey", "Зелёный"]
 
@@ -132,6 +133,8 @@ def test_chips_are_found_by_coordinate_number_or_color(references):
         ("The color #00ff00 is best described as зеленый", TERMS, "зеленый", "ok"),
         ("Не red, а ЗЕЛЁНЫЙ", TERMS, "зеленый", "ok"),
         ("red or blue", TERMS, "", "ambiguous"),
+        ("It has no red. It is azure.", TERMS, "", "unparsable"),
+        ("Blue 💙", [], "blue", "ok"),
         ("teal", TERMS, "", "unparsable"),
         ("Sky blue.", [], "sky blue", "ok"),
         ("The color #008080 is teal.", [], "teal", "ok"),
@@ -145,6 +148,13 @@ def test_chips_are_found_by_coordinate_number_or_color(references):
 def test_replies(reply, terms, label, status):
     row = pystim.annotate("naming", pd.DataFrame({"stimulus": ["x"], "reply": [reply]}), term=terms).iloc[0]
     assert (row["label"], row["status"]) == (label, status)
+
+
+@pytest.mark.parametrize(
+    "reply", ["Certainly.\nRed\nGrey/Gray\nBlue\nPink", "The basic terms are red, grey, and blue."]
+)
+def test_a_models_list_of_terms(reply):
+    assert read_terms(reply, "stop", 3) == ["red", "grey", "blue"]
 
 
 def write_study(server, design=""):

@@ -123,6 +123,7 @@ def test_the_demo_reports_every_example(pystim_cli):
     pystim_cli("demo")
     index = Path("pystim-demo/index.html").read_text()
     assert re.findall(r'href="(\w+)/report.html"', index) == [
+        "affordance",
         "association",
         "continuation",
         "fluency",

@@ -75,6 +75,11 @@ class Checkpoint:
         token = self.tokenizer.bos_token_id
         return (token,) if self.model.bos and token is not None else ()
 
+    @functools.cached_property
+    def has_dropout(self) -> bool:
+        layers = (layer.p for layer in self.network.modules() if isinstance(layer, torch.nn.Dropout))
+        return any(layers) or bool(getattr(self.network.config.get_text_config(), "attention_dropout", 0))
+
     def end_tokens(self) -> set[int]:
         listed = self.network.generation_config.eos_token_id
         ends = [*(listed if isinstance(listed, list) else [listed]), self.tokenizer.eos_token_id]

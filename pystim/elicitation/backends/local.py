@@ -1,5 +1,6 @@
 """A Hugging Face model on this machine."""
 
+import contextlib
 import json
 import math
 import random
@@ -20,7 +21,7 @@ from pystim.elicitation.backends.scoring import Scorer, Target, make_target
 from pystim.elicitation.backends.token_tree import Tokens
 from pystim.elicitation.budget import token_limit
 from pystim.elicitation.study import Model
-from pystim.elicitation.trials import Reply, Request
+from pystim.elicitation.trials import SCORED, Cloze, Reply, Request
 from pystim.errors import PystimError
 
 # Forced choices are scored, and so stored, this many prompts at a time.
@@ -57,6 +58,8 @@ class LocalBackend:
         return scored
 
     def generate(self, requests: Sequence[Request], control: Control) -> Outcomes:
+        clozes = [request for request in requests if request.turn.cloze and not self._checkpoint.is_chat]
+        requests = [request for request in requests if not request.turn.cloze or self._checkpoint.is_chat]
         scored = [request for request in requests if request.turn.to_score]
         requests = [request for request in requests if not request.turn.to_score]
         forced = [r for r in requests if self._model.forced_choice and r.turn.options]
@@ -67,6 +70,7 @@ class LocalBackend:
                 "and ask only what has a fixed set of answers."
             )
         try:
+            yield from self._fill_gaps(clozes, control)
             yield from self._score_pieces(scored, control)
             yield from self._choose(forced, control)
             yield from self._write(free, control)
@@ -125,6 +129,24 @@ class LocalBackend:
                     request, request.turn.prompt, seconds, text=json.dumps(sums), finish="stop",
                     sent={"mode": "score", "scored": request.turn.to_score}, output_tokens=0,
                 )  # fmt: skip
+
+    def _fill_gaps(self, requests: Sequence[Request], control: Control) -> Outcomes:
+        """One at a time, so that a request's dropout depends on its own seed alone."""
+        for request in requests:
+            if control.stop.is_set():
+                return
+            started, (prefix, options, suffix, dropout) = time.monotonic(), request.turn.cloze or Cloze()
+            targets = [make_target(self._checkpoint, prefix, option, suffix) for option in options]
+            with self._scorer.dropout(request.seed) if dropout else contextlib.nullcontext():
+                sums = torch.tensor(list(map(sum, self._scorer.token_logprobs(targets))), dtype=torch.float64)
+            if options and not self._checkpoint.is_masked:
+                sums = _without_extensions(sums, targets)
+            sent = {"mode": "score", "scored": options, "dropout": dropout and self._checkpoint.has_dropout}
+            yield request, self._reply(
+                request, prefix, time.monotonic() - started,
+                text=options[int(sums.argmax())] if options else "",
+                finish=SCORED, sent=sent, probabilities=_by_option(options, sums) or None,
+            )  # fmt: skip
 
     def _choose(self, requests: Sequence[Request], control: Control) -> Outcomes:
         askers = defaultdict(list)

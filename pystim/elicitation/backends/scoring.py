@@ -1,7 +1,10 @@
 """Log-probabilities of given text, token by token, from causal and masked models."""
 
+import contextlib
+import itertools
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -100,7 +103,7 @@ class Scorer:
 
     def token_logprobs(self, targets: Sequence[Target]) -> list[list[float]]:
         if self._checkpoint.is_masked:
-            return [self._pseudo_logprobs(target) for target in targets]
+            return self._pseudo_logprobs(targets)
         scores: list[list[float]] = [[] for _ in targets]
         # The last token is only predicted, so options that differ in it alone cost nothing extra.
         stems = [target.tokens[: target.end - 1] for target in targets]
@@ -121,17 +124,44 @@ class Scorer:
                 ]
         return scores
 
+    @contextlib.contextmanager
+    def dropout(self, seed: int) -> Iterator[None]:
+        """Turns on the dropout that the model was trained with. No cached state crosses in or out."""
+        with torch.random.fork_rng():
+            torch.manual_seed(seed)
+            self._set_training(on=True)
+            try:
+                yield
+            finally:
+                self._set_training(on=False)
+
+    def _set_training(self, *, on: bool) -> None:
+        self._checkpoint.network.train(on)
+        if self._tree:
+            self._tree.start(())
+
     @torch.inference_mode()
-    def _pseudo_logprobs(self, target: Target) -> list[float]:
+    def _pseudo_logprobs(self, targets: Sequence[Target]) -> list[list[float]]:
         """Each token is masked along with the rest of its word (Kauf & Ivanova, 2023)."""
-        network, words = self._checkpoint.network, torch.tensor(target.word_of_token)
-        places = torch.arange(len(words))
-        hidden = (words[:, None] == words) & (places[:, None] <= places)
-        inputs = torch.tensor(target.tokens).repeat(len(words), 1)
-        inputs[:, target.start : target.end][hidden] = self._checkpoint.tokenizer.mask_token_id
-        scores = []
-        for rows in places.split(max(1, 4 * MOST_ROWS // len(target.tokens))):
-            logits = network(input_ids=inputs[rows].to(network.device)).logits
-            logprobs = logits[range(len(rows)), target.start + rows].float().log_softmax(-1).cpu()
-            scores += logprobs[range(len(rows)), torch.tensor(target.tokens)[target.start + rows]].tolist()
+        network, mask = self._checkpoint.network, self._checkpoint.tokenizer.mask_token_id
+        scores = [[math.nan] * len(target.word_of_token) for target in targets]
+        # Candidates of one length share their masked text, and so one pass.
+        askers: dict[tuple[Tokens, int], list[tuple[int, int]]] = defaultdict(list)
+        for i, target in enumerate(targets):
+            for place, word in enumerate(target.word_of_token):
+                start, count = target.start + place, target.word_of_token[place:].count(word)
+                askers[
+                    (*target.tokens[:start], *[mask] * count, *target.tokens[start + count :]), start
+                ].append((i, place))
+        for length, alike in itertools.groupby(
+            sorted(askers, key=lambda gap: len(gap[0])), lambda gap: len(gap[0])
+        ):
+            while gaps := list(itertools.islice(alike, max(1, 4 * MOST_ROWS // length))):
+                logits = network(
+                    input_ids=torch.tensor([tokens for tokens, _ in gaps], device=network.device)
+                ).logits
+                for row, (tokens, start) in zip(logits, gaps, strict=True):
+                    logprobs = row[start].float().log_softmax(-1).cpu()
+                    for i, place in askers[tokens, start]:
+                        scores[i][place] = float(logprobs[targets[i].tokens[start]])
         return scores

@@ -10,7 +10,8 @@ LETTER = re.compile(r"(?<![\w'.-])[A-Z](?![\w'-]|\.\w)")
 WORD_USE = re.compile(r"[AI] +(?!(?:or|and|is|because|seems|fits)\b)[a-z]")
 NAMED = re.compile(r"\b(?:option|choice|answer|letter)(?: is)?:? $", re.IGNORECASE)
 NEGATED = re.compile(
-    r"(?:\b(?:not|neither|nor|never|than|не|ни|чем|nicht)|n't)(?: \w+){0,2} \(?$", re.IGNORECASE
+    r"(?:\b(?:has no|with no|not|neither|nor|never|than|не|ни|чем|nicht)|n't)(?: \w+){0,2} \(?$",
+    re.IGNORECASE,
 )
 DENIED = re.compile(r"\)? (?:is|does|would)(?: not|n't)\b|\)? is (?:wrong|incorrect)\b", re.IGNORECASE)
 

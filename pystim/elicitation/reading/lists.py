@@ -9,6 +9,7 @@ INLINE_NUMBER = re.compile(r"\s+(?=\d+[.)]\s)")
 # Where the prompt ended with the first item's number.
 UNNUMBERED_FIRST = re.compile(r"\A[^\W\d][^\n:.!\d]{0,40}(?=\s(?!1\D)\d+[.)](?:\s|$))")
 GLOSS = re.compile(r"(?<=\S)(?:\s+\(|\s+[-–—]\s|:\s).*")
+COURTESY = re.compile(r"(?:sure|certainly|of course|okay|конечно)\.", re.IGNORECASE)
 # A line or an item longer than this is a sentence.
 MOST_WORDS = 5
 
@@ -52,11 +53,13 @@ def read_word(text: str, finish: str) -> Reading[str]:
 
 
 def _unmarked_items(line: str, alone: bool) -> list[str]:
+    line = re.sub(r"^[^:,;]* (?:are|include) (?=[^:]*,[^:]*,[^:]*$)", ":", line)
     introduced = ":" in line
     line = undecorated(line).rpartition(":")[2].strip()
     parts = [part for part in re.split(r"[,;]", line) if part.strip()]
     is_sentence = len(parts) < 3 and line.endswith(("!", "?")) and not introduced
     is_sentence |= len(parts) == 1 and line.endswith(".") and len(line.split()) > 2
+    is_sentence |= bool(COURTESY.fullmatch(line))
     if not parts or is_sentence or any(len(part.split()) > MOST_WORDS for part in parts):
         return []
     if len(parts) > 1 or (alone and introduced):

@@ -33,7 +33,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         {"source": pd.CategoricalDtype(sources), "cue": pd.CategoricalDtype(trials["cue"].unique())}
     )
     ordered = ordered.assign(response=response_ids(ordered), in_frame=ordered["status"].isin(IN_FRAME))
-    losses = counts.loss_notes(ordered[ordered["status"] != SURPLUS])
+    losses = counts.loss_notes(ordered[ordered["status"] != SURPLUS], "lack a usable word or rating")
     if not ordered["in_frame"].any():
         raise PystimError(
             f"There is no associate to analyze. {' '.join(losses)} `pystim annotate` lists a run's replies. "
@@ -81,6 +81,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         "Free Association",
         trials.drop(columns=["cue_valence"] * bool(trials["cue_valence"].isna().all())),
         sections,
+        ("pyspellchecker", "simplemma", "snowballstemmer"),
     )
 
 
@@ -100,6 +101,17 @@ def _choose_cues(described: pd.DataFrame, options: Options) -> tuple[list[str], 
 
 def _notes(trials: pd.DataFrame, pool: pd.DataFrame) -> list[str]:
     notes = []
+    ends = trials.reindex(columns=["scale_min", "scale_max"]).apply(pd.to_numeric, errors="coerce")
+    scales = (
+        ends.fillna({"scale_min": 1, "scale_max": 5})
+        .assign(source=trials["source"])[trials["valence"].notna()]
+        .drop_duplicates()
+    )
+    if len(scales.drop_duplicates(list(ends))) > 1:
+        named = "; ".join(
+            f"{row.source} from {row.scale_min:g} to {row.scale_max:g}" for row in scales.itertuples()
+        )
+        notes.append(f"The rating scales differ ({named}), so compare labels and not means.")
     for source, own in trials.groupby("source", observed=True):
         ratings = pool[pool["source"] == source]
         if ratings["valence"].isna().all() and not ratings.empty:
@@ -107,7 +119,7 @@ def _notes(trials: pd.DataFrame, pool: pd.DataFrame) -> list[str]:
         cue_status = own.drop_duplicates("response").get("cue_status", pd.Series(dtype="str")).fillna("")
         if lost := (~cue_status.isin(["", "ok"])).sum():
             notes.append(
-                f"{source}: {lost:,} ratings of a cue are unusable. trials.csv says why, in cue_status."
+                f"{source}: {lost:,} of the cues' ratings cannot be used. trials.csv says why, in cue_status."
             )
         if ratings["is_cue"].any() and (own["participant"] == "").any():
             notes.append(

@@ -1,5 +1,6 @@
 """From a table of replies, one to a row, to a table with one associate to a row."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -11,6 +12,8 @@ from pystim.inputs.sheet import Sheet
 from pystim.inputs.words import word_key
 from pystim.paradigms.association.options import AnnotationOptions
 from pystim.paradigms.association.rated_lists import NO_RATING, Associate, read_rated_list
+
+log = logging.getLogger(__name__)
 
 Row = Mapping[str, Any]
 
@@ -37,6 +40,12 @@ def read_associates(
 
 
 def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
+    # Each reply already stands in a row for each of its words, and ratings asked apart are only there.
+    if all(map(sheet.find, ("word", "status"))):
+        log.warning(
+            "%s is already coded, and stays as it is. To code afresh, name the raw replies.", sheet.name
+        )
+        return sheet.frame
     is_run = "paradigm" in sheet.record
     known = {
         "source": sheet.frame["source"],
@@ -54,6 +63,8 @@ def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
         for row in _associates(reply, _scale(reply) if is_run else options.scale, is_run=is_run)
     ]
     words = pd.DataFrame(rows).astype({"valence": float, "position": float})
+    if not is_run and "scale" in options.model_fields_set:
+        words["scale_min"], words["scale_max"] = options.scale
     if is_cue.any():
         keys = ["source", "participant", "cue", *["persona"] * ("persona" in replies)]
         ratings = replies[is_cue]

@@ -4,9 +4,9 @@ import functools
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field
 
 from pystim.elicitation.reading import Status, read_number
 from pystim.elicitation.study import Study
@@ -17,7 +17,7 @@ from pystim.inputs.delimited import read_column
 from pystim.inputs.text import clean_label, read_text
 from pystim.paradigms.association.annotate import read_associates, repeats_cue
 from pystim.paradigms.association.datasets import DATA
-from pystim.validation import Checked, Scale, validate
+from pystim.validation import Checked, FileOrWords, Scale, validate
 
 CUES = ("math", "physics", "science", "teacher", "scientist", "school", "biology", "art", "chemistry", "STEM")
 TOKENS_PER_WORD = {"together": 48, "separate": 12}
@@ -37,7 +37,7 @@ def _named(personas: Any) -> Any:
 class Design(Checked):
     """docs/association.md describes the keys."""
 
-    cues: Any = None
+    cues: FileOrWords = None
     associates: int = Field(3, ge=1, le=20)
     scale: Scale = (1, 5)
     ratings: Literal["together", "separate"] = "together"
@@ -45,13 +45,6 @@ class Design(Checked):
     personas: Annotated[dict[str, str], BeforeValidator(_named)] = Field(default={})
     template: str | None = None
     rating_template: str | None = None
-
-    @model_validator(mode="after")
-    def _has_cues(self) -> Self:
-        are_words = isinstance(self.cues, list) and all(isinstance(c, str) and c.strip() for c in self.cues)
-        if not (self.cues is None or (self.cues and (are_words or isinstance(self.cues, str)))):
-            raise ValueError('cues must be a list of words, as in ["math", "art"], or the name of a file.')
-        return self
 
 
 def design(study: Study) -> Callable[[], Iterator[Trial]]:
@@ -86,8 +79,8 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
 @dataclass(frozen=True)
 class _Prompt:
     template: Template
-    start: str
-    """What follows it for a base model."""
+    document: Template | None = None
+    """What a base model continues in its place."""
 
     @classmethod
     def load(cls, kind: str, settings: Design, study: Study) -> "_Prompt":
@@ -96,9 +89,9 @@ class _Prompt:
         if file:
             required = (own, *["persona"] * bool(settings.personas))
             path = study.folder / file
-            return cls(Template(read_text(path).rstrip("\n"), str(path), fields, required), "")
+            return cls(Template(read_text(path).rstrip("\n"), str(path), fields, required))
         wording = tomllib.loads((DATA / "prompts.toml").read_text(encoding="utf-8"))[kind]
-        return cls(Template(wording["text"], kind, fields), f"\n{wording['start']}")
+        return cls(*(Template(wording[key], kind, (*fields, "middle")) for key in ("chat", "document")))
 
 
 @dataclass(frozen=True)
@@ -144,14 +137,13 @@ class _Task:
     def _prompts(self, prompt: _Prompt, **own: str) -> dict[str, Any]:
         low, high = self.settings.scale
         persona = self.settings.personas.get(self.persona, "").strip()
-        text = prompt.template.fill(
-            **own,
-            persona=f"{persona} " * bool(persona),
-            count=self.settings.associates,
-            low=f"{low:g}",
-            high=f"{high:g}",
+        ends = {"low": f"{low:g}", "middle": f"{(low + high) // 2:g}", "high": f"{high:g}"}
+        values = (
+            own | ends | {"persona": f"{persona} " * bool(persona), "count": str(self.settings.associates)}
         )
-        return {"prompt": text + prompt.start, "chat_prompt": text * bool(prompt.start)}
+        if prompt.document:
+            return {"prompt": prompt.document.fill(**values), "chat_prompt": prompt.template.fill(**values)}
+        return {"prompt": prompt.template.fill(**values)}
 
     def _rating(
         self, name: str, word: str, fill: Callable[[str, Sequence[tuple[str, str]]], str] | None
@@ -166,8 +158,8 @@ class _Task:
             max_tokens=RATING_TOKENS,
             stop=("\n",),
             options=tuple(f"{low + step:g}" for step in range(int(high - low) + 1)),
-            # One unusable rating must not cost the later words theirs.
-            is_valid=None if fill else is_valid,
+            is_valid=is_valid,
+            goes_on=True,
             fill=fill,
             **self._prompts(self.rating, word=word),
         )

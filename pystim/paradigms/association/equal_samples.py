@@ -51,7 +51,7 @@ def compare(pool: pd.DataFrame, reference: str, shown: list[str], options: Optio
             "Frame Size at Equal Sample Size",
             panels[panels["panel"].isin(shown[:12])],
             options.conf_level,
-            shared_scale=True,
+            shared_axis="Distinct words",
         ),
         [method],
     )

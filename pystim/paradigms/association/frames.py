@@ -10,7 +10,7 @@ from pystim.paradigms.sections import SOURCE, Section
 from pystim.report.tables import Column, Table
 
 FRAME = ["cue", "source"]
-MOST_CUES_SHOWN = 30
+MOST_CUES_SHOWN, LOW_COVERAGE = 30, 0.2
 # By term: the columns that hold its n and its note, and its method.
 MEASURES = {
     "size": ("answers", "", "distinct associates"),
@@ -22,6 +22,7 @@ MEASURES = {
         f"non_emotional_{label}": ("non_emotional_labeled", "", "share of the rated non-emotional associates")
         for label in LABELS
     },
+    "emotion_coverage": ("size", "", "share of the distinct associates in the emotion lexicon"),
     "affect_coverage": ("size", "", "share of the distinct associates in the lexicon"),
     "lexicon_valence": ("covered", "", "mean in the lexicon, from -1 to 1"),
     "lexicon_arousal": ("covered", "", "mean in the lexicon, from -1 to 1"),
@@ -44,8 +45,18 @@ def links_of(pool: pd.DataFrame, words: pd.DataFrame, lexicons: Lexicons, option
         pd.MultiIndex.from_frame(links[["source", "word"]].astype("str"))
     ).to_numpy()
     for lexicon in (lexicons.emotions, lexicons.affect):
-        if lexicon is not None:
-            links = links.join(look_up(lexicon, links["spelled"], options), on="spelled")
+        if lexicon is None:
+            continue
+        found = look_up(lexicon, links["spelled"], options)
+        share = links["spelled"].isin(found.index).groupby(links["source"], observed=True).mean()
+        kind = "emotions" if "emotional" in lexicon else "valence and arousal"
+        lexicons.notes += [
+            f"The lexicon of {kind} has {f'only {own:.0%}' if own else 'none'} of the words of "
+            f"{source}. Check its language, and --language."
+            for source, own in share[share < LOW_COVERAGE].items()
+        ]
+        if not found.empty:
+            links = links.join(found, on="spelled")
     return links
 
 
@@ -73,6 +84,7 @@ def describe(links: pd.DataFrame, pool: pd.DataFrame, words: pd.DataFrame) -> pd
         frames["cue_label"] = [labels.get((source, cue.lower()), "") for cue, source in frames.index]
         frames["cue_label"] = frames["cue_label"].where(frames["cue_valence"].notna(), "")
     if "emotional" in links:
+        frames["emotion_coverage"] = groups["emotional"].count() / frames["size"]
         plain = links[~links["emotional"].eq(True)]
         frames["non_emotional"] = (
             plain.groupby(FRAME, observed=True).size().reindex(frames.index, fill_value=0) / frames["size"]

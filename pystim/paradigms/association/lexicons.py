@@ -3,7 +3,7 @@
 import contextlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from pystim.inputs.delimited import read_headless, read_table
 from pystim.inputs.sheet import Sheet
 from pystim.inputs.text import read_text
 from pystim.paradigms.association.datasets import WARRINER
-from pystim.paradigms.association.normalize import base_form
+from pystim.paradigms.association.normalize import STEMMERS, base_form
 from pystim.paradigms.association.options import Options
 
 EMOTIONS = ("anger", "anticipation", "disgust", "fear", "joy", "sadness", "surprise", "trust")
@@ -36,11 +36,13 @@ class Lexicons:
 
 def read_lexicons(options: Options) -> Lexicons:
     read = Lexicons()
+    # NRC's translations stand in a further column, such as "Russian Word".
+    names = (f"{STEMMERS.get(options.language, '')}word", *WORD)
     for location in options.lexicon:
         path = Path(location).expanduser()
         if location.startswith("data:") and location != f"data:{WARRINER.name}":
             raise PystimError(f"{location} is not a lexicon. Give a file, or data:{WARRINER.name}.")
-        emotions = None if location.startswith("data:") else _emotions(path)
+        emotions = None if location.startswith("data:") else _emotions(path, names)
         if (read.affect if emotions is None else read.emotions) is not None:
             raise PystimError(
                 f"{location} is a second lexicon of its kind. Give one of emotions and one of valence "
@@ -51,9 +53,13 @@ def read_lexicons(options: Options) -> Lexicons:
             read.sentences.append(f"Emotions are from {path.name}.")
             continue
         sheet = (
-            WARRINER.load() if location.startswith("data:") else read_headless(path, [WORD, VALENCE, AROUSAL])
+            WARRINER.load()
+            if location.startswith("data:")
+            else read_headless(path, [names, VALENCE, AROUSAL])
         )
-        read.affect, (low, high) = _affect(sheet, options)
+        sheet = replace(sheet, frame=sheet.frame.rename(columns={names[0]: "word"}))
+        is_warriners = location.startswith("data:") or "V.Mean.Sum" in read_text(path)[:1000]
+        read.affect, (low, high) = _affect(sheet, options.lexicon_scale or ((1, 9) if is_warriners else None))
         read.notes += sheet.record.get("warnings", [])
         read.sentences.append(
             f"Valence and arousal, mapped from a scale of {low:g} to {high:g} onto −1 to 1, are from "
@@ -72,7 +78,7 @@ def read_lexicons(options: Options) -> Lexicons:
     return read
 
 
-def _emotions(path: Path) -> pd.Series | None:
+def _emotions(path: Path, names: tuple[str, ...]) -> pd.Series | None:
     """Whether each entry has one of the eight emotions; None for a lexicon of another kind."""
     text = read_text(path)
     if text.lstrip().startswith("{"):
@@ -84,7 +90,7 @@ def _emotions(path: Path) -> pd.Series | None:
             raise PystimError(f"{path} must be JSON that lists each word's emotions, or a table.") from None
     sheet = read_table(path, (*WORD, *EMOTIONS))
     if wide := [name for name in EMOTIONS if sheet.find(name) and sheet.find(name) != sheet.frame.columns[0]]:
-        word = next(filter(sheet.find, WORD), None)
+        word = next(filter(sheet.find, names), None)
         if word:
             return pd.Series(np.any([sheet.numbers(name) > 0 for name in wide], axis=0), sheet.labels(word))
     if (
@@ -102,7 +108,7 @@ def _emotions(path: Path) -> pd.Series | None:
     return has_emotion.set_axis(sheet.labels("word"))
 
 
-def _affect(sheet: Sheet, options: Options) -> tuple[pd.DataFrame, tuple[float, float]]:
+def _affect(sheet: Sheet, scale: tuple[float, float] | None) -> tuple[pd.DataFrame, tuple[float, float]]:
     try:
         values = pd.DataFrame({name: sheet.numbers(name) for name in ("valence", "arousal")})
     except PystimError as error:
@@ -113,14 +119,10 @@ def _affect(sheet: Sheet, options: Options) -> tuple[pd.DataFrame, tuple[float, 
     values = values.set_axis(sheet.labels("word")).dropna()
     lowest, highest = values.min(axis=None), values.max(axis=None)
     fitting = [
-        (low, high)
-        for low, high in ([options.lexicon_scale] if options.lexicon_scale else SCALES)
-        if low <= lowest and highest <= high
+        (low, high) for low, high in ([scale] if scale else SCALES) if low <= lowest and highest <= high
     ]
     # Ratings that never reach 7 are more likely on a shorter scale than on that of 9 points.
-    if not fitting or (
-        not options.lexicon_scale and fitting[0] == (1, 9) and highest <= 7 and len(values) > 100
-    ):
+    if not fitting or (not scale and fitting[0] == (1, 9) and highest <= 7):
         raise PystimError(
             f"{sheet.name} has values from {lowest:g} to {highest:g}. State its scale, as in "
             "--lexicon-scale 1,7."

@@ -112,6 +112,8 @@ def _corrections(
             "--language, or use --normalize none.", source, options.language,
         )  # fmt: skip
         return {}
+    if len(unknown) > 5000:
+        log.info("Checking the spelling of %s words of %s", f"{len(unknown):,}", source)
     corrections = {}
     for word in (word for word in unknown if SHORTEST_TO_JOIN <= len(word) <= 30):
         near = {

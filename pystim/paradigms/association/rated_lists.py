@@ -1,25 +1,39 @@
 """Words with ratings in a reply, in the forms that models write."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pystim.elicitation.reading import Reading, Status, read_free_text, read_list, read_number
-from pystim.elicitation.reading.lists import UNNUMBERED_FIRST
 from pystim.elicitation.reading.status import REFUSAL, no_answer, undecorated
 
 NO_RATING = "no_rating"
 MOST_WORDS = 5
 
-MARKER = re.compile(r"^\s*(?:\(?\d+[.):](?!\d)\s*|[-*+•–]\s+|#+\s+)+")
+WIDE_SIGNS = str.maketrans({"：": ": ", "（": " (", "）": ")", "，": ", ", "、": ", ", "−": "-"})
+# Lines about the scale or the answer, and the header of a list.
+REMARK = re.compile(
+    r"^\W*(?:(?:notes?|(?:rating )?scale|key|legend)\W*:.*(?:negative|positive|[^\W\d]+ [^\W\d]+ "
+    r"[^\W\d]+|\d ?(?:-|to) ?\d)|"
+    r"(?:of course|sure|certainly|okay)[.!]$|words?\W+(?:rating|score|valence)s?\W*$)",
+    re.IGNORECASE,
+)
+RATING_FIRST = re.compile(r"^\(?([-+]?\d(?:/\d+)?)\)?\s*(?:[-–—]\s|\s)\s*([^\W\d][^\d]*)$")
+MARKER = re.compile(r"^\s*(?:\(?\d+[.):](?!\d)\s*|\(?[a-e]\)\s+|[-*+•–]\s+|#+\s+)+")
+# After a dash or a colon, a number is a rating.
+ITEM_NUMBER = re.compile(
+    r"(?:^|\n\s*|(?<![-–—:=#\s])\s+|(?<=:)\s+(?=1\D.* 2[.)] ))(\d{1,2})[.)] +(?=[^\d\s:–—-])"
+)
 RATING_WORD = r"(?:(?:sentiment|valence) )?(?:rating|rated|score|sentiment|valence|bewertung|оценка)"
 WORD_LABEL = re.compile(r"^(?:word|associate|association)(?: ?#?\d+)?\s*[:.–-]\s+(?=[^\d\s])", re.IGNORECASE)
 RATING_LINE = re.compile(rf"^\(?{RATING_WORD}\b[^\w]*(?=-?\d|\w)", re.IGNORECASE)
+BARE_RATING = re.compile(r"\(?[-+]?\d(?:\.\d)?(?:/\d+)?\)?")
 # Where a word ends and what is said about it begins.
 END_OF_WORD = re.compile(
     rf"\s*[(\[:=|→\t–—]|\s+-+>?\s*|-\s+|,\s+(?={RATING_WORD}\b)|\s+(?={RATING_WORD}\W+\d)|"
-    r"(?:,\s*|\s+|(?<=[^\W\d])-)(?=\d(?:[.,]\d)?(?:\s*/\s*\d+| out of \d+)?\s*(?:[.,;]?$|\())",
+    r"(?:,\s*|\s+|(?<=[^\W\d])-)(?=[-+]?\d(?:[.,]\d)?(?:\s*/\s*\d+| out of \d+)?\s*(?:[.,;]?$|\())",
     re.IGNORECASE,
 )
 AFTER_RATING = re.compile(
@@ -43,7 +57,11 @@ def read_rated_list(text: str, finish: str, low: float, high: float) -> Reading[
     answer = read_free_text(text, finish)
     if not answer.value:
         return Reading(answer.status)
-    items = _from_json(answer.value) or _from_table(answer.value) or _from_lines(answer.value)
+    plain = answer.value.translate(WIDE_SIGNS)
+    items = _from_json(plain) or _from_table(plain) or _side_by_side(plain) or _from_lines(plain)
+    # Words that are listed first and rated afterward count once.
+    rated = {_word(word).lower() for word, rest in items if re.search(r"\d", rest)}
+    items = [item for item in items if re.search(r"\d", item[1]) or _word(item[0]).lower() not in rated]
     if answer.status == Status.TRUNCATED and not text.endswith("\n"):
         items = items[:-1]
     associates = [_associate(_word(word), rest, low, high) for word, rest in items if _word(word)]
@@ -58,7 +76,12 @@ def _word(text: str) -> str:
 
 
 def _associate(word: str, rest: str, low: float, high: float) -> Associate:
-    rest = re.sub(r"^\s*-+>?(?=\s)|^-(?=\d)", " ", undecorated(rest))
+    # "Fear -3" is negative on a scale that has such ratings, and "Fear-3" could be either.
+    if low < 0 and re.match(r"[-–—]\d", rest):
+        return Associate(word, None, str(Status.AMBIGUOUS))
+    rest = re.sub(r"^,|^\s*(?:-+>?|[–—])(?=\s)" + r"|^\s*[-–—](?=\d)" * (low >= 0), " ", undecorated(rest))
+    # In "Pi (3.14) - 5", the parentheses explain the word.
+    rest = re.sub(r"^\s*\([^()]*\)\s*(?:[:=]|[-–—]\s)(?=\s*[-+]?\d)", "", rest)
     reading = read_number(rest, low=low, high=high)
     marked = {next(filter(None, numbers)) for numbers in SET_OFF.findall(rest)}
     if reading.status != Status.OK and len(marked) == 1:
@@ -75,6 +98,10 @@ def _from_json(text: str) -> list[tuple[str, str]]:
 
 
 def _json_items(value: Any) -> Iterator[tuple[str, str]]:
+    lists = [part for part in value.values() if isinstance(part, list)] if isinstance(value, dict) else []
+    if len(lists) == 2 and len(lists[0]) == len(lists[1]) and all(isinstance(w, str) for w in lists[0]):
+        yield from zip(lists[0], map(str, lists[1]), strict=True)
+        return
     parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
     texts = [part for part in parts if isinstance(part, str)]
     numbers = [part for part in parts if isinstance(part, int | float)]
@@ -119,30 +146,64 @@ def _from_table(text: str) -> list[tuple[str, str]]:
     return [_split(cells[first]) if rated is None else (cells[first], f": {cells[rated]}") for cells in body]
 
 
+def _side_by_side(text: str) -> list[tuple[str, str]]:
+    """A line of words, and then a line of as many ratings."""
+    lines = [undecorated(line).rpartition(":")[2].strip(" .") for line in text.splitlines() if line.strip()]
+    for above, below in itertools.pairwise(lines):
+        words, ratings = above.split(","), below.split(",")
+        if (
+            len(words) == len(ratings) > 1
+            and re.fullmatch(r"[-+\d\s,./]+", below)
+            and not re.search(r"\d", above)
+        ):
+            return [
+                (word.strip().removeprefix("and "), f": {rating}")
+                for word, rating in zip(words, ratings, strict=True)
+            ]
+    return []
+
+
 def _from_lines(text: str) -> list[tuple[str, str]]:
     lines = [
-        line
-        for line in UNNUMBERED_FIRST.sub(r"1. \g<0>", text).splitlines()
-        if line.strip() and "```" not in line
+        line for line in text.splitlines() if line.strip() and "```" not in line and not REMARK.match(line)
     ]
-    lines = [re.sub(r"^(\s*)\*\*(\d+[.)])", r"\1\2 **", line) for line in lines]
-    if len(lines) == 1 and re.search(r"(?:^|\s)1[.)]\s.*\s2[.)]\s", lines[0]):
-        lines = re.split(r"\s+(?=[1-9][.)]\s+[^\d\s])", lines[0])
-    # Where the prompt ended with the first item's number.
-    if len(lines) > 1 and re.match(r"\s*2[.)]\s", lines[1]) and not MARKER.match(lines[0]):
-        lines[0] = f"1. {lines[0]}"
+    if sum(bool(RATING_FIRST.match(undecorated(line))) for line in lines) > len(lines) / 2:
+        found = [match for line in lines if (match := RATING_FIRST.match(undecorated(line)))]
+        if [match[1] for match in found] != [str(number + 1) for number in range(len(found))]:
+            return [(_split(match[2])[0], f": {match[1]}") for match in found]
+        lines = [f"- {match[2]}" for match in found]
+    lines = _one_item_to_a_line([re.sub(r"^(\s*)\*\*(\d+[.)])", r"\1\2 **", line) for line in lines])
+    # Under a heading, words that were only listed may come again with their ratings.
+    for start in (
+        i
+        for i, line in enumerate(lines)
+        if i and re.fullmatch(rf"[\W\s]*{RATING_WORD}s?\W*", line, re.IGNORECASE)
+    ):
+        if len(later := _from_lines("\n".join(lines[start + 1 :]))) > 1:
+            return later
+    lines = [line for line in lines if not re.fullmatch(r"\s*#+ [^\d]*", line)]
     if any(map(MARKER.match, lines)):
         return _marked_items(lines)
     if REFUSAL.search(text) and not re.search(r"\d", text):
         return []
     items: list[tuple[str, str]] = []
     for line in (undecorated(line) for line in lines if not line.rstrip(" *").endswith(":")):
-        if items and RATING_LINE.match(line) and not re.search(r"\d", items[-1][1]):
+        if (
+            items
+            and (RATING_LINE.match(line) or BARE_RATING.fullmatch(line))
+            and not re.search(r"\d", items[-1][1])
+        ):
             items[-1] = (items[-1][0], f": {line}")
             continue
         pieces = AFTER_RATING.split(line)
+        if (
+            len(pieces) == 1
+            and re.fullmatch(r"(?:[^\W\d][^\d.!?:]* [-+]?\d ?){2,}", line)
+            and "out of" not in line
+        ):
+            pieces = re.split(r"(?<=\d) ", line)
         if len(pieces) > 1:
-            pieces[0] = re.sub(r"^[^:]*:\s*(?=[^\W\d])(?=.*\d)", "", pieces[0])
+            pieces[0] = re.sub(r"^(?:[^:]*:|.*\b(?:are|of|be|is) )\s*(?=[^\W\d])(?=.*\d)", "", pieces[0])
         items += map(_split, pieces)
     rated = [item for item in items if re.search(r"\d", item[1]) and _word(item[0])]
     if not rated:
@@ -155,10 +216,32 @@ def _from_lines(text: str) -> list[tuple[str, str]]:
     ]
 
 
+def _one_item_to_a_line(lines: list[str]) -> list[str]:
+    text = "\n".join(lines)
+    first = ITEM_NUMBER.search(text)
+    # Where the prompt ended with the first item's number.
+    if first and first[1] == "2" and "\n" not in text[: first.start()].strip():
+        text = f"1. {text}"
+    expected = 1
+
+    def broken(match: re.Match[str]) -> str:
+        nonlocal expected
+        if int(match[1]) != expected:
+            return match[0]
+        expected += 1
+        return f"\n{match[0].lstrip()}"
+
+    return [line for line in ITEM_NUMBER.sub(broken, text).splitlines() if line.strip()]
+
+
 def _marked_items(lines: list[str]) -> list[tuple[str, str]]:
     """What is indented or labeled below an item belongs to it. Other lines introduce or sum up the list."""
     is_numbered = [bool(re.match(r"[\s#]*\(?\d+[.):](?!\d)", line)) for line in lines]
-    starts = is_numbered if any(is_numbered) else [bool(re.match(r"\s*[-*+•–]\s", line)) for line in lines]
+    starts = (
+        is_numbered
+        if any(is_numbered)
+        else [bool(re.match(r"\s*(?:[-*+•–]|\(?[a-e]\))\s", line)) for line in lines]
+    )
     indents = [len(line) - len(line.lstrip()) for line in lines]
     outermost = min(
         (indent for indent, start in zip(indents[1:], starts[1:], strict=True) if start), default=0
@@ -166,7 +249,11 @@ def _marked_items(lines: list[str]) -> list[tuple[str, str]]:
     items: list[tuple[str, str]] = []
     for line, start, indent in zip(lines, starts, indents, strict=True):
         text = undecorated(MARKER.sub("", line))
-        is_rating = RATING_LINE.match(text) and items and not re.search(r"\d", items[-1][1])
+        is_rating = (
+            (RATING_LINE.match(text) or (BARE_RATING.fullmatch(text) and not start))
+            and items
+            and not re.search(r"\d", items[-1][1])
+        )
         if start and (any(is_numbered) or not (is_rating or (items and indent > outermost))):
             items.append(_split(text))
         elif is_rating or (items and indent > outermost and not re.search(r"\d", items[-1][1])):

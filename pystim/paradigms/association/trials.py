@@ -16,7 +16,8 @@ from pystim.paradigms.association.rated_lists import NO_RATING
 from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
 
 IN_FRAME = ("ok", *UNRATED)
-OWN_STATUSES = (NO_RATING, REPEATS_CUE, SURPLUS, TOO_FEW, wide.NO_RESPONSE_STATUS)
+SAME_AS_CUE = "same_as_cue"
+OWN_STATUSES = (SAME_AS_CUE, NO_RATING, REPEATS_CUE, SURPLUS, TOO_FEW, wide.NO_RESPONSE_STATUS)
 USUAL_LENGTH = 3
 
 
@@ -30,11 +31,10 @@ def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
     used = trials[trials["status"].isin(IN_FRAME)]
     typed = used[["source"]].assign(typed=used["word"].str.lower())
     forms = normalize(typed, set(keys.unique()), options).reindex(pd.MultiIndex.from_frame(typed))
-    earlier = trials["typed"].fillna("") if "typed" in trials else pd.Series("", trials.index)
-    trials["typed"], trials["spelled"] = earlier.mask(earlier == "", trials["word"]), ""
+    trials["typed"], trials["spelled"] = trials["word"], ""
     trials.loc[used.index, ["word", "spelled"]] = forms[["word", "spelled"]].to_numpy()
     trials["status"] = trials["status"].mask(
-        trials["status"].isin(IN_FRAME) & (trials["word"] == keys), REPEATS_CUE
+        trials["status"].isin(IN_FRAME) & (trials["word"] == keys), SAME_AS_CUE
     )
     return trials
 
@@ -49,7 +49,9 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     elif not sheet.find("word") and wide.word_columns(sheet):
         sheet = replace(sheet, frame=wide.to_long(sheet))
     sheet, status = earlier_statuses(sheet, OWN_STATUSES)
-    words = sheet.labels("word")
+    # A report's trials.csv goes back to the words as they were typed.
+    words = sheet.optional("typed") if sheet.find("spelled") else sheet.labels("word")
+    words, status = words.mask(words == "", sheet.labels("word")), status.mask(status == SAME_AS_CUE)
     ratings = {
         name: sheet.numbers(name) if sheet.find(name) else pd.Series(np.nan, sheet.frame.index)
         for name in ("valence", "cue_valence")
@@ -80,7 +82,9 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
         known["cue_status"] = given.mask(
             ratings["cue_valence"].notna(), np.where(is_off["cue_valence"], "out_of_range", "ok")
         )
-    return sheet.with_others(known)
+    if "scale" in options.model_fields_set and not sheet.find("scale_min"):
+        known["scale_min"], known["scale_max"] = options.scale
+    return sheet.with_others(known, ("typed", "spelled") if sheet.find("spelled") else ())
 
 
 def _is_off_scale(values: pd.Series, name: str, sheet: Sheet, options: Options) -> pd.Series:

@@ -41,10 +41,24 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         chip_map.maps(dominant, answers),
         _published(answers, reference),
         Section([counts.status_rows(counted, "language")], [counts.status_table(counted, "language", [])]),
-        Section(notes=notes),
+        Section(notes=[*notes, *_doubts(answers)]),
     ]
     unused = [name for name in ("language", "color", "row", "column") if (trials[name] == "").all()]
     return assemble("Naming", trials.drop(columns=unused), sections)
+
+
+def _doubts(answers: pd.DataFrame) -> list[str]:
+    notes = []
+    is_doubtful = answers["label"].isin(["na", "n/a", "nan", "null", "none", "-"])
+    for source, labels in answers[is_doubtful].groupby("source", observed=True)["label"]:
+        notes.append(
+            f"{source}: {listing(labels.unique())} counts as a term, {len(labels):,} times. If it marks "
+            "a missing "
+            "answer, leave those cells empty, or name the real terms with --term."
+        )
+    if "" in (languages := set(answers["language"])) and len(languages) > 1:
+        notes.append("A table states no language, and is shown as '?'. Name it with --language.")
+    return notes
 
 
 def _published(answers: pd.DataFrame, reference: str) -> Section:

@@ -17,23 +17,25 @@ TERM_LIST = "term_list"
 """The status of the reply in which a model listed its terms."""
 MOST_WORDS = 3
 LEAD_IN = re.compile(
-    r"^(?:(?:the|this|that|it|its)\b[^\n:]{0,60}?(?:\bis|'s|\bwould be)(?: (?:best "
-    r")?(?:called|named|known as|"
-    r"described as))?|i(?: would|'d) (?:call|name|say) (?:it|this)(?: colou?r| is)?|"
-    r"(?:это|этот цвет|цвет)(?: [-–—]| называется)?):?\s+(?:an? )?(?:shade of )?"
+    r"^(?:(?:the|this|that|it|its)\b[^\n:]{0,60}?(?:\bis|'s|\bwould be)"
+    r"(?: (?:best )?(?:called|named|known as|described as))?"
+    r"|i(?: would|'d) (?:call|name|say) (?:it|this)(?: colou?r| is)?"
+    r"|(?:это|этот цвет|цвет)(?: [-–—]| называется)?):?\s+(?:an? )?(?:shade of )?"
 )
 # Words that show a phrase to be a sentence and not a name.
 NO_NAME = re.compile(r"\b(?:i|it|is|not|no|sure|or|know|не|или)\b|[\d#?]")
 
 
 def fold(term: str) -> str:
-    """One spelling for terms that differ in case, ё and е, or grey and gray."""
-    return re.sub(r"\bgrey(?=\b|ish\b)", "gray", clean_label(term).casefold().replace("ё", "е"))
+    """One spelling for terms that differ in case, a final period, ё and е, or grey and gray."""
+    plain = re.sub(r"(?<=[^\W\d])\.$", "", clean_label(term).casefold().replace("ё", "е"))
+    return re.sub(r"\bgrey(?=\b|ish\b)", "gray", plain)
 
 
 def read_terms(text: str, finish: str, most: int) -> list[str]:
     """The distinct terms of a list, as they were written but for case."""
-    items = read_list(text, finish).value or []
+    # Of "grey/gray" or "purple or violet", the first is the term.
+    items = [re.split(r"\s*/|\s+(?:or|или)\s", item)[0] for item in read_list(text, finish).value or []]
     terms = {fold(item): item.lower() for item in reversed(items) if len(item.split()) <= MOST_WORDS}
     return [terms[key] for key in dict.fromkeys(map(fold, items)) if key in terms][:most]
 
@@ -54,7 +56,7 @@ def read_name(text: str, finish: str, terms: Sequence[str]) -> Reading[str]:
     if len(read_list(first).value or []) > 1:
         return Reading(Status.AMBIGUOUS)
     for name in (first, read_word(first, "stop").value):
-        name = (name or "").strip(" .!\"'“”«»")
+        name = re.sub(r"^[^\w#]+|[\s.!\"'“”«»\u2600-\u2bff\ufe0f\U0001f000-\U0001faff]+$", "", name or "")
         if (
             re.fullmatch(r"[^.,:;]*\w[^.,:;]*", name)
             and len(name.split()) <= MOST_WORDS

@@ -18,7 +18,7 @@ from pystim.inputs.text import clean_label, read_text
 from pystim.paradigms.naming import colors, languages
 from pystim.paradigms.naming import stimuli as tables
 from pystim.paradigms.naming.annotate import fold, read_name, read_terms
-from pystim.validation import Checked, Names, validate
+from pystim.validation import Checked, FileOrWords, Names, validate
 
 NAME_TOKENS, TOKENS_PER_TERM = 32, 16
 EVERY_LANGUAGE = "*"
@@ -37,7 +37,7 @@ class Design(Checked):
     """docs/naming.md describes the keys."""
 
     language: Names = ("en",)
-    stimuli: Any = None
+    stimuli: FileOrWords = None
     notation: Literal["hex", "rgb", "lab"] = "hex"
     terms: Annotated[dict[str, Any], BeforeValidator(_by_language)] = Field(default={})
     term_count: int = Field(15, ge=2, le=100)
@@ -57,8 +57,6 @@ class Design(Checked):
         for terms in self.terms.values():
             if terms not in KINDS_OF_TERMS and not _are_texts(terms):
                 raise ValueError(f"terms must be a list of two or more words, or {listing(KINDS_OF_TERMS)}.")
-        if not (self.stimuli is None or isinstance(self.stimuli, str) or _are_texts(self.stimuli)):
-            raise ValueError('stimuli must be a list of two or more texts, a file, or "data:wcs-chips".')
         return self
 
     @property

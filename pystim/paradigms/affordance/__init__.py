@@ -1,0 +1,21 @@
+"""Which actions objects afford, and the boundary at body size (Feng et al., 2024)."""
+
+from pystim.paradigms import Paradigm
+from pystim.paradigms.affordance.analyze import analyze
+from pystim.paradigms.affordance.annotate import annotate
+from pystim.paradigms.affordance.design import design
+from pystim.paradigms.affordance.materials import DATA
+from pystim.paradigms.affordance.options import AnnotationOptions, Options
+from pystim.paradigms.affordance.trials import read_trials
+
+PARADIGM = Paradigm(
+    columns=("source", "participant", "object", "action", "afforded", "size_rank"),
+    starter=DATA / "study.toml",
+    design=design,
+    annotation_options=AnnotationOptions,
+    annotate=annotate,
+    options=Options,
+    read_trials=read_trials,
+    analyze=analyze,
+    example=DATA / "example",
+)

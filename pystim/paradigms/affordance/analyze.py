@@ -1,0 +1,190 @@
+"""From trials to a result."""
+
+import pandas as pd
+
+from pystim.errors import PystimError
+from pystim.inputs.text import natural_key
+from pystim.paradigms.affordance import actions, curves, locations, materials, matrices, objects, plots
+from pystim.paradigms.affordance.cells import FEWEST_ACTIONS, FEWEST_RANKS, Cell, build_cell
+from pystim.paradigms.affordance.layout import stubs
+from pystim.paradigms.affordance.options import Options
+from pystim.paradigms.affordance.trials import HUMAN_HEIGHT, HUMAN_HEIGHTS, UNCHANGED_BODIES
+from pystim.paradigms.sections import Section, assemble, published
+from pystim.paradigms.sources import choose_reference, in_report_order, is_people
+from pystim.report import counts
+from pystim.report.result import Result
+from pystim.report.tables import Column, Table
+from pystim.stats.results import tidy_rows
+
+
+def analyze(trials: pd.DataFrame, options: Options) -> Result:
+    reference = choose_reference(trials["source"].unique().tolist(), options.reference)
+    conditions = sorted(
+        set(trials["condition"]), key=lambda name: (name.lower() not in UNCHANGED_BODIES, natural_key(name))
+    )
+    ordered = trials.astype(
+        {
+            "source": pd.CategoricalDtype(in_report_order(trials["source"], reference)),
+            "condition": pd.CategoricalDtype(conditions),
+        }
+    )
+    groups = ordered[ordered["status"] == "ok"].groupby(["source", "condition"], observed=True)
+    built = [build_cell(source, condition, answers) for (source, condition), answers in groups]
+    cells = [cell for cell in built if cell.vectors.shape[1] >= FEWEST_ACTIONS]
+    heights = _heights(ordered)
+    notes = [*counts.loss_notes(ordered), *heights.notes, *_cell_notes(built)]
+    if not cells:
+        raise PystimError(
+            (
+                f"Nothing can be analyzed. {' '.join(notes)} Check the judgments; `pystim annotate` lists a "
+                "run's replies."
+            ).replace("  ", " ")
+        )
+
+    neighbors = curves.neighbors(cells, options)
+    boundaries = curves.find_boundaries(cells, options)
+    notes += [
+        f"{cell.name}: no trough can be computed, as too many similarities are undefined."
+        for cell in cells
+        if len(cell.rank_vectors) >= FEWEST_RANKS and not any(one.cell is cell for one in boundaries)
+    ]
+    sections = [
+        Section(methods=_methods(trials), notes=notes),
+        curves.troughs(boundaries, neighbors.rows[0], options) if boundaries else Section(),
+        neighbors,
+        curves.banks(boundaries, options),
+        locations.locate(boundaries, reference, options),
+        objects.agreement(cells, reference, options),
+        objects.clusters(cells, options),
+    ]
+    figures = plots.curve_figures(
+        pd.concat(tidy_rows(rows) for rows in [pd.DataFrame(), *(r for s in sections for r in s.rows)])
+    )
+    if boundaries:
+        differences = actions.compare_actions(boundaries)
+        sections.append(actions.report(differences))
+        figures += plots.boundary_figures(boundaries, differences)
+    note = ["A trial is one object and action."]
+    sections += [
+        Section(
+            heights.rows,
+            heights.tables,
+            [*figures, *matrices.matrix_figures(cells, boundaries)],
+            heights.methods,
+        ),
+        objects.vectors(cells),
+        _published(cells),
+        Section(
+            [counts.status_rows(ordered, "condition")], [counts.status_table(ordered, "condition", note)]
+        ),
+    ]
+    is_unused = (trials.isna() | (trials == "")).all()
+    return assemble("Affordances", trials.loc[:, ~is_unused], sections)
+
+
+def _cell_notes(cells: list[Cell]) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for cell in cells:
+        for note in cell.notes:
+            names.setdefault(note, []).append(cell.name)
+    return [
+        f"{'; '.join(own) if len(own) < len(cells) or len(own) == 1 else 'All sources'}: {note}."
+        for note, own in names.items()
+    ]
+
+
+def _uses_built_in(objects: pd.DataFrame) -> bool:
+    built_in = materials.built_in_objects().reindex(objects.index.str.lower())
+    return bool((built_in["size_cm"].to_numpy() == objects["size_cm"].to_numpy()).all())
+
+
+def _methods(trials: pd.DataFrame) -> list[str]:
+    sentences = [
+        "The analysis follows Feng et al. (2024, *eLife*, *12*, RP90583). An object's affordance "
+        "vector holds its mean judgment for each action."
+    ]
+    if "measure" in trials and (trials["measure"] == "probability").any():
+        sentences.append(
+            "For models that were scored, a judgment is the probability of the object's name in a "
+            "sentence, which is not a share of yes answers."
+        )
+    return sentences + [materials.APPROXIMATE] * _uses_built_in(trials.groupby("object").first())
+
+
+def _heights(trials: pd.DataFrame) -> Section:
+    if "height_cm" not in trials:
+        return Section()
+    asked = trials["height_cm"].notna() | trials.get("height_reply", pd.Series("", trials.index)).fillna(
+        ""
+    ).ne("")
+    keys = ["source", "condition"]
+    marked = trials.assign(excluded=trials["status"] == HUMAN_HEIGHT, asked=asked)
+    people = marked.groupby([*keys, "participant"], observed=True).agg(
+        {"height_cm": "first", "excluded": "any", "asked": "any"}
+    )
+    people = people[people.groupby(keys, observed=True)["asked"].transform("any")]
+    data = people.assign(
+        kept=people["height_cm"].mask(people["excluded"]), unknown=people["height_cm"].isna()
+    )
+    data = data.groupby(keys, observed=True).agg(
+        people=("kept", "size"),
+        excluded=("excluded", "sum"),
+        unknown=("unknown", "sum"),
+        estimate=("kept", "mean"),
+        sd=("kept", "std"),
+        n=("kept", "count"),
+    )
+    data = data.reset_index().rename(columns={"condition": "subset"})
+    rows = [
+        data.assign(
+            analysis="height",
+            term="mean",
+            std_error=data["sd"] / data["n"] ** 0.5,
+            method="imagined height in cm of those kept",
+        ),
+        data.assign(
+            analysis="height",
+            term="excluded",
+            estimate=data["excluded"],
+            n=data["people"],
+            method="participants",
+        ),
+    ]
+    columns = [Column(header, header.lower(), "count") for header in ("People", "Excluded", "Unknown")]
+    columns[0] = Column("*N*", "people", "count")
+    columns += [Column("*M* (cm)", "estimate", "number", 1), Column("*SD*", "sd", "number", 1)]
+    low, high = HUMAN_HEIGHTS
+    rule = (
+        f"Participants who were to imagine another body but gave a height from {low} to {high} cm were "
+        "excluded."
+    )
+    rules = [rule] * bool(data["excluded"].any())
+    return Section(
+        rows,
+        [
+            Table(
+                "heights",
+                "Imagined Height",
+                data,
+                [*stubs(data), *columns],
+                [*rules, "Those whose height is unknown are kept. *M* and *SD* are of those kept."],
+                1,
+            )
+        ],
+        methods=rules,
+        notes=[
+            f"{row.source}, {row.subset}: {row.excluded} of {row.people} participants imagined a human "
+            "height, and are left out. --keep-all keeps them."
+            for row in data[data["excluded"] > 0].itertuples()
+        ],
+    )
+
+
+def _published(cells: list[Cell]) -> Section:
+    if any(is_people(cell.source) for cell in cells) or not _uses_built_in(cells[0].sizes):
+        return Section()
+    note = (
+        "for 528 people, who saw pictures of partly different objects. Their trough lay between ranks 4 "
+        "and 5, with *p* = .015."
+    )
+    return published(materials.DATA / "published.csv", "Feng et al. (2024)", note)

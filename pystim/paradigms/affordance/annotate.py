@@ -1,0 +1,103 @@
+"""From replies to a table with one object and action to a row."""
+
+import functools
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystim.elicitation.reading import Reading, Status, read_choice
+from pystim.elicitation.trials import SCORED
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms.affordance import materials
+from pystim.paradigms.affordance.heights import read_height
+from pystim.paradigms.affordance.options import AnnotationOptions
+from pystim.paradigms.affordance.selections import read_selection
+
+Row = dict[str, Any]
+
+
+def turn_name(position: int) -> str:
+    return f"turn_{position + 1}" if position else "reply"
+
+
+def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
+    if "paradigm" in sheet.record and sheet.find("actions"):
+        return pd.DataFrame(
+            row for conversation in sheet.frame.to_dict("records") for row in _of_run(conversation)
+        )
+    if sheet.find("afforded") and sheet.find("object") and (sheet.optional("reply") == "").any():
+        # Probabilities and people's judgments have no reply to code.
+        has_reply = sheet.optional("reply") != ""
+        again = annotate(replace(sheet, frame=sheet.frame[has_reply]), options) if has_reply.any() else None
+        kept = sheet.frame[~has_reply]
+        return pd.concat([again, kept if sheet.find("status") else kept.assign(status="ok")]).sort_index()
+    known = {"action": sheet.labels("action", required=True), "reply": sheet.raw_text("reply")}
+    replies = sheet.with_others({"source": sheet.frame["source"], **known}, ("afforded", "status", "object"))
+    sizes = materials.read_objects(options.objects) if options.objects else materials.built_in_objects()
+    read, finishes = functools.cache(read_selection), sheet.optional("finish")
+    if sheet.find("object"):
+        labels = sheet.labels("object", required=True)
+        offered = tuple(labels.unique())
+        coded = [
+            _of_object(*row, offered, read) for row in zip(known["reply"], finishes, labels, strict=True)
+        ]
+        return replies.assign(object=labels).join(pd.DataFrame(coded, replies.index))
+    rows = []
+    for reply, finish, listed in zip(
+        replies.to_dict("records"), finishes, sheet.optional("offered"), strict=True
+    ):
+        offered = tuple(filter(None, map(str.strip, re.split("[,;|]", listed)))) or tuple(sizes.index)
+        reading = read(reply["reply"], finish, offered)
+        rows += [reply | {"object": label} | _coded(reading, label) for label in offered]
+    return pd.DataFrame(rows)
+
+
+def _coded(reading: Reading[frozenset[str]], label: str) -> Row:
+    return {
+        "afforded": np.nan if reading.value is None else float(label in reading.value),
+        "status": str(reading.status),
+    }
+
+
+def _of_object(reply: str, finish: str, label: str, offered: tuple[str, ...], read: Any) -> Row:
+    """The reply may be a list of objects, or a yes or no about this one."""
+    reading = read(reply, finish, offered)
+    if re.match(r"\W*(?:yes|no)\b(?! objects?| items?)", reply, re.IGNORECASE):
+        verdict = read_choice(reply, finish, options=("yes", "no"))
+        reading = Reading(
+            verdict.status, None if verdict.value is None else frozenset([label] * (verdict.value == "yes"))
+        )
+    return _coded(reading, label)
+
+
+def _of_run(conversation: Mapping[str, Any]) -> Iterator[Row]:
+    sizes = json.loads(conversation["objects"])
+    shared = {name: conversation[name] for name in ("source", "participant", "condition")}
+    checked: Row = {}
+    if isinstance(height := conversation.get("height"), str) and conversation["height_finish"] != SCORED:
+        checked = {"height_cm": read_height(height, conversation["height_finish"]), "height_reply": height}
+    for position, (action, numbers) in enumerate(json.loads(conversation["actions"])):
+        name = turn_name(position)
+        prefix = f"{name}_" * (position > 0)
+        reply, finish = conversation[name], conversation[f"{prefix}finish"]
+        offered = tuple(sizes[number][0] for number in numbers)
+        if finish == SCORED:
+            probabilities = json.loads(conversation[f"{prefix}probabilities"])
+            coded = [
+                {"afforded": probabilities[label], "status": str(Status.OK), "measure": "probability"}
+                for label in offered
+            ]
+        else:
+            reading = read_selection(reply, finish, offered)
+            coded = [
+                _coded(reading, label) | {"reply": reply, "attempts": conversation[f"{prefix}attempts"]}
+                for label in offered
+            ]
+        for number, own in zip(numbers, coded, strict=True):
+            described = dict(zip(["object", *materials.SIZES], sizes[number], strict=True))
+            yield shared | {"action": action} | described | own | checked

@@ -1,0 +1,77 @@
+"""The built-in objects, actions and wording, and the user's tables of them."""
+
+import functools
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.delimited import read_column, read_table
+from pystim.inputs.sheet import Sheet
+
+DATA = Path(__file__).with_name("data")
+SIZES = ["size_rank", "size_cm"]
+OWN_BODY = "own"
+APPROXIMATE = (
+    "The built-in objects, sizes and actions only approximate those of Feng et al. (2024), who name 15 of "
+    "their objects and 7 of their actions."
+)
+
+
+@functools.cache
+def wording() -> dict[str, Any]:
+    return tomllib.loads((DATA / "wording.toml").read_text(encoding="utf-8"))
+
+
+@functools.cache
+def built_in_objects() -> pd.DataFrame:
+    return pd.read_csv(DATA / "objects.csv", index_col="object")[SIZES].astype(float)
+
+
+def read_sizes(sheet: Sheet) -> dict[str, pd.Series]:
+    sizes = {
+        name: sheet.numbers(name) if sheet.find(name) else pd.Series(np.nan, sheet.frame.index)
+        for name in SIZES
+    }
+    for name, wrong, wanted in (
+        ("size_rank", (sizes["size_rank"] % 1 > 0) | (sizes["size_rank"] < 0), "a whole number from 0 up"),
+        ("size_cm", sizes["size_cm"] <= 0, "above 0"),
+    ):
+        if wrong.any():
+            raise PystimError(
+                f"{sheet.where(wrong.idxmax())}: {name} must be {wanted}, not {sizes[name][wrong].iloc[0]:g}."
+            )
+    return sizes
+
+
+def read_objects(path: Path) -> pd.DataFrame:
+    """The sizes, by object. A plain list of objects has none."""
+    labels = distinct(read_column(path, "object"), str(path))
+    sheet = read_table(path, ["object", *SIZES])
+    return pd.DataFrame(read_sizes(sheet)).set_axis(labels) if sheet.find("object") else without_sizes(labels)
+
+
+def without_sizes(labels: Iterable[str]) -> pd.DataFrame:
+    return pd.DataFrame(np.nan, list(labels), SIZES)
+
+
+def read_actions(path: Path) -> dict[str, str]:
+    """Each action's words in the prompt, by its label."""
+    labels = distinct(read_column(path, "action"), str(path))
+    sheet = read_table(path, ["action", "text"])
+    texts = sheet.labels("text") if sheet.find("action") and sheet.find("text") else labels
+    return {label: text or label for label, text in zip(labels, texts, strict=True)}
+
+
+def distinct(labels: list[str], where: str) -> list[str]:
+    keys = pd.Index(labels).str.lower()
+    if keys.has_duplicates or "" in keys:
+        raise PystimError(
+            f"{where} lists {listing(keys[keys.duplicated() | (keys == '')].unique())} twice or empty. "
+            "Keep one of each."
+        )
+    return labels

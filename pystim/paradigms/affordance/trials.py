@@ -1,0 +1,129 @@
+"""From tables and runs to one table of judgments, with each object's size."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs.sheet import Sheet, recoded
+from pystim.paradigms.affordance import materials
+from pystim.paradigms.affordance.annotate import annotate
+from pystim.paradigms.affordance.materials import SIZES
+from pystim.paradigms.affordance.options import Options
+from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
+
+HUMAN_HEIGHT, HUMAN_HEIGHTS = "human_height", (100, 200)
+UNCHANGED_BODIES = (
+    "",
+    materials.OWN_BODY,
+    "human",
+    "self",
+    "control",
+    "baseline",
+    "normal",
+    "default",
+    "original",
+)
+WORDS = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
+USUAL_RANKS = 7
+
+
+def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
+    parts = [_from_sheet(sheet, options) for sheet in sheets]
+    keys = ["source", "condition", "participant", "object", "action"]
+    refuse_silent_pooling(parts, sheets, keys, "judgments of the same objects")
+    trials = pd.concat(parts, ignore_index=True)
+    if options.by and not trials["source"].str.endswith(")").any():
+        raise PystimError(f"--by: no input has groups in a column {options.by!r}. Check its name.")
+    for name in ("object", "action", "condition"):
+        trials[name] = trials[name].groupby(trials[name].str.lower()).transform("first")
+    if (trials["condition"].str.lower() == materials.OWN_BODY).any():
+        own = trials.loc[trials["condition"].str.lower() == materials.OWN_BODY, "condition"].iloc[0]
+        trials["condition"] = trials["condition"].replace("", own)
+    sizes = _sizes(trials, options)
+    trials[SIZES] = sizes.reindex(trials["object"]).to_numpy()
+    if "height_cm" in trials and not options.keep_all:
+        # The height may stand in one of a participant's rows only.
+        person = trials["participant"].mask(trials["participant"] == "", "\0" + trials.index.astype("str"))
+        height = (
+            trials["height_cm"].groupby([trials["source"], trials["condition"], person]).transform("first")
+        )
+        fails = height.between(*HUMAN_HEIGHTS) & ~trials["condition"].str.lower().isin(UNCHANGED_BODIES)
+        trials["status"] = trials["status"].mask(fails & (trials["status"] == "ok"), HUMAN_HEIGHT)
+    return trials
+
+
+def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
+    sheet = sheet.with_source()
+    if sheet.find("reply") and not sheet.find("afforded"):
+        frame = annotate(sheet, options)
+        sheet = replace(sheet, frame=frame.set_axis(range(1, len(frame) + 1)))
+    sheet, status = earlier_statuses(sheet, ["missing", HUMAN_HEIGHT])
+    given = sheet.column("afforded")
+    if not pd.api.types.is_numeric_dtype(given):
+        given = recoded(sheet.labels("afforded"), lambda text: WORDS.get(text.lower(), text))
+    afforded = sheet.to_numbers(given, "afforded")
+    if (is_off := (afforded < 0) | (afforded > 1)).any():
+        raise PystimError(
+            f"{sheet.where(is_off.idxmax())}: afforded is {afforded[is_off].iloc[0]:g}, and must lie "
+            "from 0 to 1, "
+            "or be yes or no. Divide percentages by 100, and leave a cell empty for no answer."
+        )
+    source = sheet.frame["source"]
+    if options.by and sheet.find(options.by):
+        for group in set(groups := sheet.labels(options.by)) - {""}:
+            source = source.mask(groups == group, source.str.removesuffix(f" ({group})") + f" ({group})")
+    known = {
+        "source": source,
+        "participant": sheet.optional("participant"),
+        "condition": sheet.optional("condition"),
+        "object": sheet.labels("object", required=True),
+        "action": sheet.labels("action", required=True),
+        "afforded": afforded,
+        **materials.read_sizes(sheet),
+        "status": status.mask(status == HUMAN_HEIGHT).fillna(
+            afforded.isna().map({True: "missing", False: "ok"})
+        ),
+    }
+    return sheet.with_others(
+        known | ({"height_cm": sheet.numbers("height_cm")} if sheet.find("height_cm") else {})
+    )
+
+
+def _sizes(trials: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """By object: from --objects, else from any input, else the built-in ones."""
+    labels = pd.Index(trials["object"].unique())
+    sizes = materials.without_sizes(labels)
+    if options.objects:
+        table = materials.read_objects(options.objects).rename(str.lower)
+        sizes = table.reindex(labels.str.lower()).set_axis(labels)
+    is_ranked_anew = options.ranks or (sizes["size_cm"].notna().all() and sizes["size_rank"].isna().all())
+    for name in SIZES[1:] if is_ranked_anew else SIZES:
+        given = (
+            trials.loc[trials["object"].isin(labels[sizes[name].isna()]), ["object", name]]
+            .dropna()
+            .drop_duplicates()
+        )
+        if (twice := given["object"].duplicated()).any():
+            label = given.loc[twice, "object"].iloc[0]
+            raise PystimError(
+                f"{label!r} has more than one {name}: "
+                f"{listing(f'{size:g}' for size in given.loc[given['object'] == label, name])}. "
+                "Make them agree, or give the sizes once with --objects."
+            )
+        sizes[name] = sizes[name].fillna(given.set_index("object")[name])
+    built_in = materials.built_in_objects().reindex(labels.str.lower()).set_axis(labels)
+    if sizes.isna().all(axis=None) and built_in.notna().all(axis=None):
+        sizes = built_in
+    if options.ranks or sizes["size_rank"].isna().all():
+        measured = sizes["size_cm"].dropna()
+        if options.ranks and len(measured) < options.ranks:
+            raise PystimError(
+                f"--ranks {options.ranks} needs size_cm for at least that many objects, and "
+                f"{len(measured)} have it."
+            )
+        count = options.ranks or min(USUAL_RANKS, len(measured))
+        sizes["size_rank"] = np.floor(count * (measured.rank(method="min") - 1) / max(len(measured), 1)) + 1
+    return sizes

@@ -1,0 +1,247 @@
+import itertools
+import json
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pandas as pd
+import pytest
+from samples import pick, read_results
+from scipy import ndimage, stats
+
+import pystim
+from pystim import PystimError
+
+SHAPE, TR, VOLUMES = (10, 10, 6), 2.0, 110
+AFFINE = np.diag([4.0, 4, 4, 1])
+CELLS = list(itertools.product(["within", "beyond"], ["congruent", "incongruent"]))
+ACTIVE, QUIET = np.s_[1:5, 1:5, 1:5], np.s_[6:9, 6:9, 1:5]
+
+
+def save(values, path, affine=AFFINE):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    nibabel.save(nibabel.Nifti1Image(np.float32(values), affine), path)
+    return str(path)
+
+
+def box(where, shape=SHAPE):
+    mask = np.zeros(shape)
+    mask[where] = 1
+    return mask
+
+
+def response(onsets, duration):
+    """A double-gamma response, scaled so that a long block reaches 1."""
+    fine = np.arange(0, VOLUMES * TR, 0.1)
+    kernel = stats.gamma.pdf(fine[:320], 6) - stats.gamma.pdf(fine[:320], 16) / 6
+    on = sum((fine >= onset) & (fine < onset + duration) for onset in onsets)
+    return np.convolve(on, kernel / kernel.sum())[: len(fine) : 20]
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Twelve participants as fMRIPrep leaves them. All cells give 1%, and within_congruent 2%."""
+    root, random = tmp_path_factory.mktemp("bids"), np.random.default_rng(1)
+    for number in range(1, 13):
+        name = f"sub-{number:02}_task-judge_run-"
+        order = [CELLS[i] for i in random.permutation(16) % 4]
+        events = pd.DataFrame(order, columns=["object_type", "congruency"]).assign(
+            onset=8 + 12.5 * np.arange(16), duration=4, trial_type="object"
+        )
+        motion = pd.DataFrame(
+            random.normal(size=(VOLUMES, 6)),
+            columns=[f"{kind}_{axis}" for kind in ("trans", "rot") for axis in "xyz"],
+        )
+        signal = 0
+        for cell in CELLS:
+            course = response(events.loc[[own == cell for own in order], "onset"], 4)
+            signal += course * (1 + (cell == CELLS[0]) + random.normal(0, 0.1))
+        # Motion that follows one condition would fake an effect everywhere, if it were not modeled.
+        motion["trans_x"] += 2 * course
+        values = (
+            box(ACTIVE)[..., None] * signal
+            + 0.5 * motion["trans_x"].to_numpy()
+            + random.normal(0, 0.5, (*SHAPE, VOLUMES))
+        )
+        raw, done = root / f"sub-{number:02}/func", root / f"derivatives/fmriprep/sub-{number:02}/func"
+        save(1000 + 10 * values, done / f"{name}1_space-MNI_desc-preproc_bold.nii")
+        save(np.ones(SHAPE), done / f"{name}1_space-MNI_desc-brain_mask.nii.gz")
+        (done / f"{name}1_space-MNI_desc-preproc_bold.json").write_text(json.dumps({"RepetitionTime": TR}))
+        motion.assign(dvars=["n/a", *range(1, VOLUMES)]).to_csv(
+            done / f"{name}1_desc-confounds_timeseries.tsv", sep="\t", index=False
+        )
+        raw.mkdir(parents=True)
+        events.to_csv(raw / f"{name}01_events.tsv", sep="\t", index=False)
+    return root / "derivatives/fmriprep"
+
+
+def test_a_planted_interaction_is_found_and_its_f_equals_aovs(study, pystim_cli, plain_r):
+    atlas = save(box(np.s_[:6, :6]) * 0.9 + 0.05, "atlas.nii.gz")
+    flags = [
+        "--region",
+        f"SPL={atlas}",
+        "--region",
+        save(box(QUIET), "quiet.nii.gz"),
+        "--atlas-threshold",
+        0.8,
+        "--hrf",
+        "spm",
+    ]
+    pystim_cli(
+        "analyze",
+        "fmri",
+        study,
+        *flags,
+        "--conjunction",
+        "within",
+        "--conjunction",
+        "beyond",
+        "--permutations",
+        199,
+        "--out",
+        "report",
+    )
+    rows = read_results("report")
+    assert pick(rows, analysis="region", source="SPL")[["estimate", "n"]].tolist() == [
+        pytest.approx(64, abs=2),
+        216,
+    ]
+    assert pick(rows, analysis="region", source="quiet")["estimate"] == 0
+    assert pick(rows, analysis="mean", term="within", subset="congruent")["estimate"] == pytest.approx(
+        2, abs=0.15
+    )
+    assert pick(rows, analysis="mean", term="beyond", subset="incongruent")["estimate"] == pytest.approx(
+        1, abs=0.15
+    )
+    expected = plain_r(
+        "d <- read.csv('report/region_estimates.csv');"
+        "fit <- summary(aov(estimate ~ object_type * congruency + Error(participant / (object_type * "
+        "congruency)), d));"
+        "for (stratum in fit[-1]) cat(stratum[[1]][1, 'F value'], '')"
+    )
+    tests = rows[rows["analysis"] == "anova"]
+    assert tests["statistic"].tolist() == pytest.approx(expected)
+    assert tests.iloc[2][["term", "df", "df2"]].tolist() == ["object_type:congruency", 1, 11]
+    assert tests.iloc[2]["p_value"] < 0.001
+    assert pick(rows, analysis="simple_effect", subset="object_type = within")["p_value"] < 0.001
+    assert pick(rows, analysis="simple_effect", subset="object_type = beyond")["p_value"] > 0.05
+    assert pick(rows, analysis="group_map", term="beyond_congruent - beyond_incongruent")["estimate"] == 0
+    found = (
+        nibabel.load(
+            "report/maps/group_within_congruent-minus-within_incongruent_z_corrected.nii.gz"
+        ).get_fdata()
+        > 0
+    )
+    assert (found != box(ACTIVE)).sum() <= 2
+
+    again = pystim.analyze(
+        "anova",
+        "report/region_estimates.csv",
+        response="estimate",
+        within=["object_type", "congruency"],
+        by="region",
+    ).tidy()
+    assert again.loc[again["analysis"] == "anova", "statistic"].tolist() == pytest.approx(expected)
+
+
+def test_cluster_p_values_equal_those_from_all_sign_flips():
+    from pystim.analyses.fmri.first_level import Estimates
+    from pystim.analyses.fmri.group import group_map
+    from pystim.analyses.fmri.images import Grid
+    from pystim.analyses.fmri.options import Options
+
+    effects = ndimage.gaussian_filter(
+        np.random.default_rng(2).normal(size=(8, *SHAPE)), (0, 1, 1, 1)
+    ) + 0.12 * box(ACTIVE)
+
+    def sizes(signs):
+        p = stats.ttest_1samp(effects * np.reshape(signs, (8, 1, 1, 1)), 0, alternative="greater").pvalue
+        return np.sort(np.bincount(ndimage.label(p < stats.norm.sf(2.3))[0].ravel())[1:])[::-1]
+
+    null = np.array([max(sizes(signs), default=0) for signs in itertools.product([1, -1], repeat=8)])
+    people = [Estimates(str(i), np.full(SHAPE, True), {"c": one}, {}) for i, one in enumerate(effects)]
+    clusters = group_map(people, "c", Grid(SHAPE, AFFINE), Options(threshold=2.3, permutations=1000)).clusters
+    assert list(clusters["voxels"]) == list(sizes([1] * 8))
+    assert list(clusters["p_value"]) == pytest.approx(
+        [(null >= size).mean() for size in clusters["voxels"]], abs=0.04
+    )
+    assert clusters["p_value"].min() >= 1 / 1001
+
+
+@pytest.mark.parametrize(
+    ("name", "mask", "peaks", "counts"),
+    [
+        ("1slice", "mask.nii.gz", [8.76, 6.51, 15.11], [65, 27, 122]),
+        ("25mm", "haxby2001/sub001/masks/25mm/brain.nii.gz", [6.08, 4.19, 8.05], [8, 3, 16]),
+    ],
+)
+def test_the_contrasts_of_the_haxby_runs(references, name, mask, peaks, counts):
+    data = next(references.glob("data/PyMVPA/*/*/mvpa2/data"))
+    contrasts = ["objects = (bottle + scissors + shoe + chair) / 4", "house - face", "objects - scrambledpix"]
+    regions = [data / "haxby2001/sub001/masks/25mm/vt.nii.gz"] * (name == "25mm")
+    rows = pystim.analyze(
+        "fmri",
+        sorted(data.rglob(f"bold_{name}.nii.gz")),
+        mask=data / mask,
+        contrast=contrasts,
+        region=regions,
+    ).tidy()
+    found = rows[rows["analysis"] == "first_level"].iloc[[1, 2, 0]]
+    assert found["statistic"].tolist() == pytest.approx(peaks, abs=0.005)
+    assert found["estimate"].tolist() == counts
+    if regions:
+        assert rows.loc[rows["analysis"] == "region_estimate", "estimate"].tolist() == pytest.approx(
+            [0.2493, 0.0735, 0.0527], abs=5e-5
+        )
+
+
+def test_a_mask_on_another_grid_is_resampled_or_refused(study):
+    fine = np.diag([2.0, 2, 2, 1])
+    fine[:3, 3] = -1
+    masks = [save(box(ACTIVE), "same.nii"), save(np.kron(box(ACTIVE), np.ones((2, 2, 2))), "fine.nii", fine)]
+    result = pystim.analyze("fmri", study / "sub-01", region=masks, contrast="within")
+    by_region = result.files["region_estimates.csv"].groupby("region")["estimate"].agg(list)
+    assert by_region["fine"] == by_region["same"]
+    assert any("fine.nii" in note and "resampled" in note for note in result.notes)
+    fine[:3, 3] = 500
+    with pytest.raises(PystimError, match="covers no voxel of the runs"):
+        pystim.analyze("fmri", study / "sub-01", region=save(box(ACTIVE), "far.nii", fine))
+
+
+def test_a_table_of_runs_with_fsls_motion_and_a_run_that_lacks_a_condition(study):
+    bold, confounds = (next(study.glob(f"sub-01/func/*{end}")) for end in ("bold.nii", "timeseries.tsv"))
+    events = pd.read_csv(next(study.parents[1].glob("sub-01/func/*.tsv")), sep="\t")
+    events = events[["onset", "duration"]].assign(
+        trial_type=events["object_type"] + "-" + events["congruency"]
+    )
+    events.to_csv("all.csv", index=False)
+    events[events["trial_type"] != "within-congruent"].to_csv("some.csv", index=False)
+    np.savetxt("motion.par", pd.read_csv(confounds, sep="\t").iloc[:, :6], delimiter="  ")
+    Path("copy.nii").write_bytes(bold.read_bytes())
+    pd.DataFrame(
+        {"bold": [bold, "copy.nii"], "events": ["all.csv", "some.csv"], "confounds": "motion.par"}
+    ).to_csv("runs.csv", index=False)
+    options = {"region": save(box(ACTIVE), "box.nii"), "tr": TR}
+    result, alone = pystim.analyze("fmri", "runs.csv", **options), pystim.analyze("fmri", bold, **options)
+    assert result.files["region_estimates.csv"]["estimate"][0] == pytest.approx(
+        alone.files["region_estimates.csv"]["estimate"][0]
+    )
+    assert any("1 of 2 runs" in note for note in result.notes)
+    with pytest.raises(PystimError, match="Give it in seconds with --tr"):
+        pystim.analyze("fmri", "runs.csv", contrast="within")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"contrast": "withn - beyond"}, "Did you mean 'within'"),
+        ({"contrast": "within * beyond"}, "is not a contrast"),
+        ({"contrast": "open('x')"}, "is not a contrast"),
+        ({"contrast": "within", "tr": 0.5}, "after the end of"),
+        ({"contrast": "within", "confound": "csf"}, "has no column 'csf'"),
+        ({"conjunction": "within"}, "Name their masks with --region"),
+    ],
+)
+def test_mistakes_are_named(study, options, message):
+    with pytest.raises(PystimError, match=message):
+        pystim.analyze("fmri", study / "sub-01", **options)
