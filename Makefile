@@ -20,7 +20,7 @@ lint: .venv/dev
 	$(RSCRIPT) scripts/lint.R
 
 bench: .venv/dev setup
-	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit 1; done
+	for script in benchmarks/*.py; do $(BIN)/python $$script || exit 1; done
 	for script in benchmarks/*.R; do $(RSCRIPT) $$script || exit 1; done
 
 document: .venv/base

@@ -6,7 +6,7 @@ import sys
 
 from pystim.engine.private import PrivateEngine
 
-DEV_PACKAGES = ("r-boot", "r-lintr", "r-pkgload", "r-roxygen2", "r-testthat", "r-vegan")
+DEV_PACKAGES = ("r-boot", "r-lintr", "r-pkgload", "r-rmarkdown", "r-roxygen2", "r-testthat", "r-vegan")
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(message)s")

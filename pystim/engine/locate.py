@@ -13,7 +13,8 @@ from pystim.engine.private import PrivateEngine
 from pystim.errors import EngineError
 
 R_PACKAGES = (
-    "cli", "cocor", "flextable", "generics", "knitr", "lme4", "lmerTest", "officer", "withr",
+    "cli", "cocor", "flextable", "generics", "jsonlite", "knitr", "lme4", "lmerTest", "Matrix", "officer",
+    "processx", "withr",
 )  # fmt: skip
 
 

@@ -314,7 +314,7 @@ def test_scored_models_give_each_nouns_probability_with_seeded_dropout(model):
     with torch.no_grad():
         if "bert" in model:
             network = transformers.AutoModelForMaskedLM.from_pretrained(model)
-            steps = {"traffic": f"{prefix} [MASK] cone.", "cone": f"{prefix} traffic [MASK]."}
+            steps = {"traffic": f"{prefix} [MASK] [MASK].", "cone": f"{prefix} traffic [MASK]."}
             chances = []
             for word, text in steps.items():
                 tokens = tokenizer(text, return_tensors="pt").input_ids

@@ -7,6 +7,7 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -137,6 +138,8 @@ class LocalBackend:
                 return
             started, (prefix, options, suffix, dropout) = time.monotonic(), request.turn.cloze or Cloze()
             targets = [make_target(self._checkpoint, prefix, option, suffix) for option in options]
+            # As one word, or a masked model would guess "traffic" from the "cone" that follows it.
+            targets = [replace(one, word_of_token=(0,) * len(one.word_of_token)) for one in targets]
             with self._scorer.dropout(request.seed) if dropout else contextlib.nullcontext():
                 sums = torch.tensor(list(map(sum, self._scorer.token_logprobs(targets))), dtype=torch.float64)
             if options and not self._checkpoint.is_masked:
