@@ -3,13 +3,19 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 RSCRIPT := $(BIN)/python scripts/dev_r.py
 
-.PHONY: demo test lint bench document setup
+.PHONY: demo test test-r test-python lint bench document setup
 
 demo: setup
 	$(BIN)/pystim demo
 
+# The two halves run side by side.
 test: .venv/dev setup
-	$(RSCRIPT) -e 'testthat::test_local(stop_on_failure = TRUE, reporter = "check")'
+	$(MAKE) --jobs 2 --output-sync test-r test-python
+
+test-r:
+	$(RSCRIPT) scripts/check.R
+
+test-python:
 	$(BIN)/python -m pytest
 
 lint: .venv/dev

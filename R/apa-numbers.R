@@ -53,6 +53,6 @@ apa_count <- function(x) apa_number(x, digits = 0)
 
 # Whole where they are whole, and without commas, which separate two of them.
 apa_df <- function(x) {
-  whole <- all(abs(x - round(x)) < 1e-9, na.rm = TRUE)
+  whole <- all(abs(x - round(x)) < 0.005, na.rm = TRUE)
   gsub(",", "", apa_number(x, digits = if (whole) 0 else 2))
 }

@@ -1,9 +1,11 @@
 #' Make a table in APA style
 #'
 #' The table has a bold number, an italic title, horizontal rules only and a note. `format()` gives
-#' its text, and [write_apa_table()] saves it. The LaTeX needs the packages booktabs and graphicx.
+#' its text, and [write_apa_table()] saves it. In R Markdown and Quarto it knits to HTML, LaTeX and Word.
+#' The LaTeX needs the packages booktabs and graphicx.
 #'
-#' @param data A data frame. Numeric columns get two decimals, or none if they are whole; format them
+#' @param data A result, such as that of [fit_mixed()]; or a data frame, whose numeric
+#'   columns get two decimals, or none if they are whole; format them
 #'   with [apa_number()] and [apa_p()] first for anything else. Cells are always plain text.
 #' @param title,note,headers Text that may mark `*italics*`, `^superscripts^` and `~subscripts~`. A
 #'   backslash makes the next character plain. `headers` defaults to the column names.
@@ -11,14 +13,26 @@
 #' @param align One of `"l"`, `"c"` or `"r"` for each column.
 #' @param stubs How many of the first columns show a repeated value only once.
 #' @return An object of class `pystim_table`.
+#' @references American Psychological Association. (2020). *Publication manual* (7th ed.).
 #' @examples
 #' fits <- data.frame(model = c("small", "large"), r = apa_number(c(0.31, 0.86), 2, FALSE))
 #' table <- apa_table(fits, "Agreement With People", headers = c("Model", "*r*"))
 #' table
 #' write_apa_table(table, tempfile(fileext = ".docx"))
+#'
+#' apa_table(fit_mixed(Reaction ~ Days + (1 | Subject), lme4::sleepstudy))
 #' @export
-apa_table <- function(data, title, note = NULL, headers = NULL, number = 1, align = NULL,
+apa_table <- function(data, title = NULL, note = NULL, headers = NULL, number = 1, align = NULL,
                       stubs = 0) {
+  if (inherits(data, "pystim_report")) {
+    abort("A report has its tables ready. Take one from {.code $tables}: {.val {names(data$tables)}}.")
+  }
+  if (inherits(data, "pystim_result")) {
+    own <- result_table(data)
+    given <- list(title = title, headers = headers, align = align, note = c(note, own$note), number = number)
+    return(do.call(apa_table, utils::modifyList(own, Filter(length, given))))
+  }
+  title <- title %||% ""
   check_columns(data, character())
   headers <- headers %||% as_markup(names(data))
   align <- align %||% ifelse(vapply(data, is.numeric, TRUE), "r", "l")
@@ -53,11 +67,11 @@ shown_cells <- function(table) {
 
 #' @rdname apa_table
 #' @param x A table from `apa_table()`.
-#' @param format `"markdown"`, `"html"` or `"latex"`.
+#' @param format `"markdown"`, `"html"`, `"latex"` or `"plain"`.
 #' @param ... Unused.
 #' @export
 format.pystim_table <- function(x, format = "markdown", ...) {
-  check_choice(format, c("markdown", "html", "latex"))
+  check_choice(format, c("markdown", "html", "latex", "plain"))
   headers <- render_markup(x$headers, format)
   if (format == "latex") {
     # LaTeX never wraps a header, so a long one is broken at its comma.
@@ -66,7 +80,7 @@ format.pystim_table <- function(x, format = "markdown", ...) {
   }
   body <- knitr::kable(
     list2DF(lapply(shown_cells(x), text_formats[[format]]$escape)),
-    format = if (format == "markdown") "pipe" else format,
+    format = switch(format, markdown = "pipe", plain = "simple", format),
     col.names = headers, align = x$align, escape = FALSE,
     row.names = FALSE, booktabs = TRUE, linesep = ""
   )
@@ -74,6 +88,7 @@ format.pystim_table <- function(x, format = "markdown", ...) {
   note <- render_markup(x$note, format)
   lines <- switch(format,
     markdown = c(sprintf("**Table %s**", x$number), "", title, "", body, if (length(note)) "", note),
+    plain = c(paste("Table", x$number), title, "", body, if (length(note)) "", strwrap(note)),
     html = c(
       sprintf("<p class=\"number\"><b>Table %s</b></p>", escape_html(as.character(x$number))),
       sprintf("<p class=\"title\">%s</p>", title),
@@ -96,7 +111,7 @@ format.pystim_table <- function(x, format = "markdown", ...) {
 
 #' @export
 print.pystim_table <- function(x, ...) {
-  writeLines(format(x))
+  writeLines(format(x, "plain"))
   invisible(x)
 }
 
@@ -113,7 +128,7 @@ write_apa_table <- function(table, path) {
   formats <- c(tex = "latex", md = "markdown", html = "html")
   check_choice(extension, c("docx", names(formats)))
   if (extension == "docx") {
-    write_word_table(table, path)
+    withr::with_preserve_seed(write_word_table(table, path))
   } else {
     writeLines(enc2utf8(format(table, formats[[extension]])), path, useBytes = TRUE)
   }

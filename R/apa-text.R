@@ -1,11 +1,11 @@
 # Titles, headers and notes may mark *italics*, ^superscripts^ and ~subscripts~; a backslash makes
 # the next character plain. Cells are never markup.
-parse_markup <- function(text) {
+parse_markup <- function(text, italic = FALSE) {
   tokens <- regmatches(text, gregexpr("(?s)\\\\.|[*^~]|[^\\\\*^~]+", text, perl = TRUE))[[1]]
   inside <- function(mark) cumsum(tokens == mark) %% 2 == 1
   runs <- data.frame(
     text = printable(sub("^\\\\", "", tokens)),
-    italic = inside("*"), superscript = inside("^"), subscript = inside("~")
+    italic = italic | inside("*"), superscript = inside("^"), subscript = inside("~")
   )[!tokens %in% c("*", "^", "~"), ]
   if (nrow(runs) == 0) {
     return(data.frame(text = "", italic = FALSE, superscript = FALSE, subscript = FALSE))
@@ -79,9 +79,9 @@ text_formats <- list(
 render_markup <- function(texts, format, italic = FALSE) {
   rules <- text_formats[[format]]
   vapply(texts, function(text) {
-    runs <- parse_markup(text)
-    runs$italic <- runs$italic | italic
+    runs <- parse_markup(text, italic)
     rendered <- rules$escape(runs$text)
+    if (format == "plain") rendered[runs$superscript & rendered == "2"] <- "\u00b2"
     for (style in c("italic", "superscript", "subscript")) {
       rendered[runs[[style]]] <- sprintf(rules[[style]], rendered[runs[[style]]])
     }

@@ -11,7 +11,8 @@
 #' @param data A data frame.
 #' @param statistic `"mean"` or `"median"` of one column, `"pearson"` or `"spearman"` for the
 #'   correlation of two, or a function from a data frame to one number.
-#' @param columns The columns that a named statistic is computed from.
+#' @param columns The columns that a named statistic is computed from; or a formula, which may also come
+#'   first: `~ x` for a mean, `y ~ x` for a correlation, and `~ x | cluster` to resample clusters.
 #' @param cluster A column whose groups of rows, such as participants, are resampled whole. A
 #'   function given as `statistic` sees a new label for each copy of a cluster.
 #' @param strata A column within whose groups the resampling is done. Clusters must be nested in it.
@@ -19,19 +20,23 @@
 #' @param draws The number of resamples.
 #' @param conf_level The confidence level.
 #' @param missing `"error"` refuses rows with a missing value; `"drop"` leaves them out.
-#' @param seed A whole number, or `NULL` to draw from the session's stream.
+#' @param seed A whole number, which leaves the session's random numbers as they were. `NULL` draws from
+#'   them instead, as a simulation needs.
 #' @return A result for [tidy()], with the replicates in `$replicates`.
 #' @references Efron, B. (1987). Better bootstrap confidence intervals. *Journal of the American
 #'   Statistical Association, 82*, 171-185.
 #'
 #'   Davison, A. C., & Hinkley, D. V. (1997). *Bootstrap methods and their application*. Cambridge.
 #' @examples
-#' bootstrap_ci(cars, "pearson", c("speed", "dist"), type = "bca", seed = 1)
-#' bootstrap_ci(ChickWeight, "mean", "weight", cluster = "Chick", strata = "Diet", seed = 1)
+#' bootstrap_ci(dist ~ speed, cars, type = "bca")
+#' bootstrap_ci(ChickWeight, "mean", "weight", cluster = "Chick", strata = "Diet")
 #' @export
-bootstrap_ci <- function(data, statistic, columns = NULL, cluster = NULL, strata = NULL,
+bootstrap_ci <- function(data = NULL, statistic = NULL, columns = NULL, cluster = NULL, strata = NULL,
                          type = "percentile", draws = 2000, conf_level = 0.95,
-                         missing = "error", seed = NULL) {
+                         missing = "error", seed = 1) {
+  if (!is.null(the_one(leading <- list(data, statistic, columns), is_formula))) {
+    list2env(Filter(length, bootstrap_arguments(leading)), environment())
+  }
   check_choice(type, c("percentile", "bca"))
   check_count(draws, least = 20)
   check_conf_level(conf_level)
@@ -49,11 +54,9 @@ bootstrap_ci <- function(data, statistic, columns = NULL, cluster = NULL, strata
   replicates <- with_seed(seed, unlist(lapply(chunks(draws, nrow(data)), function(chunk) {
     evaluate(resample_counts(units$stratum, length(chunk)))
   })))
-  tails <- tail_probabilities(conf_level)
-  if (type == "bca") {
-    tails <- bca_tails(tails, estimate, replicates, acceleration(evaluate, units$stratum))
-  }
-  limits <- replicate_quantiles(replicates, tails)
+  skew <- if (type == "bca") acceleration(evaluate, units$stratum)
+  found <- bootstrap_limits(estimate, replicates, tail_probabilities(conf_level), skew)
+  limits <- found$limits
 
   rows <- result_rows(
     analysis = "bootstrap", term = if (is.function(statistic)) "statistic" else statistic,
@@ -63,9 +66,17 @@ bootstrap_ci <- function(data, statistic, columns = NULL, cluster = NULL, strata
       c(percentile = "percentile", bca = "BCa")[[type]], " bootstrap, ", apa_count(draws),
       " resamples of ", cluster %||% "rows", if (!is.null(strata)) paste(" within", strata)
     ),
-    note = join_notes(replicate_note(replicates, tails), dropped_note(given - nrow(data)))
+    note = join_notes(replicate_note(replicates, found$tails), dropped_note(given - nrow(data)))
   )
-  new_result("pystim_bootstrap", rows, replicates = replicates)
+  new_result("pystim_bootstrap", rows, replicates = replicates, acceleration = skew, conf_level = conf_level)
+}
+
+# Percentile limits, or with an acceleration those of BCa.
+bootstrap_limits <- function(estimate, replicates, tails, acceleration) {
+  if (!is.null(acceleration)) {
+    tails <- bca_tails(tails, estimate, replicates, acceleration)
+  }
+  list(tails = tails, limits = replicate_quantiles(replicates, tails))
 }
 
 resampling_units <- function(data, cluster, strata) {

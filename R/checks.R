@@ -1,6 +1,6 @@
 # The class tells the Python side that the user, and not pystim, can mend this.
-abort <- function(message, .envir = parent.frame()) {
-  cli::cli_abort(message, class = "pystim_error", call = NULL, .envir = .envir)
+abort <- function(message, .envir = parent.frame(), class = NULL) {
+  cli::cli_abort(message, class = c(class, "pystim_error"), call = NULL, .envir = .envir)
 }
 
 check_columns <- function(data, columns) {
@@ -38,9 +38,15 @@ check_count <- function(value, least = 1, name = deparse(substitute(value))) {
   }
 }
 
-check_conf_level <- function(conf_level) {
+check_text <- function(value, name = deparse(substitute(value))) {
+  if (!is.character(value) || length(value) != 1 || is.na(value)) {
+    abort("{.arg {name}} must be one text, not {.obj_type_friendly {value}}.")
+  }
+}
+
+check_conf_level <- function(conf_level, name = "conf_level") {
   if (!is_number(conf_level) || conf_level <= 0 || conf_level >= 1) {
-    abort("{.arg conf_level} must lie between 0 and 1, such as 0.95, not {.val {conf_level}}.")
+    abort("{.arg {name}} must lie between 0 and 1, such as 0.95, not {.val {conf_level}}.")
   }
 }
 

@@ -7,18 +7,29 @@
 #' Dependent correlations get Pearson and Filon's z, which tests \eqn{r_1 - r_2} directly and rejects
 #' too often in small samples, and Steiger's z on the Fisher-transformed values, which is the one to
 #' rely on. Independent ones get Fisher's z. All get Zou's interval for \eqn{r_1 - r_2}, which is
-#' two-sided whatever `alternative` is. The rows of `data` must be independent: the cells of a
+#' two-sided whatever `alternative` is.
+#'
+#' With \eqn{c} the asymptotic covariance of \eqn{\sqrt{n} r_1} and \eqn{\sqrt{n} r_2}, Pearson and Filon's
+#' \eqn{z = \sqrt{n} (r_1 - r_2) / \sqrt{(1 - r_1^2)^2 + (1 - r_2^2)^2 - 2c}}. Steiger's is
+#' \eqn{(z_1 - z_2) \sqrt{(n - 3) / (2 - 2c / (1 - m^2)^2)}}, with their mean \eqn{m} in place of both in
+#' \eqn{c}. Fisher's is \eqn{(z_1 - z_2) / \sqrt{1 / (n_1 - 3) + 1 / (n_2 - 3)}}.
+#'
+#' The rows of `data` must be independent: the cells of a
 #' similarity matrix are not.
 #'
 #' @inheritParams bootstrap_ci
 #' @param data A data frame; or, with `n`, a correlation matrix with row and column names.
-#' @param first,second Two column names each. Leave out `second` when `between` is given.
+#' @param first,second Two column names each. Leave out `second` when `between` is given. Or `first`
+#'   is a formula, which may also come first: `~ a + b | a + c` for two pairs, or `~ a + b | group`.
 #' @param between A column with two groups, in which the pair `first` is compared.
 #' @param n The sample size behind a correlation matrix.
 #' @param alternative `"two.sided"`; `"greater"` if the first correlation is expected to be the
 #'   greater; or `"less"`.
 #' @return A result for [tidy()]: two `correlation` rows, then the tests, then `zou`.
-#' @references Diedenhofen, B., & Musch, J. (2015). cocor: A comprehensive solution for the
+#' @references Pearson, K., & Filon, L. N. G. (1898). Mathematical contributions to the theory of evolution.
+#'   IV. *Philosophical Transactions of the Royal Society A, 191*, 229-311.
+#'
+#'   Diedenhofen, B., & Musch, J. (2015). cocor: A comprehensive solution for the
 #'   statistical comparison of correlations. *PLoS ONE, 10*, e0121945.
 #'
 #'   Steiger, J. H. (1980). Tests for comparing elements of a correlation matrix. *Psychological
@@ -27,11 +38,14 @@
 #'   Zou, G. Y. (2007). Toward using confidence intervals to compare correlations. *Psychological
 #'   Methods, 12*, 399-413.
 #' @examples
-#' compare_correlations(mtcars, c("mpg", "wt"), c("mpg", "hp"))
+#' compare_correlations(~ mpg + wt | mpg + hp, mtcars)
 #' compare_correlations(mtcars, c("mpg", "wt"), between = "am")
 #' @export
 compare_correlations <- function(data, first, second = NULL, between = NULL, n = NULL,
                                  alternative = "two.sided", conf_level = 0.95, missing = "error") {
+  if (is_formula(data) || is_formula(first)) {
+    list2env(correlation_arguments(list(data, first)), environment())
+  }
   check_choice(alternative, c("two.sided", "greater", "less"))
   check_conf_level(conf_level)
   check_pairs(first, second, between)
@@ -56,7 +70,7 @@ compare_correlations <- function(data, first, second = NULL, between = NULL, n =
   tested <- case$cocor(alternative = alternative, conf.level = conf_level)
   rows <- rbind(coefficient_rows(case, conf_level), comparison_rows(case, tested, alternative))
   rows$note <- join_notes(dropped_note(dropped))
-  new_result("pystim_correlations", rows, kind = case$kind)
+  new_result("pystim_correlations", rows, kind = case$kind, conf_level = conf_level)
 }
 
 check_pairs <- function(first, second, between) {

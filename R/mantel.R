@@ -15,13 +15,15 @@
 #'
 #' @inheritParams bootstrap_ci
 #' @param x,y Square matrices with the same labels on rows and columns, or `dist` objects with
-#'   labels. A triangle that is wholly missing is filled from the other.
+#'   labels. A triangle that is wholly missing is filled from the other. Or `x` is a formula, `x ~ y` or
+#'   `x ~ y | control`, which names matrices, or columns of `data`.
 #' @param control A third matrix to hold constant, for a partial test.
 #' @param method `"pearson"` or `"spearman"`.
 #' @param alternative `"greater"`, `"less"` or `"two.sided"`.
 #' @param permutations Their number, or a matrix with one order of the rows of `x` in each row.
 #' @param diagonal Whether the diagonal counts, as it should for transition matrices.
 #' @param unmatched `"error"` refuses labels that some matrix lacks; `"drop"` leaves them out.
+#' @param data,pair For a formula: a data frame with a row for each pair, and its two columns of stimuli.
 #' @return A result for [tidy()] whose `n` counts stimuli, with the null distribution in `$null`.
 #' @references Mantel, N. (1967). The detection of disease clustering and a generalized regression
 #'   approach. *Cancer Research, 27*, 209-220.
@@ -29,13 +31,21 @@
 #'   Smouse, P. E., Long, J. C., & Sokal, R. R. (1986). Multiple regression and correlation
 #'   extensions of the Mantel test of matrix correspondence. *Systematic Zoology, 35*, 627-632.
 #' @examples
-#' mantel_test(dist(mtcars["mpg"]), dist(mtcars["wt"]), method = "spearman", seed = 1)
+#' mantel_test(dist(mtcars["mpg"]), dist(mtcars["wt"]), method = "spearman")
+#'
+#' pairs <- data.frame(t(combn(letters[1:6], 2)), human = 1:15, model = (1:15) %% 11)
+#' mantel_test(model ~ human, pairs, pair = c("X1", "X2"))
 #' @export
-mantel_test <- function(x, y, control = NULL, method = "pearson", alternative = "greater",
-                        permutations = 9999, diagonal = FALSE, unmatched = "error", seed = NULL) {
+mantel_test <- function(x, y = NULL, control = NULL, method = "pearson", alternative = "greater",
+                        permutations = 9999, diagonal = FALSE, unmatched = "error", seed = 1,
+                        data = NULL, pair = c("a", "b")) {
   check_choice(method, c("pearson", "spearman"))
   check_choice(alternative, c("greater", "less", "two.sided"))
-  given <- Filter(Negate(is.null), list(x = x, y = y, control = control))
+  given <- if (is_formula(x) || is_formula(y)) {
+    mantel_matrices(the_one(list(x, y), is_formula), data %||% the_one(list(x, y), Negate(is_formula)), pair)
+  } else {
+    c(list(x = x, y = y), if (!is.null(control)) list(control = control))
+  }
   # Sorted labels make a seed's permutations independent of the order in the file.
   aligned <- align_matrices(given, diagonal, unmatched, sorted = !is.matrix(permutations))
   size <- nrow(aligned$matrices$x)
@@ -54,7 +64,7 @@ mantel_test <- function(x, y, control = NULL, method = "pearson", alternative = 
 
   exact <- isTRUE(attr(orders, "exact"))
   rows <- result_rows(
-    analysis = if (is.null(control)) "mantel" else "partial_mantel",
+    analysis = if (is.null(given$control)) "mantel" else "partial_mantel",
     estimate = values[1], p_value = (1 + extreme) / (1 + length(null)), n = size,
     method = paste0(
       c(pearson = "Pearson", spearman = "Spearman")[[method]], "; ", aligned$cells, "; ",
@@ -62,7 +72,7 @@ mantel_test <- function(x, y, control = NULL, method = "pearson", alternative = 
     ),
     note = aligned$note
   )
-  new_result("pystim_mantel", rows, null = null)
+  new_result("pystim_mantel", rows, null = null, matrices = aligned$matrices, used = aligned$used, method = method)
 }
 
 tail_name <- function(alternative) {

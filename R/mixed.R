@@ -38,7 +38,11 @@
 #' @export
 fit_mixed <- function(formula, data, family = "gaussian", test = NULL, coding = "centered",
                       interval = "wald", draws = 1000, conf_level = 0.95, simplify = FALSE,
-                      collapse = TRUE, missing = "error", seed = NULL, fitter = NULL) {
+                      collapse = TRUE, missing = "error", seed = 1, fitter = NULL) {
+  if (is.data.frame(formula)) {
+    list2env(list(formula = data, data = formula), environment())
+  }
+  family <- family_name(family)
   check_choice(family, c("gaussian", "binomial", "poisson"))
   check_choice(coding, c("centered", "sum", "treatment"))
   check_choice(interval, c("wald", "bootstrap"))
@@ -84,8 +88,18 @@ fit_mixed <- function(formula, data, family = "gaussian", test = NULL, coding = 
   labels[rows$analysis == "random"] <- random$labels
   new_result(
     "pystim_mixed", rows,
-    notes = design$coding, labels = labels, optimizer = final$fit$optimizer
+    notes = design$coding, labels = labels, optimizer = final$fit$optimizer, conf_level = conf_level
   )
+}
+
+# R users write `family = binomial`. Another link than the usual one stays in the name, and so is refused.
+family_name <- function(family) {
+  family <- if (is.function(family)) family() else family
+  if (!inherits(family, "family")) {
+    return(family)
+  }
+  usual <- c(gaussian = "identity", binomial = "logit", poisson = "log")
+  paste0(family$family, if (!isTRUE(usual[family$family] == family$link)) paste0("(", family$link, ")"))
 }
 
 column_list <- function(design, columns) toString(colnames(design$x)[columns])

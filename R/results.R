@@ -27,26 +27,3 @@ join_notes <- function(...) {
 new_result <- function(class, rows, ...) {
   structure(list(rows = rows, ...), class = c(class, "pystim_result"))
 }
-
-#' The statistics of a result, one a row
-#'
-#' @param x A result of [fit_mixed()], [mantel_test()], [compare_correlations()], [bootstrap_ci()]
-#'   or [split_half()].
-#' @param ... Unused.
-#' @return A data frame with the columns `analysis`, `source`, `reference`, `subset`, `term`,
-#'   `estimate`, `std_error`, `conf_low`, `conf_high`, `statistic`, `df`, `df2`, `p_value`, `n`,
-#'   `method` and `note`, unrounded. Those that do not apply are `NA`.
-#' @examples
-#' tidy(bootstrap_ci(cars, "mean", "speed", seed = 1))
-#' @export
-tidy.pystim_result <- function(x, ...) {
-  x$rows
-}
-
-#' @export
-print.pystim_result <- function(x, ...) {
-  shown <- x$rows[colSums(!is.na(x$rows)) > 0]
-  print(shown[names(shown) != "method"], digits = 3, row.names = FALSE)
-  writeLines(c("", strwrap(c(unique(x$rows$method), x$notes), exdent = 2)))
-  invisible(x)
-}

@@ -5,12 +5,12 @@
 #'
 #' The rows are `split_half`, the mean \eqn{r} over halvings; `spearman_brown`,
 #' \eqn{2r / (1 + r)}, the reliability of the whole sample's means; and `ceiling`, its square root,
-#' which is how well those means can be expected to correlate with the true ones. The limits are
+#' which is how well those means can be expected to correlate with the true ones. The two-sided limits are
 #' \eqn{r \pm z \cdot SD} over halvings, carried through the same formulas. They show how much the
 #' choice of halves matters, and are not a confidence interval for a population of participants.
 #'
 #' @inheritParams bootstrap_ci
-#' @param value The column of ratings.
+#' @param value The column of ratings; or a formula, `rating ~ item | participant`, which may also come first.
 #' @param item The column or columns that identify an item.
 #' @param participant The column that identifies a participant.
 #' @param splits The number of halvings.
@@ -18,10 +18,16 @@
 #' @references Spearman, C. (1910). Correlation calculated from faulty data. *British Journal of
 #'   Psychology, 3*, 271-295.
 #' @examples
-#' split_half(lme4::Penicillin, "diameter", item = "plate", participant = "sample", seed = 1)
+#' split_half(diameter ~ plate | sample, lme4::Penicillin)
 #' @export
-split_half <- function(data, value, item, participant, splits = 1000, conf_level = 0.95,
-                       missing = "error", seed = NULL) {
+split_half <- function(data, value, item = NULL, participant = NULL, splits = 1000, conf_level = 0.95,
+                       missing = "error", seed = 1) {
+  if (is_formula(data) || is_formula(value)) {
+    list2env(split_half_arguments(list(data, value)), environment())
+  }
+  if (is.null(item) || is.null(participant)) {
+    abort("Name the {.arg item} and {.arg participant} columns, or give a formula: rating ~ item | participant.")
+  }
   check_columns(data, c(value, item, participant))
   check_numeric(data, value)
   check_count(splits, least = 2)
@@ -57,7 +63,7 @@ split_half <- function(data, value, item, participant, splits = 1000, conf_level
       dropped_note(given - nrow(data))
     )
   )
-  new_result("pystim_split_half", rows, replicates = replicates)
+  new_result("pystim_split_half", rows, replicates = replicates, conf_level = conf_level)
 }
 
 normal_limits <- function(replicates, conf_level) {

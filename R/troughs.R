@@ -61,7 +61,8 @@ resampled_troughs <- function(profiles, group, name, draws, seed, answers = NULL
     return(data.frame(place = place(profiles, seq_len(draws))))
   }
   people <- max(answers$participant)
-  total <- function(x) Matrix::sparseMatrix(answers$cell, answers$participant, x = x, dims = c(length(profiles), people))
+  size <- c(length(profiles), people)
+  total <- function(x) Matrix::sparseMatrix(answers$cell, answers$participant, x = x, dims = size)
   sums <- total(answers$afforded)
   counts <- total(rep(1, nrow(answers)))
   places <- with_seed(seed_for(seed, name), lapply(chunks(draws, max(length(profiles), people)), function(chunk) {

@@ -7,7 +7,7 @@
 \usage{
 apa_table(
   data,
-  title,
+  title = NULL,
   note = NULL,
   headers = NULL,
   number = 1,
@@ -18,7 +18,8 @@ apa_table(
 \method{format}{pystim_table}(x, format = "markdown", ...)
 }
 \arguments{
-\item{data}{A data frame. Numeric columns get two decimals, or none if they are whole; format them
+\item{data}{A result, such as that of \code{\link[=fit_mixed]{fit_mixed()}}; or a data frame, whose numeric
+columns get two decimals, or none if they are whole; format them
 with \code{\link[=apa_number]{apa_number()}} and \code{\link[=apa_p]{apa_p()}} first for anything else. Cells are always plain text.}
 
 \item{title, note, headers}{Text that may mark \verb{*italics*}, \verb{^superscripts^} and \verb{~subscripts~}. A
@@ -32,7 +33,7 @@ backslash makes the next character plain. \code{headers} defaults to the column 
 
 \item{x}{A table from \code{apa_table()}.}
 
-\item{format}{\code{"markdown"}, \code{"html"} or \code{"latex"}.}
+\item{format}{\code{"markdown"}, \code{"html"}, \code{"latex"} or \code{"plain"}.}
 
 \item{...}{Unused.}
 }
@@ -41,11 +42,17 @@ An object of class \code{pystim_table}.
 }
 \description{
 The table has a bold number, an italic title, horizontal rules only and a note. \code{format()} gives
-its text, and \code{\link[=write_apa_table]{write_apa_table()}} saves it. The LaTeX needs the packages booktabs and graphicx.
+its text, and \code{\link[=write_apa_table]{write_apa_table()}} saves it. In R Markdown and Quarto it knits to HTML, LaTeX and Word.
+The LaTeX needs the packages booktabs and graphicx.
 }
 \examples{
 fits <- data.frame(model = c("small", "large"), r = apa_number(c(0.31, 0.86), 2, FALSE))
 table <- apa_table(fits, "Agreement With People", headers = c("Model", "*r*"))
 table
 write_apa_table(table, tempfile(fileext = ".docx"))
+
+apa_table(fit_mixed(Reaction ~ Days + (1 | Subject), lme4::sleepstudy))
+}
+\references{
+American Psychological Association. (2020). \emph{Publication manual} (7th ed.).
 }

@@ -5,8 +5,8 @@
 \title{Bootstrap confidence interval}
 \usage{
 bootstrap_ci(
-  data,
-  statistic,
+  data = NULL,
+  statistic = NULL,
   columns = NULL,
   cluster = NULL,
   strata = NULL,
@@ -14,7 +14,7 @@ bootstrap_ci(
   draws = 2000,
   conf_level = 0.95,
   missing = "error",
-  seed = NULL
+  seed = 1
 )
 }
 \arguments{
@@ -23,7 +23,8 @@ bootstrap_ci(
 \item{statistic}{\code{"mean"} or \code{"median"} of one column, \code{"pearson"} or \code{"spearman"} for the
 correlation of two, or a function from a data frame to one number.}
 
-\item{columns}{The columns that a named statistic is computed from.}
+\item{columns}{The columns that a named statistic is computed from; or a formula, which may also come
+first: \code{~ x} for a mean, \code{y ~ x} for a correlation, and \code{~ x | cluster} to resample clusters.}
 
 \item{cluster}{A column whose groups of rows, such as participants, are resampled whole. A
 function given as \code{statistic} sees a new label for each copy of a cluster.}
@@ -38,7 +39,8 @@ function given as \code{statistic} sees a new label for each copy of a cluster.}
 
 \item{missing}{\code{"error"} refuses rows with a missing value; \code{"drop"} leaves them out.}
 
-\item{seed}{A whole number, or \code{NULL} to draw from the session's stream.}
+\item{seed}{A whole number, which leaves the session's random numbers as they were. \code{NULL} draws from
+them instead, as a simulation needs.}
 }
 \value{
 A result for \code{\link[=tidy]{tidy()}}, with the replicates in \verb{$replicates}.
@@ -54,8 +56,8 @@ a jackknife over the resampled units. Both are two-sided. The estimate is the st
 observed data. Replicates on which the statistic is undefined are left out and counted in \code{note}.
 }
 \examples{
-bootstrap_ci(cars, "pearson", c("speed", "dist"), type = "bca", seed = 1)
-bootstrap_ci(ChickWeight, "mean", "weight", cluster = "Chick", strata = "Diet", seed = 1)
+bootstrap_ci(dist ~ speed, cars, type = "bca")
+bootstrap_ci(ChickWeight, "mean", "weight", cluster = "Chick", strata = "Diet")
 }
 \references{
 Efron, B. (1987). Better bootstrap confidence intervals. \emph{Journal of the American

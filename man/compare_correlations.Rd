@@ -18,7 +18,8 @@ compare_correlations(
 \arguments{
 \item{data}{A data frame; or, with \code{n}, a correlation matrix with row and column names.}
 
-\item{first, second}{Two column names each. Leave out \code{second} when \code{between} is given.}
+\item{first, second}{Two column names each. Leave out \code{second} when \code{between} is given. Or \code{first}
+is a formula, which may also come first: \code{~ a + b | a + c} for two pairs, or \code{~ a + b | group}.}
 
 \item{between}{A column with two groups, in which the pair \code{first} is compared.}
 
@@ -43,14 +44,24 @@ groups is independent.
 Dependent correlations get Pearson and Filon's z, which tests \eqn{r_1 - r_2} directly and rejects
 too often in small samples, and Steiger's z on the Fisher-transformed values, which is the one to
 rely on. Independent ones get Fisher's z. All get Zou's interval for \eqn{r_1 - r_2}, which is
-two-sided whatever \code{alternative} is. The rows of \code{data} must be independent: the cells of a
+two-sided whatever \code{alternative} is.
+
+With \eqn{c} the asymptotic covariance of \eqn{\sqrt{n} r_1} and \eqn{\sqrt{n} r_2}, Pearson and Filon's
+\eqn{z = \sqrt{n} (r_1 - r_2) / \sqrt{(1 - r_1^2)^2 + (1 - r_2^2)^2 - 2c}}. Steiger's is
+\eqn{(z_1 - z_2) \sqrt{(n - 3) / (2 - 2c / (1 - m^2)^2)}}, with their mean \eqn{m} in place of both in
+\eqn{c}. Fisher's is \eqn{(z_1 - z_2) / \sqrt{1 / (n_1 - 3) + 1 / (n_2 - 3)}}.
+
+The rows of \code{data} must be independent: the cells of a
 similarity matrix are not.
 }
 \examples{
-compare_correlations(mtcars, c("mpg", "wt"), c("mpg", "hp"))
+compare_correlations(~ mpg + wt | mpg + hp, mtcars)
 compare_correlations(mtcars, c("mpg", "wt"), between = "am")
 }
 \references{
+Pearson, K., & Filon, L. N. G. (1898). Mathematical contributions to the theory of evolution.
+IV. \emph{Philosophical Transactions of the Royal Society A, 191}, 229-311.
+
 Diedenhofen, B., & Musch, J. (2015). cocor: A comprehensive solution for the
 statistical comparison of correlations. \emph{PLoS ONE, 10}, e0121945.
 

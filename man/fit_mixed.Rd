@@ -16,7 +16,7 @@ fit_mixed(
   simplify = FALSE,
   collapse = TRUE,
   missing = "error",
-  seed = NULL,
+  seed = 1,
   fitter = NULL
 )
 }
@@ -48,7 +48,8 @@ estimates and tests.}
 
 \item{missing}{\code{"error"} refuses rows with a missing value; \code{"drop"} leaves them out.}
 
-\item{seed}{A whole number, or \code{NULL} to draw from the session's stream.}
+\item{seed}{A whole number, which leaves the session's random numbers as they were. \code{NULL} draws from
+them instead, as a simulation needs.}
 
 \item{fitter}{The function that calls lme4. Python passes pymer4 here.}
 }

@@ -6,19 +6,22 @@
 \usage{
 mantel_test(
   x,
-  y,
+  y = NULL,
   control = NULL,
   method = "pearson",
   alternative = "greater",
   permutations = 9999,
   diagonal = FALSE,
   unmatched = "error",
-  seed = NULL
+  seed = 1,
+  data = NULL,
+  pair = c("a", "b")
 )
 }
 \arguments{
 \item{x, y}{Square matrices with the same labels on rows and columns, or \code{dist} objects with
-labels. A triangle that is wholly missing is filled from the other.}
+labels. A triangle that is wholly missing is filled from the other. Or \code{x} is a formula, \code{x ~ y} or
+\code{x ~ y | control}, which names matrices, or columns of \code{data}.}
 
 \item{control}{A third matrix to hold constant, for a partial test.}
 
@@ -32,7 +35,10 @@ labels. A triangle that is wholly missing is filled from the other.}
 
 \item{unmatched}{\code{"error"} refuses labels that some matrix lacks; \code{"drop"} leaves them out.}
 
-\item{seed}{A whole number, or \code{NULL} to draw from the session's stream.}
+\item{seed}{A whole number, which leaves the session's random numbers as they were. \code{NULL} draws from
+them instead, as a simulation needs.}
+
+\item{data, pair}{For a formula: a data frame with a row for each pair, and its two columns of stimuli.}
 }
 \value{
 A result for \code{\link[=tidy]{tidy()}} whose \code{n} counts stimuli, with the null distribution in \verb{$null}.
@@ -53,7 +59,10 @@ A small p says that the matrices are related, not that they are alike. The parti
 too often when \code{x} and \code{y} both depend on \code{control} in a way that is not linear.
 }
 \examples{
-mantel_test(dist(mtcars["mpg"]), dist(mtcars["wt"]), method = "spearman", seed = 1)
+mantel_test(dist(mtcars["mpg"]), dist(mtcars["wt"]), method = "spearman")
+
+pairs <- data.frame(t(combn(letters[1:6], 2)), human = 1:15, model = (1:15) \%\% 11)
+mantel_test(model ~ human, pairs, pair = c("X1", "X2"))
 }
 \references{
 Mantel, N. (1967). The detection of disease clustering and a generalized regression

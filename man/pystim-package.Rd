@@ -6,7 +6,7 @@
 \alias{pystim-package}
 \title{pystim: Compare Language Models with People in Psychology Experiments}
 \description{
-Mixed models, Mantel tests, comparisons of correlations, bootstrap intervals and split-half reliability for experiments run on both people and language models, with tables in APA style for Word, LaTeX, HTML and Markdown.
+Mixed models, Mantel tests, comparisons of correlations, bootstrap intervals and split-half reliability for experiments run on both people and language models, with tables in APA style for Word, LaTeX, HTML and Markdown. Runs and analyzes whole experiments through the 'pystim' command.
 }
 \author{
 \strong{Maintainer}: The pystim developers \email{maintainers@pystim.invalid}

@@ -7,18 +7,18 @@
 split_half(
   data,
   value,
-  item,
-  participant,
+  item = NULL,
+  participant = NULL,
   splits = 1000,
   conf_level = 0.95,
   missing = "error",
-  seed = NULL
+  seed = 1
 )
 }
 \arguments{
 \item{data}{A data frame.}
 
-\item{value}{The column of ratings.}
+\item{value}{The column of ratings; or a formula, \code{rating ~ item | participant}, which may also come first.}
 
 \item{item}{The column or columns that identify an item.}
 
@@ -30,7 +30,8 @@ split_half(
 
 \item{missing}{\code{"error"} refuses rows with a missing value; \code{"drop"} leaves them out.}
 
-\item{seed}{A whole number, or \code{NULL} to draw from the session's stream.}
+\item{seed}{A whole number, which leaves the session's random numbers as they were. \code{NULL} draws from
+them instead, as a simulation needs.}
 }
 \value{
 A result for \code{\link[=tidy]{tidy()}}, with each halving's correlation in \verb{$replicates}.
@@ -42,12 +43,12 @@ over the items that both halves rated.
 \details{
 The rows are \code{split_half}, the mean \eqn{r} over halvings; \code{spearman_brown},
 \eqn{2r / (1 + r)}, the reliability of the whole sample's means; and \code{ceiling}, its square root,
-which is how well those means can be expected to correlate with the true ones. The limits are
+which is how well those means can be expected to correlate with the true ones. The two-sided limits are
 \eqn{r \pm z \cdot SD} over halvings, carried through the same formulas. They show how much the
 choice of halves matters, and are not a confidence interval for a population of participants.
 }
 \examples{
-split_half(lme4::Penicillin, "diameter", item = "plate", participant = "sample", seed = 1)
+split_half(diameter ~ plate | sample, lme4::Penicillin)
 }
 \references{
 Spearman, C. (1910). Correlation calculated from faulty data. \emph{British Journal of

@@ -14,4 +14,5 @@ if __name__ == "__main__":
     engine.install()
     rscript = engine.prefix / "bin" / "Rscript"
     steady = {"LC_ALL": "C.UTF-8", "OPENBLAS_NUM_THREADS": "1", "TZ": "UTC"}
+    steady["PYSTIM_PYTHON"] = sys.executable
     os.execve(rscript, [rscript, *sys.argv[1:]], engine.environment() | steady)

@@ -1,6 +1,7 @@
 # Loaded first, so that lintr knows the functions that one file uses from another.
 pkgload::load_all(quiet = TRUE)
-files <- list.files(c("R", "tests", "scripts", "benchmarks"), "\\.R$", recursive = TRUE, full.names = TRUE)
+folders <- c("R", "tests", "scripts", "benchmarks", "vignettes")
+files <- list.files(folders, "\\.R(md)?$", recursive = TRUE, full.names = TRUE)
 lints <- unlist(lapply(files, lintr::lint), recursive = FALSE)
 for (lint in lints) print(lint)
 cat(length(files), "R files,", length(lints), "lints\n")

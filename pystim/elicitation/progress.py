@@ -2,6 +2,7 @@
 
 import datetime
 import logging
+import os
 import threading
 import time
 from typing import Self
@@ -11,7 +12,8 @@ import rich.progress
 
 log = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_LINES = 30
+# The R package shows these lines as they come, and asks for more of them.
+SECONDS_BETWEEN_LINES = float(os.environ.get("PYSTIM_PROGRESS_SECONDS") or 30)
 
 
 class Progress:

@@ -179,5 +179,15 @@ def call(function: str, /, **arguments: Any) -> Any:
     return call_each(function, [arguments])[0]
 
 
+def r_installation() -> tuple[Path, Path]:
+    """R's home, and the library that holds pystim's R package."""
+    r = _pool.request_all([{"do": "describe"}])[0]
+    return Path(r["home"]), r_package.ensure_library(ensure_interpreter(), r["home"], r["versions"]["R"])
+
+
+def close() -> None:
+    _pool.close()
+
+
 def versions() -> dict[str, str]:
     return _pool.request_all([{"do": "describe"}])[0]["versions"]

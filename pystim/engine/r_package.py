@@ -21,7 +21,12 @@ def source_root() -> Path:
 
 def _source_files() -> list[Path]:
     root = source_root()
-    return [root / "DESCRIPTION", root / "NAMESPACE", *sorted((root / "R").glob("*.R"))]
+    return [
+        root / "DESCRIPTION",
+        root / "NAMESPACE",
+        root / "inst" / "CITATION",
+        *sorted((root / "R").glob("*.R")),
+    ]
 
 
 def ensure_library(interpreter: Interpreter, r_home: str, r_version: str) -> Path:
@@ -47,7 +52,8 @@ def ensure_library(interpreter: Interpreter, r_home: str, r_version: str) -> Pat
 def _install(interpreter: Interpreter, r_home: Path, library: Path) -> None:
     with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
         source, staged = Path(scratch, "source"), Path(scratch, "library")
-        (source / "R").mkdir(parents=True)
+        for folder in ("R", "inst"):
+            (source / folder).mkdir(parents=True)
         staged.mkdir()
         for path in _source_files():
             shutil.copyfile(path, source / path.relative_to(source_root()))

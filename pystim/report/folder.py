@@ -12,7 +12,7 @@ import jinja2
 
 import pystim
 from pystim.engine import pool
-from pystim.report import replace
+from pystim.report import manifest, replace
 from pystim.report.figures import save_figure
 from pystim.report.result import Result
 from pystim.report.spreadsheets import write_csv
@@ -51,14 +51,30 @@ def save_report(result: Result, folder: Path) -> Path:
             methods=render_markup(methods, "html"),
         )
         _write(new / "report.html", page)
-        provenance = {
-            **result.provenance,
-            "notes": result.notes,
-            "versions": versions,
-            "files": [*replace.files_in(new), replace.MANIFEST],
-        }
-        _write(new / replace.MANIFEST, json.dumps(provenance, indent=2, ensure_ascii=False))
+        _write_provenance(result, methods, versions, new)
     return folder / "report.html"
+
+
+def save_numbers(result: Result, folder: Path) -> None:
+    """Only what the R package reads, which takes no time to draw."""
+    (folder / "tables").mkdir(parents=True)
+    write_csv(result.rows, folder / "results.csv")
+    write_csv(result.trials, folder / "trials.csv")
+    for table, forms in zip(result.tables, render_tables(result.tables), strict=True):
+        write_csv(forms["cells"], folder / "tables" / f"{table.name}.csv")
+    versions = _versions(result.packages)
+    _write_provenance(result, [*result.methods, _software(versions)], versions, folder)
+
+
+def _write_provenance(result: Result, methods: list[str], versions: dict[str, str], folder: Path) -> None:
+    provenance = {
+        **result.provenance,
+        "notes": result.notes,
+        "versions": versions,
+        "report": manifest.describe(result, methods),
+        "files": [*replace.files_in(folder), replace.MANIFEST],
+    }
+    _write(folder / replace.MANIFEST, json.dumps(provenance, indent=2, ensure_ascii=False))
 
 
 def write_index(reports: dict[str, Result], folder: Path) -> Path:

@@ -43,6 +43,7 @@ def test_every_public_name_resolves():
 
 
 def test_both_packages_have_one_version():
+    assert f"\nversion: {pystim.__version__}\n" in (ROOT / "CITATION.cff").read_text()
     assert re.search(r"Version: (.*)", (ROOT / "DESCRIPTION").read_text())[1] == pystim.__version__
 
 

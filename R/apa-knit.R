@@ -1,0 +1,48 @@
+#' @importFrom knitr knit_print
+#' @export
+knit_print.pystim_table <- function(x, ...) {
+  raw <- function(format, text) paste0("\n\n```{=", format, "}\n", text, "\n```\n\n")
+  if (knitr::pandoc_to("docx")) {
+    # flextable draws random numbers for its identifiers.
+    body <- withr::with_preserve_seed(knitr::knit_print(as_word_table(x)))
+    heading <- sprintf("\n\n**Table %s**\n\n%s\n\n", x$number, pandoc_markup(x$title, italic = TRUE))
+    return(knitr::asis_output(paste0(heading, body, "\n\n", paste(pandoc_markup(x$note), collapse = ""), "\n\n")))
+  }
+  if (knitr::is_latex_output()) {
+    needs <- lapply(c("booktabs", "graphicx"), function(name) structure(list(name = name), class = "latex_dependency"))
+    return(knitr::asis_output(raw("latex", format(x, "latex")), meta = needs))
+  }
+  if (knitr::is_html_output(excludes = c("markdown", "gfm", "commonmark")) && !is.null(knitr::pandoc_to())) {
+    return(knitr::asis_output(raw("html", styled_html(x))))
+  }
+  knitr::asis_output(paste0("\n\n", format(x), "\n\n"))
+}
+
+#' @export
+knit_print.summary.pystim_result <- function(x, ...) {
+  printed <- lapply(x$tables, knit_print.pystim_table)
+  knitr::asis_output(paste(unlist(printed), collapse = ""), meta = attr(printed[[1]], "knit_meta"))
+}
+
+pandoc_markup <- function(texts, italic = FALSE) {
+  gsub("</?sub>", "~", gsub("</?sup>", "^", render_markup(texts, "markdown", italic)))
+}
+
+# With its own rules, as a page's theme would add stripes and vertical lines.
+styled_html <- function(table) {
+  paste(
+    "<div class=\"pystim-table\"><style>",
+    ".pystim-table .number, .pystim-table .title { margin: 0.5em 0; font-size: 1em; }",
+    ".pystim-table .rows { overflow-x: auto; }",
+    ".pystim-table table { border-collapse: collapse; border: solid; border-width: 1px 0; margin: 0; width: auto; }",
+    ".pystim-table table :is(thead, tbody, tr, th, td) { border: 0; background: none; font-weight: normal; }",
+    ".pystim-table table :is(th, td) { padding: 0.15em 0.6em; }",
+    ".pystim-table table thead th { border-bottom: 1px solid; }",
+    ".pystim-table td[style*=\"right\"] { white-space: nowrap; }",
+    ".pystim-table .note { font-size: 0.9em; margin-top: 0.5em; }",
+    "</style>",
+    sub("<table>", "<table data-quarto-disable-processing=\"true\">", format(table, "html"), fixed = TRUE),
+    "</div>",
+    sep = "\n"
+  )
+}

@@ -1,0 +1,50 @@
+#' Read a report folder
+#'
+#' Reads what `pystim analyze` or [analyze()] wrote. It needs no Python.
+#'
+#' @param folder The report folder.
+#' @return A report for [tidy()] and [apa()]: a list with every statistic in `rows`, the `trials`, the
+#'   `tables` by name (see [apa_table()]), the paths of the `figures` by name, the `notes` that a reader must
+#'   see, and paragraphs of `methods` in Markdown.
+#' @examplesIf has_pystim()
+#' folder <- tempfile()
+#' analyze("correlations", mtcars, first = c("mpg", "wt"), second = c("mpg", "hp"), out = folder)
+#' tidy(read_report(folder))
+#' @export
+read_report <- function(folder) {
+  check_text(folder)
+  inside <- function(...) file.path(normalizePath(folder, mustWork = FALSE), ...)
+  if (!all(file.exists(inside(c("provenance.json", "results.csv"))))) {
+    abort("{.file {folder}} holds no pystim report. Write one with {.code analyze(..., out = )}.")
+  }
+  provenance <- read_json(inside("provenance.json"))
+  about <- provenance$report
+  if (!identical(about$format, 1L)) {
+    abort("The report in {.file {folder}} is from another version of pystim. Update the R package.")
+  }
+  named <- function(values, parts) stats::setNames(values, vapply(parts, `[[`, "", "name"))
+  tables <- Map(function(table, number) {
+    cells <- read_typed_csv(inside("tables", paste0(table$name, ".csv")))
+    cells[] <- lapply(cells, function(column) replace(column, is.na(column), ""))
+    apa_table(cells, table$title, unlist(table$note), unlist(table$headers), number, unlist(table$align), table$stubs)
+  }, about$tables, seq_along(about$tables))
+  figures <- vapply(about$figures, function(figure) inside("figures", paste0(figure$name, ".png")), "")
+  new_result(
+    "pystim_report",
+    read_typed_csv(inside("results.csv"), ifelse(vapply(result_columns, is.numeric, TRUE), "number", "text")),
+    title = about$title, trials = read_typed_csv(inside("trials.csv"), about$trial_types),
+    tables = named(tables, about$tables), figures = named(figures, about$figures),
+    notes = as.character(unlist(provenance$notes)), methods = render_markup(unlist(about$methods), "markdown"),
+    folder = inside(), conf_level = provenance$options$conf_level %||% 0.95
+  )
+}
+
+#' @export
+print.pystim_report <- function(x, ...) {
+  writeLines(c(x$title, ""))
+  if (length(x$tables) > 0) print(x$tables[[1]])
+  listed <- function(part) if (length(x[[part]]) > 0) paste0("$", part, ": ", toString(names(x[[part]])))
+  lines <- c(paste("Note:", x$notes, recycle0 = TRUE), listed("tables"), listed("figures"))
+  writeLines(c("", strwrap(c(lines, paste("tidy() gives all", apa_count(nrow(x$rows)), "statistics.")), exdent = 2)))
+  invisible(x)
+}

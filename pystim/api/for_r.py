@@ -1,0 +1,93 @@
+"""The verbs as the R package calls them: data frames arrive as JSON, and leave as CSV with their types."""
+
+import logging
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import pystim
+from pystim.api import inputs, registry
+from pystim.errors import PystimError
+from pystim.report.manifest import column_types
+from pystim.report.spreadsheets import write_csv
+
+log = logging.getLogger(__name__)
+
+Request = Mapping[str, Any]
+
+DTYPES = {"number": float, "logical": "boolean", "text": "str"}
+
+
+def _column(given: Mapping[str, Any]) -> pd.Series:
+    if "levels" in given:
+        return pd.Series(pd.Categorical(given["values"], given["levels"]))
+    return pd.Series(given["values"], dtype=object).astype(DTYPES[given["type"]])
+
+
+def _inputs(request: Request) -> list[Any]:
+    def frame(given: Mapping[str, Any]) -> pd.DataFrame:
+        columns = given["columns"]
+        data = pd.DataFrame(dict(enumerate(map(_column, columns))))
+        data = data.set_axis([column["name"] for column in columns], axis="columns")
+        data.attrs["name"] = given.get("name")
+        return data
+
+    return [given if isinstance(given, str) else frame(given) for given in request["inputs"]]
+
+
+def _options(request: Request) -> dict[str, Any]:
+    options = dict(request["options"] or {})
+    if taken := {"kind", "out"} & options.keys():
+        raise PystimError(f"{taken.pop()} is not an option here. Leave it out.")
+    return options
+
+
+def _table(frame: pd.DataFrame, folder: Path) -> list[str]:
+    write_csv(frame, folder / "table.csv")
+    return column_types(frame)
+
+
+def _analyze(request: Request, folder: Path) -> None:
+    from pystim.report.folder import save_numbers
+
+    result = pystim.analyze(request["kind"], *_inputs(request), out=request.get("out"), **_options(request))
+    for note in result.notes:
+        log.warning("%s", note)
+    if not request.get("out"):
+        save_numbers(result, folder / "report")
+
+
+def _elicit(request: Request, folder: Path) -> dict[str, Any]:
+    done = pystim.elicit(request["study"], request.get("out"), **request["options"])
+    if request["options"]["dry_run"]:
+        return {"types": _table(done.models, folder), "prompts": done.prompts}
+    return {"pending": done.pending}
+
+
+def _info(_request: Request, _folder: Path) -> dict[str, Any]:
+    return {
+        "version": pystim.__version__,
+        "python": sys.executable,
+        "kinds": list(registry.kind_entries()),
+        "data": [
+            name for name, data in inputs.datasets().items() if all(map(data.local_path, data.checksums))
+        ],
+    }
+
+
+def _trials(verb: str) -> Callable[[Request, Path], list[str]]:
+    return lambda request, folder: _table(
+        getattr(pystim, verb)(request["kind"], *_inputs(request), **_options(request)), folder
+    )
+
+
+VERBS: dict[str, Callable[[Request, Path], Any]] = {
+    "analyze": _analyze,
+    "annotate": _trials("annotate"),
+    "elicit": _elicit,
+    "info": _info,
+    "read_trials": _trials("read_trials"),
+}

@@ -1,0 +1,43 @@
+"""What a reader needs to rebuild a report from its CSV files, as the R package does."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from pystim.report.result import Result
+
+FORMAT = 1
+
+
+def column_types(frame: pd.DataFrame) -> list[str]:
+    def kind(column: pd.Series) -> str:
+        inferred = pd.api.types.infer_dtype(column.astype(object) if column.dtype == "category" else column)
+        if inferred in ("floating", "integer", "mixed-integer-float") and column.dtype != "category":
+            return "number"
+        return "logical" if inferred == "boolean" else "text"
+
+    return [kind(column) for _, column in frame.items()]
+
+
+def describe(result: Result, methods: Sequence[str]) -> dict[str, Any]:
+    """Titles, headers, notes and methods are in the markup of table notes."""
+    tables = [
+        {
+            "name": table.name,
+            "title": table.title,
+            "note": list(table.note),
+            "headers": [column.header for column in table.columns],
+            "align": ["l" if column.style == "text" else "r" for column in table.columns],
+            "stubs": table.stubs,
+        }
+        for table in result.tables
+    ]
+    return {
+        "format": FORMAT,
+        "title": result.title,
+        "methods": list(methods),
+        "trial_types": column_types(result.trials),
+        "tables": tables,
+        "figures": [{"name": one.name, "title": one.title, "note": one.note} for one in result.figures],
+    }

@@ -1,0 +1,52 @@
+need_pystim <- function() if (!nzchar(Sys.getenv("PYSTIM_TESTS_MUST_RUN"))) skip_if_not(has_pystim())
+
+test_that("a missing command says how to get it", {
+  withr::local_envvar(PYSTIM_PYTHON = "", PATH = "", R_USER_DATA_DIR = tempfile())
+  withr::local_options(pystim.command = NULL)
+  expect_false(has_pystim())
+  expect_error(analyze("naming", cars), "install_pystim", class = "pystim_missing_command")
+  expect_error(install_pystim("pystim", python = "python3"), "no clone of pystim")
+  commands <- install_pystim("git@example.org:lab/pystim.git", c("local", "text"), "python3", dry_run = TRUE)
+  expect_contains(commands[[2]], "pystim[local,text] @ git+ssh://git@example.org/lab/pystim.git")
+})
+
+test_that("factors, NA and any text survive the trip", {
+  need_pystim()
+  texts <- c("NA", "001", "=1+1", "'=x", "\u0436\u0451\u043b\u0442\u044b\u0439 \"caf\u00e9\"", "two\nlines", NA)
+  given <- data.frame(
+    source = factor("zebra", c("zebra", "unused", "ant")), participant = 7:1,
+    a = factor(c("z", "y", "z", "NA", "y", "z", "y"), c("z", "y", "NA")), b = "x", rating = c(1 / 3, 1e-300, NA, 1:4),
+    level = ordered(c(NA, "low", rep("high", 5)), c("low", "high")), remark = texts, flag = c(NA, rep(TRUE, 6)),
+    size = c(Inf, NA, 0.1, 1:4)
+  )
+  for (locale in c(Sys.getlocale("LC_CTYPE"), "C")) {
+    trials <- withr::with_locale(c(LC_CTYPE = locale), read_trials("similarity", given))
+    expect_equal(trials[names(given)], given, tolerance = 1e-15)
+  }
+})
+
+test_that("a report in a path with spaces reads back, with levels in their order", {
+  need_pystim()
+  folder <- file.path(withr::local_tempdir(), "my r\u00e9sults")
+  data <- transform(CO2, Type = factor(Type, c("Quebec", "Mississippi")), conc = factor(conc, rev(unique(conc))))
+  report <- suppressMessages(
+    analyze("anova", data, response = "uptake", within = "conc", between = "Type", participant = "Plant", out = folder)
+  )
+  expected <- summary(aov(uptake ~ conc * Type + Error(factor(Plant, ordered = FALSE)), data))[[2]][[1]]
+  expect_equal(subset(tidy(report), analysis == "anova" & term == "conc:Type")$statistic, expected[2, "F value"])
+  expect_equal(unique(report$tables$means$cells[[1]]), levels(data$conc))
+  expect_identical(tidy(read_report(folder)), tidy(report))
+  expect_true(file.exists(report$figures[["means"]]))
+  saved <- paste(readLines(file.path(folder, "tables", "anova.md"), encoding = "UTF-8"), collapse = "\n")
+  expect_equal(format(report$tables$anova), saved)
+})
+
+test_that("Python's mistakes and notes arrive as conditions", {
+  need_pystim()
+  expect_error(
+    read_trials("naming", list(mine = data.frame(label = "{red}", stimulis = 1))),
+    "^mine has no column 'stimulus'[.] Did you mean 'stimulis'", class = "pystim_error"
+  )
+  coded <- data.frame(cue = "a", word = "b", status = "ok")
+  expect_warning(pystim_annotate("association", coded), "already coded", class = "pystim_warning")
+})
