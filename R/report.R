@@ -8,7 +8,7 @@
 #'   see, and paragraphs of `methods` in Markdown.
 #' @examplesIf has_pystim()
 #' folder <- tempfile()
-#' analyze("correlations", mtcars, first = c("mpg", "wt"), second = c("mpg", "hp"), out = folder)
+#' analyze("correlations", mtcars, pair = c("mpg,wt", "mpg,hp"), out = folder)
 #' tidy(read_report(folder))
 #' @export
 read_report <- function(folder) {

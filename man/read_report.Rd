@@ -20,7 +20,7 @@ Reads what \verb{pystim analyze} or \code{\link[=analyze]{analyze()}} wrote. It 
 \examples{
 \dontshow{if (has_pystim()) withAutoprint(\{ # examplesIf}
 folder <- tempfile()
-analyze("correlations", mtcars, first = c("mpg", "wt"), second = c("mpg", "hp"), out = folder)
+analyze("correlations", mtcars, pair = c("mpg,wt", "mpg,hp"), out = folder)
 tidy(read_report(folder))
 \dontshow{\}) # examplesIf}
 }

@@ -21,11 +21,13 @@ r <- function(...) {
 }
 built <- r("build", "pystim")
 stopifnot(is.null(attr(built, "status")), !grepl("WARNING|NOTE", built, ignore.case = TRUE))
+# The check builds the vignettes again, this time as on a machine without the public data.
+Sys.unsetenv("PYSTIM_DATA_DIR")
 stopifnot("Status: OK" %in% r("check", "--no-manual", Sys.glob("pystim_*.tar.gz")))
 writeLines(grep("^\\[ FAIL", readLines("pystim.Rcheck/tests/testthat.Rout"), value = TRUE))
 
 # The check installed the package into a library of its own. Use that one, from another folder.
 setwd(tempdir())
 library(pystim, lib.loc = file.path(work, "pystim.Rcheck"))
-report <- analyze("correlations", mtcars, first = c("mpg", "wt"), second = c("mpg", "hp"))
+report <- analyze("correlations", mtcars, pair = c("mpg,wt", "mpg,hp"))
 stopifnot(isTRUE(all.equal(tidy(report)$estimate[1], cor(mtcars$mpg, mtcars$wt))))
