@@ -1,6 +1,11 @@
 #' @importFrom knitr knit_print
 #' @export
 knit_print.pystim_table <- function(x, ...) {
+  # knitr's own settings last as long as one document.
+  if (isTRUE(getOption("knitr.in.progress"))) {
+    if (!x$has_own_number) x$number <- (knitr::opts_knit$get("pystim.table") %||% 0) + 1
+    if (is.numeric(x$number)) knitr::opts_knit$set(pystim.table = x$number)
+  }
   raw <- function(format, text) paste0("\n\n```{=", format, "}\n", text, "\n```\n\n")
   if (knitr::pandoc_to("docx")) {
     # flextable draws random numbers for its identifiers.

@@ -9,7 +9,8 @@
 #'   with [apa_number()] and [apa_p()] first for anything else. Cells are always plain text.
 #' @param title,note,headers Text that may mark `*italics*`, `^superscripts^` and `~subscripts~`. A
 #'   backslash makes the next character plain. `headers` defaults to the column names.
-#' @param number The table's number. LaTeX numbers its tables itself.
+#' @param number The table's number: by default 1, or in a knitted document the next one. LaTeX numbers
+#'   its tables itself.
 #' @param align One of `"l"`, `"c"` or `"r"` for each column.
 #' @param stubs How many of the first columns show a repeated value only once.
 #' @return An object of class `pystim_table`.
@@ -22,7 +23,7 @@
 #'
 #' apa_table(fit_mixed(Reaction ~ Days + (1 | Subject), lme4::sleepstudy))
 #' @export
-apa_table <- function(data, title = NULL, note = NULL, headers = NULL, number = 1, align = NULL,
+apa_table <- function(data, title = NULL, note = NULL, headers = NULL, number = NULL, align = NULL,
                       stubs = 0) {
   if (inherits(data, "pystim_report")) {
     abort("A report has its tables ready. Take one from {.code $tables}: {.val {names(data$tables)}}.")
@@ -50,7 +51,7 @@ apa_table <- function(data, title = NULL, note = NULL, headers = NULL, number = 
     list(
       cells = list2DF(cells), headers = headers, align = unname(align), title = title,
       note = if (length(note) > 0) paste(c("*Note.*", note), collapse = " "),
-      number = number, stubs = stubs
+      number = number %||% 1, has_own_number = !is.null(number), stubs = stubs
     ),
     class = "pystim_table"
   )

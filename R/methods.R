@@ -53,7 +53,7 @@ summary.pystim_result <- function(object, ...) {
   if (any(is_random <- object$rows$analysis == "random") && !inherits(object, "pystim_report")) {
     kind <- ifelse(object$rows$method[is_random] == "correlation", "r", "SD")
     random <- data.frame(Term = object$labels[is_random], Statistic = kind, Estimate = object$rows$estimate[is_random])
-    tables <- c(tables, list(apa_table(random, "Random Effects", number = 2)))
+    tables <- c(tables, list(replace(apa_table(random, "Random Effects"), "number", 2)))
   }
   notes <- if (inherits(object, "pystim_report")) object$notes
   structure(list(tables = tables, notes = notes), class = "summary.pystim_result")

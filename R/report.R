@@ -26,7 +26,9 @@ read_report <- function(folder) {
   tables <- Map(function(table, number) {
     cells <- read_typed_csv(inside("tables", paste0(table$name, ".csv")))
     cells[] <- lapply(cells, function(column) replace(column, is.na(column), ""))
-    apa_table(cells, table$title, unlist(table$note), unlist(table$headers), number, unlist(table$align), table$stubs)
+    table <- lapply(table, unlist)
+    made <- apa_table(cells, table$title, table$note, table$headers, align = table$align, stubs = table$stubs)
+    replace(made, "number", number)
   }, about$tables, seq_along(about$tables))
   figures <- vapply(about$figures, function(figure) inside("figures", paste0(figure$name, ".png")), "")
   new_result(

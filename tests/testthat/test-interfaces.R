@@ -75,6 +75,7 @@ test_that("tables knit to HTML, LaTeX and Word, with their cells as text", {
   word <- officer::docx_summary(officer::read_docx(knitted(rmarkdown::word_document())))
   expect_contains(word$text[word$content_type == "table cell"], c("<b>_a_ & 50%", "10.47"))
   expect_contains(word$text, c("My Title", "Random Effects"))
+  expect_equal(grep("^Table", word$text, value = TRUE), paste("Table", 1:3))
 })
 
 test_that("no function changes the random numbers or an option", {
