@@ -11,7 +11,7 @@ knit_print.pystim_table <- function(x, ...) {
     # flextable draws random numbers for its identifiers.
     body <- withr::with_preserve_seed(knitr::knit_print(as_word_table(x)))
     heading <- sprintf("\n\n**Table %s**\n\n%s\n\n", x$number, pandoc_markup(x$title, italic = TRUE))
-    return(knitr::asis_output(paste0(heading, body, "\n\n", paste(pandoc_markup(x$note), collapse = ""), "\n\n")))
+    return(knitr::asis_output(paste0(heading, body, "\n\n", paste(pandoc_markup(x$note), collapse = ""), end_of_note)))
   }
   if (knitr::is_latex_output()) {
     needs <- lapply(c("booktabs", "graphicx"), function(name) structure(list(name = name), class = "latex_dependency"))
@@ -20,7 +20,7 @@ knit_print.pystim_table <- function(x, ...) {
   if (knitr::is_html_output(excludes = c("markdown", "gfm", "commonmark")) && !is.null(knitr::pandoc_to())) {
     return(knitr::asis_output(raw("html", styled_html(x))))
   }
-  knitr::asis_output(paste0("\n\n", format(x), "\n\n"))
+  knitr::asis_output(paste0("\n\n", format(x), end_of_note))
 }
 
 #' @export
@@ -28,6 +28,9 @@ knit_print.summary.pystim_result <- function(x, ...) {
   printed <- lapply(x$tables, knit_print.pystim_table)
   knitr::asis_output(paste(unlist(printed), collapse = ""), meta = attr(printed[[1]], "knit_meta"))
 }
+
+# knitr trims blank lines, so text right after the chunk would join the note.
+end_of_note <- "\n\n<!-- -->\n\n"
 
 pandoc_markup <- function(texts, italic = FALSE) {
   gsub("</?sub>", "~", gsub("</?sup>", "^", render_markup(texts, "markdown", italic)))

@@ -43,7 +43,7 @@ latex_symbols <- c(
   "221e" = "$\\infty$", "2264" = "$\\leq$", "2265" = "$\\geq$", "394" = "$\\Delta$",
   "3b1" = "$\\alpha$", "3b2" = "$\\beta$", "3b5" = "$\\varepsilon$", "3b7" = "$\\eta$",
   "3b8" = "$\\theta$", "3ba" = "$\\kappa$", "3c1" = "$\\rho$", "3c7" = "$\\chi$",
-  "2713" = "$\\surd$", "2717" = "$\\times$"
+  "2713" = "$\\surd$", "2717" = "$\\times$", "b2" = "\\textsuperscript{2}"
 )
 
 escape_latex <- function(text) {

@@ -29,6 +29,10 @@ apa <- function(x, ..., digits = 2, format = "markdown") {
     abort("Choose an {.arg analysis}: {.val {unique(rows$analysis)}}.")
   }
   texts <- vapply(seq_len(nrow(rows)), function(i) row_text(rows[i, ], x$conf_level %||% 0.95, digits), "")
+  # pdfLaTeX stops at a Greek letter or a true minus sign in plain text.
+  if (format == "markdown" && knitr::pandoc_to(c("latex", "beamer"))) {
+    return(sprintf("`%s`{=latex}", render_markup(texts, "latex")))
+  }
   if (format == "markdown") texts else render_markup(texts, format)
 }
 

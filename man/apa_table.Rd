@@ -10,7 +10,7 @@ apa_table(
   title = NULL,
   note = NULL,
   headers = NULL,
-  number = 1,
+  number = NULL,
   align = NULL,
   stubs = 0
 )
@@ -25,7 +25,8 @@ with \code{\link[=apa_number]{apa_number()}} and \code{\link[=apa_p]{apa_p()}} f
 \item{title, note, headers}{Text that may mark \verb{*italics*}, \verb{^superscripts^} and \verb{~subscripts~}. A
 backslash makes the next character plain. \code{headers} defaults to the column names.}
 
-\item{number}{The table's number. LaTeX numbers its tables itself.}
+\item{number}{The table's number: by default 1, or in a knitted document the next one. LaTeX numbers
+its tables itself.}
 
 \item{align}{One of \code{"l"}, \code{"c"} or \code{"r"} for each column.}
 
