@@ -1,7 +1,9 @@
 """setup, doctor and data: what is on this machine."""
 
 import sys
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
@@ -60,6 +62,7 @@ def _engine() -> Iterator[tuple[str, str]]:
     import pandas as pd
 
     from pystim.engine import locate, pool
+    from pystim.report.tables import Column, Table, render_tables
     from pystim.stats.mixed import fit_mixed
 
     interpreter = None
@@ -77,6 +80,9 @@ def _engine() -> Iterator[tuple[str, str]]:
         trial = pd.DataFrame({"y": [1.0, 2, 4, 6, 9, 8], "g": list("aabbcc")})
         fit_mixed("y ~ 1 + (1 | g)", trial)
         yield "ok", "A mixed model was fitted through pymer4."
+        with tempfile.TemporaryDirectory() as folder:
+            render_tables([Table("trial", "Trial", trial, [Column("y", "y", "number")], [])], Path(folder))
+        yield "ok", "A table was written for Word."
     except PystimError as error:
         if interpreter is None:
             yield "problem", str(error)

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from pystim import settings
 from pystim.engine.private import PrivateEngine
@@ -38,11 +39,22 @@ def find_interpreter() -> Interpreter | None:
         path = os.pathsep.join([os.path.dirname(python), os.environ.get("PATH", os.defpath)])  # noqa: PTH120
         return Interpreter(python, "PYSTIM_ENGINE", {**os.environ, "PATH": path})
     if what_this_python_lacks() is None:
-        return Interpreter(sys.executable, "this Python", dict(os.environ))
+        return Interpreter(sys.executable, "this Python", dict(os.environ) | _libraries_of_r())
     engine = PrivateEngine()
     if engine.is_ready():
         return Interpreter(str(engine.python), "private engine", engine.environment())
     return None
+
+
+def _libraries_of_r() -> dict[str, str]:
+    """An R from conda needs its own OpenSSL and C++, but Python would load the system's first."""
+    prefix = Path(shutil.which("Rscript") or "").resolve().parents[1]
+    if sys.platform != "linux" or not (prefix / "conda-meta").is_dir():
+        return {}
+    paths = (
+        path for name in ("libcrypto.so.3", "libstdc++.so.6") if (path := prefix / "lib" / name).exists()
+    )
+    return {"LD_PRELOAD": " ".join([*map(str, paths), os.environ.get("LD_PRELOAD", "")]).strip()}
 
 
 def ensure_interpreter(*, ask: bool = True) -> Interpreter:

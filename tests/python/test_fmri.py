@@ -114,10 +114,9 @@ def test_a_planted_interaction_is_found_and_its_f_equals_aovs(study, pystim_cli,
         1, abs=0.15
     )
     expected = plain_r(
-        "d <- read.csv('report/region_estimates.csv');"
-        "fit <- summary(aov(estimate ~ object_type * congruency + Error(participant / (object_type * "
-        "congruency)), d));"
-        "for (stratum in fit[-1]) cat(stratum[[1]][1, 'F value'], '')"
+        "d <- read.csv('report/region_estimates.csv');fit <- summary(aov(estimate ~ object_type * "
+        "congruency + Error(participant / (object_type * congruency)), d));for (stratum in fit[-1]) "
+        "cat(stratum[[1]][1, 'F value'], '')"
     )
     tests = rows[rows["analysis"] == "anova"]
     assert tests["statistic"].tolist() == pytest.approx(expected)
@@ -219,7 +218,12 @@ def test_a_table_of_runs_with_fsls_motion_and_a_run_that_lacks_a_condition(study
     np.savetxt("motion.par", pd.read_csv(confounds, sep="\t").iloc[:, :6], delimiter="  ")
     Path("copy.nii").write_bytes(bold.read_bytes())
     pd.DataFrame(
-        {"bold": [bold, "copy.nii"], "events": ["all.csv", "some.csv"], "confounds": "motion.par"}
+        {
+            "participant": 1,
+            "bold": [bold, "copy.nii"],
+            "events": ["all.csv", "some.csv"],
+            "confounds": "motion.par",
+        }
     ).to_csv("runs.csv", index=False)
     options = {"region": save(box(ACTIVE), "box.nii"), "tr": TR}
     result, alone = pystim.analyze("fmri", "runs.csv", **options), pystim.analyze("fmri", bold, **options)
@@ -237,7 +241,9 @@ def test_a_table_of_runs_with_fsls_motion_and_a_run_that_lacks_a_condition(study
         ({"contrast": "withn - beyond"}, "Did you mean 'within'"),
         ({"contrast": "within * beyond"}, "is not a contrast"),
         ({"contrast": "open('x')"}, "is not a contrast"),
-        ({"contrast": "within", "tr": 0.5}, "after the end of"),
+        ({"contrast": "within", "tr": 3}, "the sidecar of .* says 2"),
+        ({"contrast": "within", "high_pass": 100}, "is in Hz"),
+        ({"contrast": "within", "confound": "outliers*"}, "no run has a column like"),
         ({"contrast": "within", "confound": "csf"}, "has no column 'csf'"),
         ({"conjunction": "within"}, "Name their masks with --region"),
     ],
@@ -245,3 +251,37 @@ def test_a_table_of_runs_with_fsls_motion_and_a_run_that_lacks_a_condition(study
 def test_mistakes_are_named(study, options, message):
     with pytest.raises(PystimError, match=message):
         pystim.analyze("fmri", study / "sub-01", **options)
+
+
+def test_events_and_masks_that_would_skew_the_estimates_are_refused(study):
+    first = pystim.analyze("fmri", study / "sub-01", region=save(box(ACTIVE), "box.nii"))
+    runs, events = first.trials, pd.read_csv(first.trials["events"][0], sep="\t")
+
+    def estimates(changed, **options):
+        changed.to_csv("events.csv", index=False)
+        result = pystim.analyze("fmri", runs.assign(events="events.csv"), **{"region": "box.nii"} | options)
+        return list(result.files["region_estimates.csv"]["estimate"])
+
+    assert estimates(events) == list(first.files["region_estimates.csv"]["estimate"])
+    assert estimates(events.assign(duration=0)) == estimates(events.assign(duration=1))
+    presses = pd.concat([events, events.assign(onset=events["onset"] + 6, trial_type="key")])
+    assert estimates(presses, trial_type="object") == pytest.approx(estimates(events), abs=0.5)
+    for changed, options, message in [
+        (presses, {}, "--trial-type"),
+        (
+            events.assign(duration=events["duration"].mask(events.index == 2)),
+            {},
+            "line 4 needs an onset, and a duration",
+        ),
+        (events.assign(duration=4 * (events["congruency"] == "congruent")), {}, "last 0 s"),
+        (events.assign(onset=1000 * events["onset"]), {}, "after the end of"),
+        (
+            events,
+            {"region": save(90 * box(ACTIVE) + 2, "percent.nii"), "atlas_threshold": 0.8},
+            "give it as 80",
+        ),
+    ]:
+        with pytest.raises(PystimError, match=message):
+            estimates(changed, **options)
+    with pytest.raises(PystimError, match="no column 'participant'"):
+        pystim.analyze("fmri", pd.concat([runs, runs]).drop(columns="participant"))

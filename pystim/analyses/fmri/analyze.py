@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from pystim.paradigms.sections import Section, assemble
 from pystim.report.figures import file_names
 from pystim.report.result import Result
 from pystim.report.tables import Column, Table, digits_for, interval_column, plain
+
+INSTANT = 1
 
 
 def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
@@ -48,6 +51,7 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         if name != design.baseline
     ]
     wanted = {name: design.mean_of([name]) for name in cells} | contrasts
+    _check_durations(design, wanted, notes)
     people = []
     for participant in dict.fromkeys(run.participant for run in runs):
         own = [i for i, run in enumerate(runs) if run.participant == participant]
@@ -81,8 +85,10 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     used = [
         {
             "participant": run.participant,
-            "bold": str(run.path),
-            "events": run.events.name,
+            "bold": str(run.path.absolute()),
+            "events": str(Path(run.events.name).absolute()),
+            "confounds": str(run.confounds_file.absolute()) if run.confounds_file else "",
+            "mask": str(run.mask.absolute()) if run.mask else "",
             "volumes": len(run.times),
             "tr": run.tr,
             "regressors": " ".join(run.confounds),
@@ -90,6 +96,27 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         for run in runs
     ]
     return assemble("Task fMRI", pd.DataFrame(used), sections, ("nilearn",))
+
+
+def _check_durations(design: Design, contrasts: Mapping[str, pd.Series], notes: list[str]) -> None:
+    """nilearn takes an event of no duration for a brief pulse, whose estimate is on another scale."""
+    used = {name for weights in contrasts.values() for name in weights.index[weights != 0]}
+    events = pd.concat(design.events)
+    events = events[events["trial_type"].isin(used)]
+    is_instant = events["duration"] == 0
+    if is_instant.all():
+        for own in design.events:
+            own.loc[own["trial_type"].isin(used), "duration"] = INSTANT
+        notes.append(
+            f"The events have no duration, so they are modeled as lasting {INSTANT} s, and estimates "
+            "are for that length."
+        )
+    elif is_instant.any():
+        raise PystimError(
+            f"Some events of {listing(events.loc[is_instant, 'trial_type'].unique())} last 0 s and "
+            "others in the contrasts "
+            "longer, so their estimates could not be compared. Give them their real duration."
+        )
 
 
 def _run_notes(runs: Sequence[Run]) -> list[str]:
@@ -203,7 +230,10 @@ def _anova(estimates: pd.DataFrame, design: Design) -> Section:
     data = data[data.groupby("region")["participant"].transform("nunique") > 1]
     if data.empty:
         return Section()
-    return anova.report(data, anova.Options(response="estimate", within=tuple(design.cells), by="region"))
+    data = data.rename(columns={"estimate": "percent signal change"})
+    return anova.report(
+        data, anova.Options(response="percent signal change", within=tuple(design.cells), by="region")
+    )
 
 
 def _estimates(estimates: pd.DataFrame, design: Design, conjunction: Sequence[str]) -> Section:

@@ -46,6 +46,15 @@ def read_design(sheets: Sequence[Sheet], options: Options) -> Design:
         levels = pd.DataFrame({name: sheet.labels(name) for name in factors}, sheet.frame.index)
         in_cell = ~levels.isin(NO_VALUE).any(axis="columns") & bool(factors)
         types = sheet.optional("trial_type") if factors else sheet.labels("trial_type")
+        # Where a trial's rows, as for its picture and its key press, all state its levels.
+        kinds = types[in_cell].groupby([levels[name] for name in factors]).nunique() if factors else types[:0]
+        if (kinds > 1).any() and not options.trial_type:
+            raise PystimError(
+                f"{sheet.name} has more than one trial type in a cell of the design: "
+                f"{listing(types[in_cell].unique())}. "
+                "Name each that belongs in the cells with --trial-type. The others are modeled apart."
+            )
+        in_cell &= types.isin(options.trial_type) | (not options.trial_type)
         for row, own in zip(
             levels.index[in_cell], levels[in_cell].itertuples(index=False, name=None), strict=True
         ):
@@ -60,7 +69,7 @@ def read_design(sheets: Sequence[Sheet], options: Options) -> Design:
             pd.DataFrame(
                 {
                     "onset": sheet.numbers("onset"),
-                    "duration": sheet.numbers("duration").fillna(0),
+                    "duration": sheet.numbers("duration"),
                     "trial_type": types,
                 }
             )
@@ -70,6 +79,11 @@ def read_design(sheets: Sequence[Sheet], options: Options) -> Design:
         raise PystimError(
             f"--baseline: there is no trial type {options.baseline!r}. "
             f"{suggestion(options.baseline, conditions)}"
+        )
+    if options.trial_type and not cells:
+        raise PystimError(
+            f"--trial-type: no event with factors is of the type {listing(options.trial_type)}. Check "
+            "its name, and --factor."
         )
     if not factors:
         factors, cells = _crossed(conditions)
@@ -88,6 +102,11 @@ def read_design(sheets: Sequence[Sheet], options: Options) -> Design:
         raise PystimError(
             f"The factors {listing(factors)} need two or more levels each, in every combination. The "
             f"events have {listing(table.index)}."
+        )
+    if options.baseline in table.index:
+        raise PystimError(
+            f"--baseline: {options.baseline!r} is a cell of the design. Name a trial type outside it, "
+            "such as fixation."
         )
     return Design(events, conditions, table.sort_values(factors), options.baseline)
 
@@ -110,6 +129,9 @@ def read_contrasts(design: Design, options: Options) -> tuple[dict[str, pd.Serie
         for name in design.cells
         for level, own in design.cells.groupby(name, observed=True)
     }
+    # A level of both factors, such as "yes", could mean either.
+    levels = [str(level) for name in design.cells for level in design.cells[name].unique()]
+    known = {name: weights for name, weights in known.items() if levels.count(name) == 1}
     known |= {name: design.mean_of([name]) for name in design.conditions}
     contrasts = {} if options.contrast else _simple_effects(design)
     names = []

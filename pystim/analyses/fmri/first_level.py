@@ -128,8 +128,7 @@ def _usable(run: Run, notes: list[str]) -> Array:
     # Estimates are in percent of the mean, and nilearn takes a mean below 1 for 1.
     if varying.any() and np.median(mean[varying] - np.maximum(1, 2 * spread[varying])) < 0:
         raise PystimError(
-            f"{run.path} has a mean near zero, so it seems to be demeaned or standardized. Use the run "
-            "from before "
-            "that step, or add its mean image back."
+            f"{run.path} has a mean near zero, so it seems to be demeaned or standardized. Use the run from "
+            "before that step, or add its mean image back."
         )
     return varying & (mean >= 1)

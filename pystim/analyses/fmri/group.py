@@ -52,7 +52,7 @@ def group_map(people: Sequence[Estimates], contrast: str, grid: Grid, options: O
     t, z, p = found["t"][0], np.full(grid.shape, np.nan), np.ones(grid.shape)
     # From the nearer tail, so that neither end loses its digits.
     z[mask] = np.sign(t) * stats.norm.isf(stats.t.sf(np.abs(t), len(people) - 1))
-    p[mask] = 10 ** -found["logp_max_size"][0]
+    p[mask] = np.maximum(10 ** -found["logp_max_size"][0], 0.5 ** len(people))  # there are no more flips
     labels, count = ndimage.label(z > options.threshold)
     numbers = np.arange(1, count + 1)
     peaks = np.array(

@@ -94,7 +94,6 @@ def onto_grid(mask: Array, own: Grid, grid: Grid, path: Path, notes: list[str]) 
         raise PystimError(f"{path} ({own}) covers no voxel of the runs ({grid}). Register it to their space.")
     notes.append(
         f"{path.name} ({own}) was resampled to the runs' grid ({grid}) by nearest neighbor, from "
-        f"{mask.sum():,} voxels to "
-        f"{moved.sum():,}. That is right only if both are in the same space."
+        f"{mask.sum():,} voxels to {moved.sum():,}. That is right only if both are in the same space."
     )
     return moved

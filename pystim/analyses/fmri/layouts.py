@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from pystim.analyses.fmri.options import Options
+from pystim.analyses.fmri.runs import UNNAMED
 from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs.sheet import Sheet
 from pystim.inputs.text import natural_key
@@ -63,7 +64,7 @@ def find_runs(path: Path, options: Options) -> Sheet | None:
             "mask": companion(bold, masks),
         }
         rows.append(
-            {"participant": named[-1] if named else "1"}
+            {"participant": named[-1] if named else UNNAMED}
             | {name: str(file or "") for name, file in files.items()}
         )
     return Sheet.from_frame(pd.DataFrame(rows), str(path))
@@ -81,9 +82,8 @@ def _images(folder: Path, options: Options) -> list[Path]:
         and not any("desc" in entities(p) or "space" in entities(p) for p in found)
     ):
         raise PystimError(
-            f"{folder} looks like raw BIDS data, as no run is named *_desc-preproc_bold. Preprocess it "
-            "with fMRIPrep or FSL. "
-            "If it is preprocessed, name its runs in place of the folder."
+            f"{folder} looks like raw BIDS data, as no run is named *_desc-preproc_bold. Preprocess it with "
+            "fMRIPrep or FSL. If it is preprocessed, name its runs in place of the folder."
         )
     images = images or found
     if not images:

@@ -89,10 +89,9 @@ def group(maps: Mapping[str, GroupMap], count: int, grid: Grid, options: Options
     if not maps:
         return Section()
     rule = (
-        f"Clusters are of voxels with a one-sided *z* above {options.threshold:g} in a one-sample *t* "
-        f"test of {count} participants. "
-        f"Their sizes were corrected for family-wise error with {options.permutations:,} sign flips, "
-        "within each map."
+        f"Clusters are of voxels with a one-sided *z* above {options.threshold:g} in a one-sample *t* test "
+        f"of {count} participants. Their sizes were corrected for family-wise error with "
+        f"{options.permutations:,} sign flips, within each map."
     )
     section, shown = Section(methods=[rule]), []
     for name, stem in _stems(list(maps)).items():

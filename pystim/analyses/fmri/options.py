@@ -13,6 +13,8 @@ class Options(Checked):
     """A contrast of trial types, as in "house - face" or "tools = (saw + drill) / 2"."""
     factor: Names = ()
     """A column of the events whose levels are a factor of the ANOVA; at most two."""
+    trial_type: Names = ()
+    """A trial type that belongs in the factors' cells, where others state their levels too."""
     baseline: str | None = None
     """A trial type, such as fixation, that estimates are measured from. By default, unmodeled time."""
     region: Locations = ()
@@ -37,7 +39,7 @@ class Options(Checked):
     """A brain mask for all runs."""
     confound: Names = ()
     """A column of the confounds, with * for any letters, or none. By default, fMRIPrep's six of motion."""
-    tr: float | None = Field(None, gt=0)
+    tr: float | None = Field(None, gt=0, le=20)
     """The repetition time in seconds, if the files do not state it."""
     hrf: Literal["glover", "spm"] = "glover"
     """The model of the hemodynamic response."""

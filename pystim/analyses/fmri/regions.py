@@ -32,6 +32,12 @@ def read_masks(grid: Grid, options: Options, notes: list[str]) -> dict[str, Arra
         elif len(np.unique(values[values != 0].round(4))) <= 1:
             mask = values != 0
         elif options.atlas_threshold is not None:
+            if options.atlas_threshold < 1 < values.max() - 0.01:
+                raise PystimError(
+                    f"{path} holds values up to {values.max():g}, and --atlas-threshold is "
+                    f"{options.atlas_threshold:g}. For percentages give it as "
+                    f"{100 * options.atlas_threshold:g}; for labels write NAME={path}:3,4."
+                )
             mask = values >= options.atlas_threshold
         else:
             raise PystimError(

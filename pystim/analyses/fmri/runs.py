@@ -20,6 +20,7 @@ from pystim.inputs.text import read_text
 
 MOTION = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")
 SECONDS = {"sec": 1, "msec": 1e-3, "usec": 1e-6}
+UNNAMED = "unnamed"
 PLAUSIBLE_TR = (0.05, 20)
 
 
@@ -33,6 +34,7 @@ class Run:
     """The time within a volume to which its slices were aligned, in seconds."""
     events: Sheet
     confounds: pd.DataFrame
+    confounds_file: Path | None
     mask: Path | None
 
     @property
@@ -48,17 +50,22 @@ def read_runs(sheets: Sequence[Sheet], options: Options) -> list[Run]:
     runs = []
     for sheet in sheets:
         folder = Path(sheet.name).parent if "header_line" in sheet.record else Path()
-        columns = [
-            sheet.labels("participant", required=True)
-            if sheet.find("participant")
-            else ["1"] * len(sheet.frame)
-        ]
+        has_labels = sheet.find("participant") or len(sheet.frame) > 1
+        columns = [sheet.labels("participant", required=True) if has_labels else [UNNAMED]]
         for name in ("bold", "events", "confounds", "mask"):
             if name in ("bold", "events"):
                 sheet.labels(name, required=True)
             texts = sheet.raw_text(name).str.strip() if sheet.find(name) else sheet.optional(name)
             columns.append([folder / Path(text).expanduser() if text else None for text in texts])
         runs += [_read_run(options, *row) for row in zip(*columns, strict=True)]
+    if len({run.path.parent for run in runs if run.participant == UNNAMED}) > 1:
+        raise PystimError(
+            "The runs' paths have no part like sub-01, so it is unknown whose they are. List them in a "
+            "table with the columns participant, bold and events."
+        )
+    for pattern in set(options.confound) - {"none"}:
+        if not any(fnmatch.filter(run.confounds.attrs.get("available", []), pattern) for run in runs):
+            raise PystimError(f"--confound: no run has a column like {pattern!r}. Check its spelling.")
     seen = set()
     for run in runs:
         if run.path.resolve() in seen:
@@ -66,9 +73,8 @@ def read_runs(sheets: Sequence[Sheet], options: Options) -> list[Run]:
         seen.add(run.path.resolve())
         if not run.grid.matches(runs[0].grid):
             raise PystimError(
-                f"{run.path} ({run.grid}) is not on the grid of {runs[0].path} ({runs[0].grid}), or "
-                "lies elsewhere in it. "
-                "Register all runs to one standard space."
+                f"{run.path} ({run.grid}) is not on the grid of {runs[0].path} ({runs[0].grid}), or lies "
+                "elsewhere in it. Register all runs to one standard space."
             )
     return runs
 
@@ -83,17 +89,33 @@ def _read_run(
         )
     sidecar = _sidecar(bold)
     tr = options.tr or _repetition_time(bold, image, sidecar)
+    if options.tr and abs(tr - float(sidecar.get("RepetitionTime", tr))) > 1e-3:
+        raise PystimError(
+            f"--tr is {tr:g} s, and the sidecar of {bold} says {sidecar['RepetitionTime']}. Correct one."
+        )
+    if options.high_pass >= 1 / (4 * tr):
+        raise PystimError(
+            f"--high-pass is in Hz, and {options.high_pass:g} would remove the signal. For a cutoff of "
+            "100 s, give 0.01."
+        )
+    if all(map(numbers.is_number, read_text(events).strip().partition("\n")[0].split() or ["x"])):
+        raise PystimError(
+            f"{events} has no header, like FSL's files of three columns. Join a run's into one table of "
+            "onset, duration and trial_type."
+        )
     sheet = read_table(events, ("onset", "duration", "trial_type"))
     onsets, durations = sheet.numbers("onset"), sheet.numbers("duration")
-    if (wrong := onsets.isna() | (durations < 0)).any():
-        raise PystimError(f"{sheet.where(wrong.idxmax())} needs an onset, and a duration of 0 or more.")
+    if (wrong := onsets.isna() | ~(durations >= 0)).any():
+        raise PystimError(
+            f"{sheet.where(wrong.idxmax())} needs an onset, and a duration of 0 or more. Give an event "
+            "that has none, such as a miss, the time that it was shown."
+        )
     length = tr * image.shape[3]
     if (late := onsets >= length).any():
         raise PystimError(
             f"{sheet.where(late.idxmax())}: the onset {onsets[late].iloc[0]:g} s is after the end of "
-            f"{bold.name}, at {length:g} s. "
-            f"Check that onsets are in seconds and that the TR is {tr:g} s (--tr), or remove events "
-            "that were not scanned."
+            f"{bold.name}, at {length:g} s. Check that onsets are in seconds and that the TR is {tr:g} s "
+            "(--tr), or remove events that were not scanned."
         )
     regressors = (
         _confounds(confounds, image.shape[3], options)
@@ -112,6 +134,7 @@ def _read_run(
         float(sidecar.get("StartTime", 0)),
         sheet,
         regressors,
+        confounds,
         options.mask or mask,
     )
 
@@ -167,4 +190,6 @@ def _confounds(path: Path, volumes: int, options: Options) -> pd.DataFrame:
     )
     # Derivatives have no value for the first volume.
     values = values.fillna(values.mean())
-    return values.loc[:, values.std() > 0]
+    values = values.loc[:, values.std() > 0]
+    values.attrs["available"] = columns
+    return values

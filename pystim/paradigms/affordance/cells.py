@@ -82,8 +82,7 @@ def build_cell(source: str, condition: str, answers: pd.DataFrame) -> Cell:
     if len(flat := complete.index[~varies(complete)]):
         cell.notes.append(
             f"{listing(flat)} afford{'s' * (len(flat) == 1)} no action more than another, so cannot be "
-            "correlated with other objects, "
-            "but still count in the rank's mean"
+            "correlated with other objects, but still count in the rank's mean"
         )
     cell.notes.extend(_rank_notes(cell))
     return cell

@@ -178,17 +178,15 @@ def troughs(boundaries: Sequence[Boundary], curves: pd.DataFrame, options: Optio
     note = [
         "The trough value is how far *r* between these neighboring ranks lies below the mean of its "
         "two banks.",
-        f"*p* is one-sided, from {options.permutations:,} shuffles of the objects among the ranks. "
-        "Where the place was "
-        "searched for, so was each shuffle. Every curve has a deepest place, so call it a boundary "
-        "only if *p* is small.",
+        f"*p* is one-sided, from {options.permutations:,} shuffles of the objects among the ranks. Where "
+        "the place was searched for, so was each shuffle. Every curve has a deepest place, so call it a "
+        "boundary only if *p* is small.",
         *row_notes(data, "source", "subset"),
     ]
     method = (
-        "Mean affordance vectors of neighboring size ranks were correlated over actions. The trough "
-        "value was tested with "
-        f"{options.permutations:,} shuffles of the objects among ranks, against the deepest trough of "
-        "each shuffle unless its place had been predicted."
+        "Mean affordance vectors of neighboring size ranks were correlated over actions. The trough value "
+        f"was tested with {options.permutations:,} shuffles of the objects among ranks, against the deepest "
+        "trough of each shuffle unless its place had been predicted."
     )
     return Section(
         [data, *values],
@@ -240,9 +238,8 @@ def banks(boundaries: Sequence[Boundary], options: Options) -> Section:
         Column("*p*~Steiger~", "steiger_p_value", "p"),
     ]
     note = [
-        "One-sided tests that the first *r* is the higher, with *n* = actions. The paper's test is "
-        "Pearson and Filon's (PF), "
-        "which rejects too often with few actions, so rely on Steiger's.",
+        "One-sided tests that the first *r* is the higher, with *n* = actions. The paper's test is Pearson "
+        "and Filon's (PF), which rejects too often with few actions, so rely on Steiger's.",
         *["Neither allows for the search that found the trough."]
         * (not all(one.was_predicted for one in boundaries)),
         "results.csv compares the trough with every other pair of ranks.",

@@ -41,6 +41,11 @@ def read_height(text: str, finish: str) -> float:
     )
     found = HEIGHT.findall(plain)
     found = [height for height in found if height[2]] or found
+    # No body is so small, so a bare 1.75 is in meters.
+    found = [
+        (low, high, unit or "m" * (_number(high or low) < 5 and not low.isdigit()))
+        for low, high, unit in found
+    ]
     heights = [(_number(low) + _number(high or low)) / 2 * UNITS.get(unit, 1) for low, high, unit in found]
     if not heights or min(heights) <= 0 or max(heights) > (1 + TOLERANCE) * min(heights):
         return math.nan

@@ -48,6 +48,10 @@ def _at(positions: Array, places: Array) -> Array:
     return np.append(positions, np.nan)[np.nan_to_num(places, nan=-1).astype(int)]
 
 
+def _deepest(boundary: Boundary) -> int:
+    return -1 if np.isnan(boundary.trough.values).all() else int(np.nanargmax(boundary.trough.values))
+
+
 def _limits(draws: Array, conf_level: float) -> dict[str, float]:
     """The limits are places that occurred, and never lie between two."""
     draws = np.sort(draws[~np.isnan(draws)])
@@ -136,10 +140,11 @@ def _sizes(boundary: Boundary, places: Array, method: str, conf_level: float) ->
             "note": "the interval shows how these sizes spread, not where the boundary may lie",
         },
         "resampled": {
-            "estimate": pairs.mean(),
+            # The resamples search for the place, so the estimate must too.
+            "estimate": np.append(_midpoints(cell, "cm"), np.nan)[_deepest(boundary)],
             "conf_low": _limits(_at(means[:-1], places), conf_level).get("conf_low"),
             "conf_high": _limits(_at(means[1:], places), conf_level).get("conf_high"),
-            "method": f"the same; mean sizes of the ranks around the trough in {method}",
+            "method": f"the deepest trough; mean sizes of the ranks around it in {method}",
         },
         "rank_below": {"estimate": below.mean(), "n": len(below), "method": "mean size in cm"},
         "rank_above": {"estimate": above.mean(), "n": len(above), "method": "mean size in cm"},
@@ -169,10 +174,9 @@ def _table(data: pd.DataFrame, options: Options) -> Table:
             ),
         ]
         note.append(
-            "Size is the paper's estimate: the mean size of the pairs of objects across the trough. It "
-            "is only the midpoint of "
-            "the two ranks' mean sizes, between which the boundary can lie anywhere. The interval also "
-            "allows for the trough's place to be another."
+            "Size is the paper's estimate: the mean size of the pairs of objects across the trough. It is "
+            "only the midpoint of the two ranks' mean sizes, between which the boundary can lie anywhere. "
+            "The interval is for the deepest trough, wherever it lies."
         )
     return Table("boundaries", "Where the Trough Lies", data, columns, note, 1)
 
@@ -197,10 +201,7 @@ def _shifts(
         ):
             continue
         # The resamples search for the place, so the estimate must too.
-        ends = [
-            int(np.nanargmax(one.trough.values)) if not np.isnan(one.trough.values).all() else -1
-            for one in (base, other)
-        ]
+        ends = [_deepest(base), _deepest(other)]
         doubtful = [
             one.cell.name
             for one, end in zip((base, other), ends, strict=True)

@@ -1,6 +1,11 @@
-"""Which of the offered objects a reply picks."""
+"""Which of the offered objects a reply picks.
 
-import functools
+A mention counts only in a form whose meaning is certain. Any other makes the reply ambiguous, so that it
+is asked again, unless the rest of the reply already settles that object.
+"""
+
+import contextlib
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,19 +13,46 @@ from dataclasses import dataclass, field
 from pystim.elicitation.reading import Reading, Status, read_free_text, read_list
 from pystim.elicitation.reading.lists import MARKER
 from pystim.elicitation.reading.status import REFUSAL, no_answer, undecorated
+from pystim.paradigms.affordance.mentions import OBJECT, mark_objects, named_in
 
-IRREGULAR = {
-    "mouse": "mice",
-    "foot": "feet",
-    "tooth": "teeth",
-    "goose": "geese",
-    "child": "children",
-    "person": "people",
-    "die": "dice",
-}
+NAME = "\ue000\\d+\ue001"
+FILLER = r"the|an?|and|or|also|only|just|both|too|even|small|large|big|little|definitely|certainly|yes|sure"
+NAMES = rf"(?:{NAME}|(?:{FILLER})\b|[^\w\ue000])+"
+CAN = (
+    r"(?:you|i|one|we|an? \w+|people) (?:could|can|would be able to|are able to|am able to)(?: [a-z']+){1,4}?"
+)
+COULD_BE = r"(?:(?:can|could) (?:all |both )?be(?: \w+){1,3}|(?:is|are)(?: all| both)? (?!un|non)[\w-]+able)"
+THEM = (
+    r"(?: of)?(?: (?:them|these|those|the))?(?: (?:above|listed))?(?: (?:objects?|items?|things))?(?: "
+    r"(?:above|listed))?"
+)
+ALL = rf"(?:all|everything|every one|each|any|anything){THEM}"
+REST = r"(?:(?:all )?the (?:rest|others)|all (?:the )?other(?:s| objects| items)|everything else)"
+
+# Each is matched against a whole clause.
+PICKS = re.compile(
+    rf"(?:{CAN}|.*\b(?:could|can|able)\b.* (?:are|is|include)|(?:the )?answer is|i(?: would|'d) "
+    r"(?:say|pick|choose)) "
+    rf"{NAMES}(?:with(?: no|out) \w+|easily)?|{NAMES}{COULD_BE}"
+)
+PICKS_ALL = re.compile(rf"(?:{CAN} )?(?:{ALL}|them all|(?P<rest>{REST}))(?: {COULD_BE})?")
+PICKS_NONE = re.compile(
+    r"(?:no|n/a|(?:none|nothing|neither|no objects?|no items?)\b.*|.*(?:\bnot|n't|cannot)\b.* "
+    rf"{ALL}|{CAN} (?:none|nothing){THEM})"
+)
 NEGATIVE = re.compile(
-    r"\b(?:no|not|none|nothing|neither|nor|never|cannot|too|unable|impossible|unsuitable|false|un\w+able|"
-    r"non-?\w+able)\b|n't\b|[❌✗✘]"
+    r"\b(?:not|no(?! (?:problem|doubt))|none|neither|nor|never|cannot|too "
+    r"\w+|unable|impossible|unsuitable|unlikely|false|"
+    r"un\w+able|non-?\w+able|excluded?|excluding|left out|avoid|rejected)\b|n't\b|[❌✗✘]"
+)
+HEDGE = re.compile(
+    r"\b(?:most|some|almost|nearly|many|several|depends|not all|not every\w*|not sure|don't "
+    r"know|maybe|possibly|perhaps|unsure)\b"
+)
+YES = re.compile(r"(?:yes|true|1|definitely|sure|no (?:problem|doubt))\b|[✅✓✔]")
+NO = re.compile(
+    r"(?:no(?! \w)|false|0|too|unlikely|impossible|(?:you |i )?(?:cannot|can't)|not "
+    r"(?:really|possible|\w+able))\b|[❌✗✘]"
 )
 EXCEPT = (
     r"except(?: for)?|with the exception of|other than|apart from|aside from|besides|excluding|save for|minus"
@@ -28,75 +60,45 @@ EXCEPT = (
 # Where one claim ends and the next begins.
 TURN = re.compile(
     rf"\b(?P<exception>{EXCEPT}|but)\b|[;.!?](?:\s|$)|\b(?:while|whereas|although|though|however|yet)\b|"
-    r"(?:,|\band)\s+(?=not\b|(?:and )?(?:you|i|one|we|the rest|the others|all (?:the )?other|everything "
-    r"else)\b)"
+    rf"(?:,|\band)\s+(?=(?:and )?(?:not|nothing|you|i|one|we|{REST})\b)"
 )
-EVERY = re.compile(
-    r"\b(?:all|every|everything|each|any|anything|both|the rest|the others|others|the remaining)\b"
-)
-NOTHING = re.compile(r"\b(?:none|nothing|neither|no objects?|no items?)\b|^\W*(?:no|n/a|\[\])\W*$")
-HEDGE = re.compile(
-    r"\b(?:most|some|almost|nearly|many|several|depends|not all|not every\w*|not sure|don't know)\b"
-)
-DECLINE = re.compile(r"\b(?:answer|help|assist|provide|comply|respond|request)\b")
 REASON = re.compile(
-    r"\b(?:because|since|unlike|as (?:they|it|these|those)|which (?:is|are)|rather "
-    r"than)\b.*?(?=[;.]|\bbut\b|$)"
+    r"\b(?:because|since|unlike|as (?:they|it|these|those)|which (?:is|are)|rather than|instead "
+    r"of)\b.*?(?=[;.]|\bbut\b|, (?:you|i) |$)"
 )
 GLOSS = re.compile(r"\s*(?:[:(|=→]|\s[-–—]+\s)")
-OBJECT = re.compile("\ue000(\\d+)\ue001")
-
-
-@functools.lru_cache(maxsize=64)
-def _patterns(objects: tuple[str, ...]) -> list[tuple[int, re.Pattern[str]]]:
-    """Exact names before plurals, so that "glasses" is not "glass", and longer ones before their parts."""
-    forms = []
-    for number, label in enumerate(objects):
-        name = (
-            re.sub(r"^(?:an?|the) ", "", re.sub(r"[\s_-]+", " ", undecorated(label.lower()))) or label.lower()
-        )
-        head, _, last = name.rpartition(" ")
-        others = {f"{last}s", f"{last}es", IRREGULAR.get(last, last)}
-        for ending, new in (
-            ("y", "ies"),
-            ("f", "ves"),
-            ("fe", "ves"),
-            ("man", "men"),
-            ("us", "i"),
-            ("s", ""),
-            ("es", ""),
-            ("ies", "y"),
-        ):
-            if last.endswith(ending) and len(last) > len(ending) + 1:
-                others.add(last.removesuffix(ending) + new)
-        forms += [
-            (name, True, number),
-            *((f"{head} {other}".strip(), False, number) for other in sorted(others)),
-        ]
-    forms.sort(key=lambda form: (-form[0].count(" "), not form[1], -len(form[0])))
-    return [
-        (
-            number,
-            re.compile(
-                r"(?<![\w\ue000])"
-                + r"[\s_-]?".join(map(re.escape, form.split(" ")))
-                + r"(?![\w\ue001]|-\w|'t)"
-            ),
-        )
-        for form, _, number in forms
-    ]
+DECLINE = re.compile(r"\b(?:answer|help|assist|provide|comply|respond|request)\b")
 
 
 @dataclass
 class _Claims:
     picked: set[int] = field(default_factory=set)
     refused: set[int] = field(default_factory=set)
+    unclear: set[int] = field(default_factory=set)
+    explained: set[int] = field(default_factory=set)
+    """Listed with a remark that is neither a yes nor a no."""
     of_the_rest: set[bool] = field(default_factory=set)
     """What was said of objects that were not named."""
-    is_hedged: bool = False
+    has_verdicts: bool = False
+    is_vague: bool = False
 
-    def add(self, text: str, is_positive: bool) -> None:
-        (self.picked if is_positive else self.refused).update(map(int, OBJECT.findall(text)))
+    def add(self, text: str, verdict: bool | None) -> None:
+        {True: self.picked, False: self.refused, None: self.unclear}[verdict].update(named_in(text))
+
+    def settle(self, offered: int) -> set[int] | None:
+        # Where each object gets a verdict, being listed says nothing.
+        is_checklist = self.has_verdicts or len(self.explained) == offered
+        picked = self.picked if is_checklist else self.picked | self.explained
+        unclear = (self.unclear | self.explained) - picked - self.refused
+        if unclear or picked & self.refused or len(self.of_the_rest) > 1:
+            return None
+        if True in self.of_the_rest:
+            return None if self.is_vague else set(range(offered)) - self.refused
+        return (
+            picked
+            if picked or (self.of_the_rest and not self.is_vague) or len(self.refused) == offered
+            else None
+        )
 
 
 def read_selection(text: str, finish: str, objects: tuple[str, ...]) -> Reading[frozenset[str]]:
@@ -104,125 +106,153 @@ def read_selection(text: str, finish: str, objects: tuple[str, ...]) -> Reading[
     answer = read_free_text(text, finish)
     if answer.status != Status.OK or not answer.value:
         return Reading(answer.status)
-    marked = "\n".join(_plain(line) for line in answer.value.lower().splitlines())
-    for number, pattern in _patterns(objects):
-        marked = pattern.sub(f"\ue000{number}\ue001", marked)
-    if (
-        not OBJECT.search(marked)
-        and REFUSAL.search(answer.value)
-        and (DECLINE.search(marked) or not re.search(r"\b(?:any|none|all) of\b", marked))
-    ):
+    marked = mark_objects("\n".join(map(_plain, _lines(answer.value.lower()))), objects)
+    marked = (
+        re.split(r"\bfinal answer\W*?:|(?m:^)answer:", marked)[-1]
+        .replace("not only", "")
+        .replace("but also", "and")
+    )
+    is_about_objects = OBJECT.search(marked) or (
+        re.search(r"\b(?:any|none|all) of\b", marked) and not DECLINE.search(marked)
+    )
+    if REFUSAL.search(answer.value) and not is_about_objects:
         return Reading(Status.REFUSED)
     claims = _read_claims(marked, len(objects))
-    if not (claims.picked or claims.refused or claims.of_the_rest or claims.is_hedged):
+    if claims == _Claims():
         return Reading(Status.OUT_OF_RANGE if read_list(text).value else no_answer(answer.value))
-    is_complete = len(claims.refused) == len(objects)
-    if (
-        claims.picked & claims.refused
-        or len(claims.of_the_rest) > 1
-        or not (claims.picked or claims.of_the_rest or is_complete)
-    ):
-        return Reading(Status.AMBIGUOUS)
-    chosen = set(range(len(objects))) - claims.refused if True in claims.of_the_rest else claims.picked
-    return Reading(Status.OK, frozenset(objects[number] for number in chosen))
+    chosen = claims.settle(len(objects))
+    return (
+        Reading(Status.AMBIGUOUS)
+        if chosen is None
+        else Reading(Status.OK, frozenset(objects[i] for i in chosen))
+    )
+
+
+def _lines(text: str) -> list[str]:
+    with contextlib.suppress(ValueError, RecursionError):
+        value = json.loads(re.sub(r"```\w*", "", text))
+        if isinstance(value, dict):
+            return [
+                f"{key}: {json.dumps(own or 'no', ensure_ascii=False)}".replace('"', "")
+                for key, own in value.items()
+            ]
+        if value == []:
+            return ["none"]
+    return [line for line in text.splitlines() if line.strip()]
 
 
 def _plain(line: str) -> str:
-    return ("- " if MARKER.match(line) or line.lstrip().startswith("|") else "") + undecorated(
-        MARKER.sub("", line)
-    ).strip("| ")
+    is_item = MARKER.match(line) or line.lstrip().startswith("|")
+    return "- " * bool(is_item) + undecorated(MARKER.sub("", line)).replace("_", " ").strip("| ")
 
 
 def _read_claims(text: str, offered: int) -> _Claims:
-    claims, heading = _Claims(), True
-    lines = [line for line in text.splitlines() if line.strip()]
+    claims = _Claims()
+    heading: bool | None = True
+    lines = text.strip().splitlines()
     for position, line in enumerate(lines):
-        head, *gloss = GLOSS.split(line.removeprefix("- "), maxsplit=1)
-        is_name = OBJECT.search(head) and len(OBJECT.sub("", head).replace(",", " ").split()) < 3
-        if (
-            is_name
-            and gloss
-            and not NEGATIVE.search(head)
-            and not EVERY.search(head)
-            and not re.search(r"[),]\s*(?:and |the )*\ue000", gloss[0])
-        ):
-            # "Chair: yes" and "Car (too heavy)". Other objects in the gloss only explain.
-            verdict = re.split(r"[,;.]|\bbut\b|\bif\b|\s[-–—]\s", gloss[0])[0]
-            is_no = NEGATIVE.search(re.sub(r"(?:not|n't) too\b", "", verdict)) or verdict.strip(" |") == "0"
-            claims.add(head, heading and not is_no)
+        if len(named_in(line)) == offered > 2 and any(map(OBJECT.search, lines[position + 1 :])):
+            continue  # it repeats the question
+        if _read_item(line.removeprefix("- "), heading, claims):
             continue
         label, colon, body = line.rpartition(":")
         is_followed = position + 1 < len(lines) and OBJECT.search(lines[position + 1])
-        if (
-            colon
-            and (not OBJECT.search(label) or len(set(OBJECT.findall(label))) == offered)
-            and (body.strip() or is_followed)
-        ):
-            clauses = list(_clauses(label))
-            if len(clauses) > 1 and clauses[-1][0] and not clauses[-1][1].strip():
-                # "All except:" says something of the rest, and its list holds the exceptions.
-                heading = not _read_sentences(label, True, claims)
-            else:
-                heading = not NEGATIVE.search(REASON.sub("", clauses[-1][1]))
-            line = body
-        elif not line.startswith("- ") and len(OBJECT.sub("", line).split()) > 3 + 2 * len(
-            OBJECT.findall(line)
-        ):
-            heading = True
+        if colon and len(named_in(label)) in (0, offered) and (body.strip() or is_followed):
+            heading, line = _read_heading(label, claims), body
         elif (
-            not OBJECT.search(line)
-            and is_followed
-            and not line.startswith("- ")
-            and not NOTHING.search(line)
-            and not EVERY.search(line)
+            is_followed
+            and not OBJECT.search(line)
+            and len(line.split()) < 4
+            and NEGATIVE.search(line)
+            and not PICKS_NONE.fullmatch(line.strip(". "))
         ):
-            heading = not NEGATIVE.search(line)
-            continue
-        _read_sentences(line, heading, claims)
+            heading, line = False, ""
+        elif not line.startswith("- ") and not re.fullmatch(NAMES, line):
+            heading = True
+        _read_sentences(line.removeprefix("- "), heading, claims)
     return claims
+
+
+def _read_heading(label: str, claims: _Claims) -> bool | None:
+    """What it says of the objects under it."""
+    *earlier, (exception, last) = _clauses(REASON.sub("", label))
+    if earlier and exception and not last:
+        general = _read_sentences(label, True, claims)
+        return None if general is None else not general
+    return None if HEDGE.search(last) else not NEGATIVE.search(last)
+
+
+def _read_item(line: str, heading: bool | None, claims: _Claims) -> bool:
+    """Whether it is like "Chair: yes" or "Car (too heavy)". Objects in the remark only explain."""
+    head, *rest = GLOSS.split(line, maxsplit=1)
+    if (
+        not rest
+        or len(named_in(head)) != 1
+        or not re.fullmatch(NAMES, head)
+        or re.search(rf"\)\s*,?(?: and)?(?: the)? {NAME}", rest[0])
+    ):
+        return False
+    remark = rest[0].strip(" |")
+    if NO.match(remark) or YES.match(remark):
+        claims.add(head, heading and not NO.match(remark))
+        # "Chair (no problem)" is no checklist.
+        claims.has_verdicts |= "(" not in line or bool(NO.match(remark))
+    elif heading and not NEGATIVE.search(re.sub(r"(?:not|n't) (?:too|very|that) \w+", "", remark)):
+        claims.explained |= named_in(head)
+    else:
+        claims.add(head, None if heading else heading)
+    return True
 
 
 def _clauses(text: str) -> Iterator[tuple[str, str]]:
     """Each with the word that makes it an exception to the one before, if there is one."""
     start, exception = 0, ""
-    for turn in TURN.finditer(text):
-        yield exception, text[start : turn.start()]
-        start, exception = turn.end(), turn["exception"] or ""
-    yield exception, text[start:]
+    for turn in [*TURN.finditer(text), None]:
+        clause = text[start : turn.start() if turn else None]
+        yield exception, re.sub(r"^[^\w\ue000]*(?:(?:and|so|yes|sure)\b\W*)?|[^\w\ue001]+$", "", clause)
+        start, exception = (turn.end(), turn["exception"] or "") if turn else (0, "")
 
 
-def _read_sentences(text: str, heading: bool, claims: _Claims) -> bool:
-    """Returns whether its last general claim was positive."""
+def _read_sentences(text: str, heading: bool | None, claims: _Claims) -> bool | None:
+    """Returns its last claim about all objects, if it made one."""
     text = re.sub(rf"\((?!\s*(?:{EXCEPT}|but|not)\b)[^()]*\)", "", text)
-    before, general = heading, None
+    general = None
     for exception, clause in _clauses(REASON.sub("", text)):
-        if not clause.strip():
+        if not clause:
             continue
-        is_negative, names = bool(NEGATIVE.search(clause)), OBJECT.search(clause)
-        # "But" makes an exception only to "all" or "none", and only with bare names after it.
-        is_bare = (
-            len(
-                re.sub(
-                    r"\b(?:the|an?|and|or|maybe|perhaps|possibly)\b|,", " ", OBJECT.sub("", clause)
-                ).split()
-            )
-            == 0
-        )
-        if names and exception and (exception != "but" or (general is not None and is_bare)):
-            claims.add(clause, not before)
-            if general is None and not (claims.picked if before else claims.refused):
-                claims.of_the_rest.add(before)
-        elif names:
-            before, general = heading and not is_negative, None
-            claims.add(clause, before)
-        elif HEDGE.search(clause):
-            claims.is_hedged, general = True, False
-        elif NOTHING.search(clause) or EVERY.search(clause):
-            before = general = heading and not is_negative and not NOTHING.search(clause)
-            # "They all have handles", after a list, is about that list.
-            is_rest = re.search(r"\b(?:rest|others?|else|remaining)\b", clause)
-            if (heading or is_rest) and (is_rest or not claims.picked):
-                claims.of_the_rest.add(before)
-        else:
-            before = heading and not is_negative
-    return before
+        if exception and general is not None and re.fullmatch(NAMES, clause):
+            claims.add(clause, not general)
+        elif exception and exception != "but":
+            claims.add(clause, None)
+            claims.is_vague = True
+        elif OBJECT.search(clause):
+            general = None
+            _read_names(clause, heading, claims)
+        elif (every := PICKS_ALL.fullmatch(clause)) and heading and (every["rest"] or not claims.picked):
+            general = True
+            claims.of_the_rest.add(True)
+        elif PICKS_NONE.fullmatch(clause) and not HEDGE.search(clause) and not DECLINE.search(clause):
+            general = False
+            claims.of_the_rest.update([False] * bool(heading))
+        elif re.match(r"(?:most|some|almost|nearly|not all|all of|it depends)\b", clause) or (
+            exception and general
+        ):
+            claims.is_vague = True
+    return general
+
+
+def _read_names(clause: str, heading: bool | None, claims: _Claims) -> None:
+    if re.fullmatch(NAMES, clause) or (
+        PICKS.fullmatch(clause) and not NEGATIVE.search(clause) and not HEDGE.search(clause)
+    ):
+        claims.add(clause, heading)
+    elif NEGATIVE.search(clause):
+        claims.add(clause, False)
+    else:
+        # A list that also has names which were not offered, or that only contain one, as "car seat" does.
+        items = re.split(r",|\band\b", clause)
+        is_introduced = bool(PICKS.fullmatch(items[0].strip()))
+        is_list = all(len(item.split()) <= 3 for item in items[is_introduced:])
+        for position, item in enumerate(items):
+            is_plain = re.fullmatch(NAMES, item) or position < is_introduced
+            claims.add(item, heading if is_list and is_plain else None)

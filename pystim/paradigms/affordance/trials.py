@@ -67,13 +67,14 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     afforded = sheet.to_numbers(given, "afforded")
     if (is_off := (afforded < 0) | (afforded > 1)).any():
         raise PystimError(
-            f"{sheet.where(is_off.idxmax())}: afforded is {afforded[is_off].iloc[0]:g}, and must lie "
-            "from 0 to 1, "
-            "or be yes or no. Divide percentages by 100, and leave a cell empty for no answer."
+            f"{sheet.where(is_off.idxmax())}: afforded is {afforded[is_off].iloc[0]:g}, and must lie from 0 "
+            "to 1, or be yes or no. Divide percentages by 100, and leave a cell empty for no answer."
         )
     source = sheet.frame["source"]
     if options.by and sheet.find(options.by):
-        for group in set(groups := sheet.labels(options.by)) - {""}:
+        groups = sheet.labels(options.by)
+        groups = groups.replace("", f"no {options.by}") if (groups != "").any() else groups
+        for group in set(groups) - {""}:
             source = source.mask(groups == group, source.str.removesuffix(f" ({group})") + f" ({group})")
     known = {
         "source": source,
@@ -115,7 +116,7 @@ def _sizes(trials: pd.DataFrame, options: Options) -> pd.DataFrame:
             )
         sizes[name] = sizes[name].fillna(given.set_index("object")[name])
     built_in = materials.built_in_objects().reindex(labels.str.lower()).set_axis(labels)
-    if sizes.isna().all(axis=None) and built_in.notna().all(axis=None):
+    if sizes.isna().all(axis=None) and built_in["size_cm"].notna().mean() > 0.5:
         sizes = built_in
     if options.ranks or sizes["size_rank"].isna().all():
         measured = sizes["size_cm"].dropna()

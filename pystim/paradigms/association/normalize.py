@@ -95,8 +95,7 @@ def _corrections(
         if options.normalize == "spelling":
             raise PystimError(
                 f"There is no dictionary for {options.language!r}, only for "
-                f"{listing(SpellChecker.languages(), 20)}. "
-                "Use --normalize none, with --spelling FILE."
+                f"{listing(SpellChecker.languages(), 20)}. Use --normalize none, with --spelling FILE."
             )
         return {}
     dictionary = SpellChecker(options.language, distance=1)

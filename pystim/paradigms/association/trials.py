@@ -94,10 +94,9 @@ def _is_off_scale(values: pd.Series, name: str, sheet: Sheet, options: Options) 
     is_off = (values < low) | (values > high)
     if "scale" not in options.model_fields_set and is_off.sum() > max(5, values.notna().sum() / 10):
         raise PystimError(
-            f"{sheet.name}: {is_off.sum():,} values of {name!r} lie outside the scale from 1 to 5; they "
-            "run from "
-            f"{values.min():g} to {values.max():g}. State the scale, as in --scale 1,9. Ratings outside "
-            "it are set aside."
+            f"{sheet.name}: {is_off.sum():,} values of {name!r} lie outside the scale from 1 to 5; they run "
+            f"from {values.min():g} to {values.max():g}. State the scale, as in --scale 1,9. Ratings "
+            "outside it are set aside."
         )
     return is_off
 

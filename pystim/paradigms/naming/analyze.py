@@ -52,9 +52,8 @@ def _doubts(answers: pd.DataFrame) -> list[str]:
     is_doubtful = answers["label"].isin(["na", "n/a", "nan", "null", "none", "-"])
     for source, labels in answers[is_doubtful].groupby("source", observed=True)["label"]:
         notes.append(
-            f"{source}: {listing(labels.unique())} counts as a term, {len(labels):,} times. If it marks "
-            "a missing "
-            "answer, leave those cells empty, or name the real terms with --term."
+            f"{source}: {listing(labels.unique())} counts as a term, {len(labels):,} times. If it marks a "
+            "missing answer, leave those cells empty, or name the real terms with --term."
         )
     if "" in (languages := set(answers["language"])) and len(languages) > 1:
         notes.append("A table states no language, and is shown as '?'. Name it with --language.")
