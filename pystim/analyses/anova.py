@@ -170,7 +170,9 @@ def _plot(means: pd.DataFrame, options: Options) -> Any:
     return p9.ggplot(data, limits) + [
         p9.geom_line(position=dodge, size=0.5, show_legend=False),
         p9.geom_pointrange(position=dodge, size=0.5, fatten=3, show_legend=two),
-        *figures.group_scales(groups.unique(), black=""),
+        *figures.group_scales(
+            groups.unique(), black="", per_row=2 if groups.str.len().max() > 18 and panels == 1 else 3
+        ),
         p9.scale_y_continuous(labels=figures.true_minus),
         p9.labs(x=figures.literal(options.factors[0]), y=figures.literal(options.response)),
         *[p9.facet_wrap("panel", ncol=2, scales="free_y")] * bool(options.by),

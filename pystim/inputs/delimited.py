@@ -22,6 +22,8 @@ OTHER_FORMATS = (".xls", ".xlsx", ".ods", ".parquet", ".json", ".jsonl", ".sav",
 SAMPLE_ROWS = 200
 # The apostrophe that pystim, like spreadsheets, writes before text that would run as a formula.
 FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
+# A table that was copied from a chat, with the fence around it.
+FENCED = re.compile(r"\A\s*```\w*(?=[\r\n])(.*)```\s*\Z", re.DOTALL)
 
 Row = tuple[int, list[str]]
 
@@ -105,6 +107,7 @@ def read_headless(path: Path, columns: Sequence[Collection[str]]) -> Sheet:
 
 
 def _split(text: str, name: str) -> tuple[str, list[Row]]:
+    text = FENCED.sub(r"\1", text)
     if declared := re.match(r'"?sep=(.)"?[^\w\r\n]*(?=[\r\n])', text):
         separator, text = declared[1], text[declared.end() :]
     else:
@@ -193,7 +196,7 @@ def _unguarded(column: pd.Series) -> pd.Series:
 
 def read_column(path: Path, name: str) -> list[str]:
     """The labels in a table's column `name`, or the lines of a file that has no such header."""
-    lines = [line for line in read_text(path).splitlines() if line.strip()]
+    lines = [line for line in FENCED.sub(r"\1", read_text(path)).splitlines() if line.strip()]
     cells = (cell for line in lines[:SAMPLE_ROWS] for cell in re.split(r'[\t;,|"]', line))
     if not lines or header_key(name) in map(header_key, cells):
         return list(read_table(path, [name]).labels(name, required=True))

@@ -118,3 +118,8 @@ def test_a_wrong_checksum_is_an_error_in_a_download_and_a_warning_in_the_users_f
     sheet = dataset.load()
     assert list(sheet.frame["x"]) == [2]
     assert "differ from the published" in sheet.record["warnings"][0]
+
+
+def test_a_table_copied_with_its_code_fence_reads_like_a_clean_one():
+    Path("names.csv").write_text("```csv\nstimulus,label\n1,red\n```\n")
+    assert list(pystim.read_trials("naming", "names.csv")["label"]) == ["red"]

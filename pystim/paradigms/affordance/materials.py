@@ -74,4 +74,6 @@ def distinct(labels: list[str], where: str) -> list[str]:
             f"{where} lists {listing(keys[keys.duplicated() | (keys == '')].unique())} twice or empty. "
             "Keep one of each."
         )
+    if len(keys) and keys[-1] in ("total", "sum", "mean"):
+        raise PystimError(f"{where} ends with {labels[-1]!r}, which looks like a summary. Remove that row.")
     return labels

@@ -23,36 +23,36 @@ CAN = (
 )
 COULD_BE = r"(?:(?:can|could) (?:all |both )?be(?: \w+){1,3}|(?:is|are)(?: all| both)? (?!un|non)[\w-]+able)"
 THEM = (
-    r"(?: of)?(?: (?:them|these|those|the))?(?: (?:above|listed))?(?: (?:objects?|items?|things))?(?: "
-    r"(?:above|listed))?"
+    r"(?: of)?(?: (?:them|these|those|the))?(?: (?:above|listed))?(?: (?:objects?|items?|things))?"
+    r"(?: (?:above|listed))?"
 )
 ALL = rf"(?:all|everything|every one|each|any|anything){THEM}"
 REST = r"(?:(?:all )?the (?:rest|others)|all (?:the )?other(?:s| objects| items)|everything else)"
 
 # Each is matched against a whole clause.
 PICKS = re.compile(
-    rf"(?:{CAN}|.*\b(?:could|can|able)\b.* (?:are|is|include)|(?:the )?answer is|i(?: would|'d) "
-    r"(?:say|pick|choose)) "
+    rf"(?:{CAN}|.*\b(?:could|can|able)\b.* (?:are|is|include)|(?:the )?answer is|"
+    r"i(?: would|'d) (?:say|pick|choose)) "
     rf"{NAMES}(?:with(?: no|out) \w+|easily)?|{NAMES}{COULD_BE}"
 )
 PICKS_ALL = re.compile(rf"(?:{CAN} )?(?:{ALL}|them all|(?P<rest>{REST}))(?: {COULD_BE})?")
 PICKS_NONE = re.compile(
-    r"(?:no|n/a|(?:none|nothing|neither|no objects?|no items?)\b.*|.*(?:\bnot|n't|cannot)\b.* "
-    rf"{ALL}|{CAN} (?:none|nothing){THEM})"
+    r"(?:no|n/a|(?:none|nothing|neither|no objects?|no items?)\b.*|"
+    rf".*(?:\bnot|n't|cannot)\b.* {ALL}|{CAN} (?:none|nothing){THEM})"
 )
 NEGATIVE = re.compile(
-    r"\b(?:not|no(?! (?:problem|doubt))|none|neither|nor|never|cannot|too "
-    r"\w+|unable|impossible|unsuitable|unlikely|false|"
+    r"\b(?:not|no(?! (?:problem|doubt))|none|neither|nor|never|cannot|too \w+|"
+    r"unable|impossible|unsuitable|unlikely|false|"
     r"un\w+able|non-?\w+able|excluded?|excluding|left out|avoid|rejected)\b|n't\b|[❌✗✘]"
 )
 HEDGE = re.compile(
-    r"\b(?:most|some|almost|nearly|many|several|depends|not all|not every\w*|not sure|don't "
-    r"know|maybe|possibly|perhaps|unsure)\b"
+    r"\b(?:most|some|almost|nearly|many|several|depends|not all|not every\w*|not sure|"
+    r"don't know|maybe|possibly|perhaps|unsure)\b"
 )
 YES = re.compile(r"(?:yes|true|1|definitely|sure|no (?:problem|doubt))\b|[✅✓✔]")
 NO = re.compile(
-    r"(?:no(?! \w)|false|0|too|unlikely|impossible|(?:you |i )?(?:cannot|can't)|not "
-    r"(?:really|possible|\w+able))\b|[❌✗✘]"
+    r"(?:no(?! \w)|false|0|too|unlikely|impossible|(?:you |i )?(?:cannot|can't)|"
+    r"not (?:really|possible|\w+able))\b|[❌✗✘]"
 )
 EXCEPT = (
     r"except(?: for)?|with the exception of|other than|apart from|aside from|besides|excluding|save for|minus"
@@ -63,8 +63,8 @@ TURN = re.compile(
     rf"(?:,|\band)\s+(?=(?:and )?(?:not|nothing|you|i|one|we|{REST})\b)"
 )
 REASON = re.compile(
-    r"\b(?:because|since|unlike|as (?:they|it|these|those)|which (?:is|are)|rather than|instead "
-    r"of)\b.*?(?=[;.]|\bbut\b|, (?:you|i) |$)"
+    r"\b(?:because|since|unlike|as (?:they|it|these|those)|which (?:is|are)|rather than|"
+    r"instead of)\b.*?(?=[;.]|\bbut\b|, (?:you|i) |$)"
 )
 GLOSS = re.compile(r"\s*(?:[:(|=→]|\s[-–—]+\s)")
 DECLINE = re.compile(r"\b(?:answer|help|assist|provide|comply|respond|request)\b")

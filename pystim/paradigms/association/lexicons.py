@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pystim.errors import PystimError
+from pystim.errors import PystimError, listing
 from pystim.inputs.delimited import read_headless, read_table
 from pystim.inputs.sheet import Sheet
 from pystim.inputs.text import read_text
@@ -37,7 +37,7 @@ class Lexicons:
 def read_lexicons(options: Options) -> Lexicons:
     read = Lexicons()
     # NRC's translations stand in a further column, such as "Russian Word".
-    names = (f"{STEMMERS.get(options.language, '')}word", *WORD)
+    names = WORD if options.language == "en" else (f"{STEMMERS.get(options.language, '')}word", *WORD)
     for location in options.lexicon:
         path = Path(location).expanduser()
         if location.startswith("data:") and location != f"data:{WARRINER.name}":
@@ -101,6 +101,13 @@ def _emotions(path: Path, names: tuple[str, ...]) -> pd.Series | None:
     columns = [WORD, ("emotion", "sentiment", "affectcategory"), ("association", "value", "associationflag")]
     sheet = read_headless(path, columns[: sheet.frame.shape[1]])
     has_emotion = sheet.labels("emotion").str.lower().isin(EMOTIONS)
+    is_known = has_emotion | sheet.labels("emotion").str.lower().isin(["positive", "negative"])
+    if not is_known.iloc[1:].all():
+        row = is_known.iloc[1:].idxmin()
+        raise PystimError(
+            f"{sheet.where(row)}: {sheet.labels('emotion')[row]!r} is none of {listing(EMOTIONS)}, "
+            "positive and negative. Correct or remove it."
+        )
     # A header with other names than these is a row that names no emotion.
     flagged = Sheet(sheet.name, sheet.frame[has_emotion], sheet.record)
     if sheet.find("association"):
