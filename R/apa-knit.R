@@ -29,6 +29,14 @@ knit_print.summary.pystim_result <- function(x, ...) {
   knitr::asis_output(paste(unlist(printed), collapse = ""), meta = attr(printed[[1]], "knit_meta"))
 }
 
+# pdfLaTeX stops at a true minus sign in a document's text, where inline code may put one.
+teach_latex_minus <- function() {
+  if (isTRUE(getOption("knitr.in.progress")) && knitr::is_latex_output()) {
+    line <- "\\ifPDFTeX\\DeclareUnicodeCharacter{2212}{\\ensuremath{-}}\\fi"
+    knitr::knit_meta_add(list(structure(list(name = "iftex", extra_lines = line), class = "latex_dependency")))
+  }
+}
+
 # knitr trims blank lines, so text right after the chunk would join the note.
 end_of_note <- "\n\n<!-- -->\n\n"
 

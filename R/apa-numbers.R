@@ -15,7 +15,11 @@
 #' @export
 apa_number <- function(x, digits = 2, leading_zero = TRUE) {
   check_count(digits, least = 0)
+  if (!is.numeric(x) && !all(is.na(x))) {
+    abort("{.arg x} must hold numbers, not {.obj_type_friendly {x}}.")
+  }
   x <- as.numeric(x)
+  if (isTRUE(any(x < 0))) teach_latex_minus()
   text <- formatC(abs(x), format = "f", digits = digits, big.mark = ",", decimal.mark = ".")
   text[is.infinite(x)] <- "\u221e"
   # What rounds to zero has no sign.

@@ -1,12 +1,14 @@
 #' Make a table in APA style
 #'
 #' The table has a bold number, an italic title, horizontal rules only and a note. `format()` gives
-#' its text, and [write_apa_table()] saves it. In R Markdown and Quarto it knits to HTML, LaTeX and Word.
+#' its text, and [write_apa_table()] saves it. In R Markdown and Quarto it knits to HTML, LaTeX and Word;
+#' in a loop, `print()` it in a chunk with `results = "asis"`.
 #' The LaTeX needs the packages booktabs and graphicx.
 #'
 #' @param data A result, such as that of [fit_mixed()]; or a data frame, whose numeric
 #'   columns get two decimals, or none if they are whole; format them
-#'   with [apa_number()] and [apa_p()] first for anything else. Cells are always plain text.
+#'   with [apa_number()] and [apa_p()] first for anything else. Cells are always plain text. Row names
+#'   become the first column, unless `headers` or `align` leave no room for it.
 #' @param title,note,headers Text that may mark `*italics*`, `^superscripts^` and `~subscripts~`. A
 #'   backslash makes the next character plain. `headers` defaults to the column names.
 #' @param number The table's number: by default 1, or in a knitted document the next one. LaTeX numbers
@@ -35,6 +37,13 @@ apa_table <- function(data, title = NULL, note = NULL, headers = NULL, number = 
   }
   title <- title %||% ""
   check_columns(data, character())
+  wide <- names(Filter(function(column) NCOL(column) > 1, data))
+  if (length(wide) > 0) {
+    abort("Column {.val {wide}} holds a matrix. Spread it out, as with {.code do.call(data.frame, data)}.")
+  }
+  if (is.character(attr(data, "row.names")) && length(headers %||% align) != ncol(data)) {
+    data <- stats::setNames(cbind(rownames(data), data), c("", names(data)))
+  }
   headers <- headers %||% as_markup(names(data))
   align <- align %||% ifelse(vapply(data, is.numeric, TRUE), "r", "l")
   if (length(headers) != ncol(data) || length(align) != ncol(data)) {
@@ -73,6 +82,7 @@ shown_cells <- function(table) {
 #' @export
 format.pystim_table <- function(x, format = "markdown", ...) {
   check_choice(format, c("markdown", "html", "latex", "plain"))
+  local_utf8()
   headers <- render_markup(x$headers, format)
   if (format == "latex") {
     # LaTeX never wraps a header, so a long one is broken at its comma.
@@ -112,7 +122,13 @@ format.pystim_table <- function(x, format = "markdown", ...) {
 
 #' @export
 print.pystim_table <- function(x, ...) {
-  writeLines(format(x, "plain"))
+  if (isTRUE(getOption("knitr.in.progress")) && identical(knitr::opts_current$get("results"), "asis")) {
+    printed <- knit_print.pystim_table(x)
+    knitr::knit_meta_add(attr(printed, "knit_meta"))
+    cat(printed)
+  } else {
+    writeLines(format(x, "plain"))
+  }
   invisible(x)
 }
 

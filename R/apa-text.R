@@ -1,6 +1,7 @@
 # Titles, headers and notes may mark *italics*, ^superscripts^ and ~subscripts~; a backslash makes
 # the next character plain. Cells are never markup.
 parse_markup <- function(text, italic = FALSE) {
+  text <- as_utf8(text)
   tokens <- regmatches(text, gregexpr("(?s)\\\\.|[*^~]|[^\\\\*^~]+", text, perl = TRUE))[[1]]
   inside <- function(mark) cumsum(tokens == mark) %% 2 == 1
   runs <- data.frame(
@@ -20,7 +21,7 @@ parse_markup <- function(text, italic = FALSE) {
 as_markup <- function(text) gsub("([\\\\*^~])", "\\\\\\1", text)
 
 # A line break would end a Markdown row, and Word refuses a file with control characters.
-printable <- function(text) gsub("[\\x01-\\x1f\\x7f]+", " ", enc2utf8(text), perl = TRUE)
+printable <- function(text) gsub("[\\x01-\\x1f\\x7f]+", " ", as_utf8(text), perl = TRUE)
 
 replace_characters <- function(text, replacements) {
   vapply(strsplit(text, ""), function(characters) {
@@ -77,6 +78,7 @@ text_formats <- list(
 )
 
 render_markup <- function(texts, format, italic = FALSE) {
+  local_utf8()
   rules <- text_formats[[format]]
   vapply(texts, function(text) {
     runs <- parse_markup(text, italic)

@@ -20,6 +20,7 @@ word_paragraph <- function(text, keep_with_next, size = 12, ...) {
 }
 
 as_word_table <- function(table) {
+  local_utf8()
   size <- if (ncol(table$cells) > 6) 10 else 11
   rule <- officer::fp_border(color = "black", width = 0.75)
   body <- flextable::flextable(shown_cells(table))
@@ -58,6 +59,7 @@ word_column_widths <- function(table, size, page = 6.3) {
 }
 
 write_word_table <- function(table, path) {
+  local_utf8()
   document <- officer::read_docx() |>
     officer::body_add_fpar(word_paragraph(paste("Table", table$number), TRUE, bold = TRUE)) |>
     officer::body_add_fpar(word_paragraph(table$title, TRUE, italic = TRUE)) |>

@@ -7,10 +7,11 @@
 #' @param x A result or a report.
 #' @param ... Which rows of [tidy()]: `analysis`, `term`, `source`, `reference` or `subset`, with the
 #'   value or values wanted. An unnamed value is a `term`. Without `analysis`, a result gives its main
-#'   rows: a mixed model its coefficients, and a comparison of correlations Steiger's or Fisher's test.
+#'   rows: a mixed model its coefficients, and a comparison of correlations Steiger's or Fisher's test, with
+#'   Zou's interval.
 #' @param digits The number of decimals.
 #' @param format `"markdown"` (Pandoc's), `"plain"`, `"html"` or `"latex"`.
-#' @return A character vector, with one text for each row.
+#' @return One text for each row, in the order asked for. Several are named by what tells them apart.
 #' @references American Psychological Association. (2020). *Publication manual* (7th ed.).
 #' @examples
 #' fit <- fit_mixed(Reaction ~ Days + (Days | Subject), lme4::sleepstudy, test = "Days")
@@ -29,6 +30,15 @@ apa <- function(x, ..., digits = 2, format = "markdown") {
     abort("Choose an {.arg analysis}: {.val {unique(rows$analysis)}}.")
   }
   texts <- vapply(seq_len(nrow(rows)), function(i) row_text(rows[i, ], x$conf_level %||% 0.95, digits), "")
+  texts <- as_text_for(texts, format)
+  if (length(texts) > 1) {
+    differing <- Filter(function(column) length(unique(column)) > 1, rows[1:5])
+    names(texts) <- apply(differing, 1, function(parts) toString(stats::na.omit(parts)))
+  }
+  texts
+}
+
+as_text_for <- function(texts, format) {
   # pdfLaTeX stops at a Greek letter or a true minus sign in plain text.
   if (format == "markdown" && knitr::pandoc_to(c("latex", "beamer"))) {
     return(sprintf("`%s`{=latex}", render_markup(texts, "latex")))
@@ -43,6 +53,7 @@ main_analyses <- list(
 
 chosen_rows <- function(x, wanted) {
   names(wanted) <- sub("^$", "term", names(wanted) %||% character(length(wanted)))
+  wanted <- lapply(split(wanted, names(wanted)), function(values) as_utf8(unlist(lapply(values, as.character))))
   rows <- x$rows
   for (column in names(wanted)) {
     check_choice(column, names(result_columns)[1:5], "...")
@@ -52,16 +63,17 @@ chosen_rows <- function(x, wanted) {
       abort(c("There is no row whose {.field {column}} is {.val {absent}}.", i = "Choose from {.val {known}}."))
     }
     rows <- rows[rows[[column]] %in% wanted[[column]], ]
+    rows <- rows[order(match(rows[[column]], wanted[[column]])), ]
   }
   main <- intersect(main_analyses[[class(x)[1]]], rows$analysis)
   if (is.null(wanted$analysis) && length(main) > 0) {
     rows <- rows[rows$analysis == main[1], ]
   }
   # A test of two correlations is reported with the interval of their difference.
-  if (inherits(x, "pystim_correlations")) {
-    limits <- c("conf_low", "conf_high")
-    rows[rows$analysis %in% c("steiger", "fisher"), limits] <- x$rows[x$rows$analysis == "zou", limits]
-  }
+  key <- function(rows) do.call(paste, c(rows[c("source", "subset", "term")], sep = "\r"))
+  zou <- x$rows[x$rows$analysis == "zou", ]
+  is_test <- rows$analysis %in% c("steiger", "fisher")
+  rows[is_test, c("conf_low", "conf_high")] <- zou[match(key(rows[is_test, ]), key(zou)), c("conf_low", "conf_high")]
   rows
 }
 
@@ -73,7 +85,8 @@ symbols <- list(
   "satterthwaite" = list(NA, "*F*", FALSE),
   "anova|simple_effect" = list("\u03b7~p~^2^", "*F*", TRUE),
   "pearson_filon|steiger|fisher|zou|difference" = list("\u0394*r*", "*z*", FALSE),
-  "(bias_|verb_)?correlation|(partial_)?mantel|neighbor_similarity|spearman_brown|ceiling" = list("*r*", "*t*", TRUE),
+  "partial_mantel" = list("*r*~partial~", NA, TRUE),
+  "(bias_|verb_)?correlation|mantel|neighbor_similarity|spearman_brown|ceiling" = list("*r*", "*t*", TRUE),
   "ari_difference" = list("\u0394ARI", "*t*", TRUE),
   "ari" = list("ARI", NA, TRUE),
   "trough(_value)?$" = list("*T*", NA, FALSE),
@@ -89,8 +102,8 @@ row_symbols <- function(row) {
     named <- list(mean = "*M*", median = "*Mdn*", pearson = "*r*", spearman = "*r*~s~")
     return(list(named[[row$term]] %||% "", NA, row$term %in% c("pearson", "spearman")))
   }
-  if (row$analysis == "split_half") {
-    return(list(if (grepl("Rand", method)) "ARI" else "*r*", NA, TRUE))
+  if (row$analysis %in% c("split_half", "shuffled")) {
+    return(list(if (grepl("Rand", method)) "ARI" else if (grepl("Spearman", method)) "*r*~s~" else "*r*", NA, TRUE))
   }
   tests <- c("Mann-Whitney" = "*U*", "Wilcoxon" = "*W*", "Friedman" = "\u03c7^2^", "Welch" = "*t*")
   by_method <- list("", unname(tests[vapply(names(tests), grepl, TRUE, method)][1]), FALSE)
@@ -105,11 +118,13 @@ row_text <- function(row, conf_level, digits) {
   symbol <- row_symbols(row)
   zero <- !symbol[[3]]
   df <- stats::na.omit(c(row$df, row$df2))
-  # Halvings show how much the choice of halves matters, which is no confidence interval.
-  limits <- if (row$analysis %in% c("split_half", "spearman_brown", "ceiling")) "range" else "CI"
+  # These limits show how halvings, shuffles or sizes spread, which is no confidence interval.
+  spreads <- c("split_half", "spearman_brown", "ceiling", "shuffled")
+  limits <- if (row$analysis %in% spreads || row$term %in% "object_pairs") "range" else "CI"
+  is_count <- identical(symbol[[1]], "") && isTRUE(row$estimate %% 1 == 0) && all(is.na(row[c("conf_low", "p_value")]))
   effect <- c(
     if (!is.na(row$estimate) && !is.na(symbol[[1]])) {
-      paste0(symbol[[1]], if (nzchar(symbol[[1]])) " = ", apa_number(row$estimate, digits, zero))
+      paste0(symbol[[1]], if (nzchar(symbol[[1]])) " = ", apa_number(row$estimate, digits * !is_count, zero))
     },
     if (!anyNA(c(row$conf_low, row$conf_high, symbol[[1]]))) {
       paste(percent(conf_level), limits, apa_interval(row$conf_low, row$conf_high, digits, zero))
@@ -166,7 +181,7 @@ result_table <- function(x, digits = 2) {
   sentences <- unique(stats::na.omit(c(rows$method, unlist(strsplit(as.character(rows$note), "; ")), x$notes)))
   list(
     data = list2DF(stats::setNames(cells[used], which(used))), headers = headers[used], stubs = as.numeric(used[1]),
-    align = c("l", "l", rep("r", 6))[used], title = result_titles[[class(x)[1]]],
+    align = c("l", "l", rep("r", 6))[used], title = result_title(x),
     note = as_markup(paste0(toupper(substr(sentences, 1, 1)), sub("[.]?$", ".", substring(sentences, 2))))
   )
 }
@@ -176,6 +191,8 @@ analysis_labels <- c(
   pearson_filon = "Pearson-Filon", steiger = "Steiger", fisher = "Fisher", split_half = "Split-half",
   spearman_brown = "Spearman-Brown", ceiling = "Noise ceiling"
 )
+
+result_title <- function(x) paste0(if (x$rows$analysis[1] == "partial_mantel") "Partial ", result_titles[[class(x)[1]]])
 
 result_titles <- list(
   pystim_mixed = "Mixed Model", pystim_mantel = "Mantel Test", pystim_correlations = "Comparison of Correlations",

@@ -97,6 +97,12 @@ resampling_units <- function(data, cluster, strata) {
 
 # A function from unit counts (one column per resample) to the statistic of each resample.
 weighted_statistic <- function(statistic, data, columns, cluster, unit_of_row) {
+  if (is.function(statistic) && length(columns) > 0) {
+    abort(c(
+      "A function as {.arg statistic} gets the whole data frame, so {.arg columns} has no use.",
+      i = "Name the statistic, as in {.val mean}, or write {.code function(data) mean(data$x)}."
+    ))
+  }
   if (is.function(statistic)) {
     return(statistic_on_copies(statistic, data, cluster, unit_of_row))
   }

@@ -74,6 +74,7 @@ as_factor <- function(values) {
   if (is.factor(values)) {
     return(factor(droplevels(values), ordered = FALSE))
   }
+  if (is.character(values)) values <- as_utf8(values)
   factor(values, levels = sort_anywhere(unique(values)))
 }
 

@@ -15,7 +15,7 @@
 #' @param python A Python of version 3.11 or later. By default the `PATH` is searched for one.
 #' @param dry_run Whether to return the commands without running them.
 #' @return `has_pystim()`: whether a command was found. `pystim_info()`: a list of its `version`, its
-#'   `python`, the `kinds` of analysis, and the public `data` that are on this machine.
+#'   `python`, its `extras`, the `kinds` of analysis, and the public `data` that are on this machine.
 #'   `install_pystim()`: its commands, invisibly unless `dry_run`.
 #' @examples
 #' if (has_pystim()) pystim_info()

@@ -1,12 +1,5 @@
 # Data frames on their way to the command as JSON, and back as CSV.
 
-# In an ASCII locale, text that is UTF-8 is not marked as such.
-as_utf8 <- function(text) {
-  is_unmarked <- Encoding(text) == "unknown" & validUTF8(text) & !l10n_info()[["Latin-1"]]
-  if (any(is_unmarked)) Encoding(text)[is_unmarked] <- "UTF-8"
-  enc2utf8(text)
-}
-
 read_json <- function(path) {
   jsonlite::parse_json(paste(readLines(path, warn = FALSE, encoding = "UTF-8"), collapse = "\n"))
 }
@@ -42,6 +35,8 @@ encode_column <- function(values, name) {
     abort("Column {.val {name}} holds a list or a matrix. Flatten it, or leave it out.")
   }
   column <- list(name = as_utf8(name), type = "text")
+  if (inherits(values, "difftime")) values <- as.numeric(values)
+  if (inherits(values, "POSIXt")) values <- format(as.POSIXct(values), moment_format("%OS6"), tz = "UTC")
   if (is.factor(values)) {
     column$levels <- I(as_utf8(stats::na.omit(levels(values))[TRUE]))
   } else if (is.numeric(values) || is.logical(values)) {
@@ -53,6 +48,8 @@ encode_column <- function(values, name) {
   }
   c(column, list(values = I(as_utf8(as.character(values)))))
 }
+
+moment_format <- function(seconds) paste0("%Y-%m-%dT%H:%M:", seconds, "Z")
 
 encode_options <- function(options) {
   if (length(options) > 0 && !all(nzchar(names(options) %||% ""))) {
@@ -87,7 +84,7 @@ read_typed_csv <- function(path, types = "text") {
   stats::setNames(list2DF(unname(columns)), headers)
 }
 
-# A column that went in as a factor or an integer comes back as one, if its values allow.
+# A column that went in as a factor, an integer or a time comes back as one, if its values allow.
 restore_types <- function(data, inputs) {
   frames <- Filter(is.data.frame, inputs)
   for (name in names(data)) {
@@ -99,6 +96,8 @@ restore_types <- function(data, inputs) {
       if (length(added) == 0 || length(given) < length(inputs) || length(factors) < length(given)) {
         data[[name]] <- factor(values, c(levels, added), ordered = is.ordered(factors[[1]]) && length(added) == 0)
       }
+    } else if (length(given) > 0 && !is.null(times <- as_times(values, given[[1]]))) {
+      data[[name]] <- times
     } else if (length(given) > 0 && all(vapply(given, is.integer, TRUE))) {
       whole <- suppressWarnings(as.integer(values))
       if (identical(as.character(whole), as.character(values)) || isTRUE(all.equal(whole, values, tolerance = 0))) {
@@ -107,4 +106,16 @@ restore_types <- function(data, inputs) {
     }
   }
   data
+}
+
+# NULL unless `like` holds times, and all the values are such.
+as_times <- function(values, like) {
+  times <- if (inherits(like, "Date")) {
+    as.Date(as.character(values), "%Y-%m-%d")
+  } else if (inherits(like, "POSIXct")) {
+    .POSIXct(as.POSIXct(as.character(values), "UTC", format = moment_format("%OS")), attr(like, "tzone"))
+  } else if (inherits(like, "difftime") && is.numeric(values)) {
+    as.difftime(values, units = units(like))
+  }
+  if (identical(is.na(times), is.na(values))) times
 }

@@ -10,7 +10,7 @@
 #' @param x,object A result.
 #' @param parm The names or numbers of the intervals wanted.
 #' @param level The confidence level. By default, that of the result.
-#' @param ... Unused.
+#' @param ... Unused, except that `tidy()` refuses a `conf.level` that the result does not have.
 #' @return `tidy()`: a data frame with the columns `analysis`, `source`, `reference`, `subset`, `term`,
 #'   `estimate`, `std_error`, `conf_low`, `conf_high`, `statistic`, `df`, `df2`, `p_value`, `n`, `method` and
 #'   `note`, unrounded. Those that do not apply are `NA`. `confint()`: a matrix with two columns. `summary()`:
@@ -24,6 +24,10 @@
 #' summary(result)
 #' @export
 tidy.pystim_result <- function(x, ...) {
+  level <- list(...)$conf.level
+  if (!is.null(level) && !isTRUE(level == (x$conf_level %||% 0.95))) {
+    abort("These intervals are at {percent(x$conf_level %||% 0.95)}. Set {.arg conf_level} in the first call.")
+  }
   x$rows
 }
 
@@ -38,7 +42,7 @@ print.pystim_result <- function(x, ...) {
     text <- if (name == "p_value") apa_p(column) else vapply(column, format, "", digits = 3)
     replace(text, is.na(column), "")
   }, shown, names(shown))
-  writeLines(c(result_titles[[class(x)[1]]], ""))
+  writeLines(c(result_title(x), ""))
   print(shown, row.names = FALSE)
   notes <- unique(stats::na.omit(unlist(strsplit(as.character(x$rows$note), "; ", fixed = TRUE))))
   lines <- c(unique(stats::na.omit(x$rows$method)), x$notes, paste("Note:", notes, recycle0 = TRUE))
@@ -52,8 +56,10 @@ summary.pystim_result <- function(object, ...) {
   tables <- object$tables %||% list(apa_table(object))
   if (any(is_random <- object$rows$analysis == "random") && !inherits(object, "pystim_report")) {
     kind <- ifelse(object$rows$method[is_random] == "correlation", "r", "SD")
-    random <- data.frame(Term = object$labels[is_random], Statistic = kind, Estimate = object$rows$estimate[is_random])
-    tables <- c(tables, list(replace(apa_table(random, "Random Effects"), "number", 2)))
+    value <- object$rows$estimate[is_random]
+    value <- ifelse(kind == "r", apa_number(value, leading_zero = FALSE), apa_number(value))
+    random <- data.frame(Term = object$labels[is_random], Statistic = kind, Estimate = value)
+    tables <- c(tables, list(replace(apa_table(random, "Random Effects", align = c("l", "l", "r")), "number", 2)))
   }
   notes <- if (inherits(object, "pystim_report")) object$notes
   structure(list(tables = tables, notes = notes), class = "summary.pystim_result")

@@ -52,7 +52,8 @@ fit_mixed <- function(formula, data, family = "gaussian", test = NULL, coding = 
   parsed <- parse_mixed_formula(formula)
   check_columns(data, parsed$columns)
   tested <- unique(vapply(test, match_term, "", parsed$fixed))
-  complete <- complete_rows(as.data.frame(data), parsed$columns, missing)
+  local_utf8()
+  complete <- complete_rows(without_times(as.data.frame(data), parsed), parsed$columns, missing)
   if (nrow(complete) == 0) {
     unfittable("failed", "no complete rows")
   }
@@ -90,6 +91,17 @@ fit_mixed <- function(formula, data, family = "gaussian", test = NULL, coding = 
     "pystim_mixed", rows,
     notes = design$coding, labels = labels, optimizer = final$fit$optimizer, conf_level = conf_level
   )
+}
+
+# A time would otherwise become a factor with a level for each value.
+without_times <- function(data, parsed) {
+  for (name in setdiff(parsed$columns, parsed$groups)) {
+    if (inherits(data[[name]], c("Date", "POSIXt"))) {
+      abort("Column {.val {name}} holds dates. Make it a number, such as the days since the first, or a factor.")
+    }
+    if (inherits(data[[name]], "difftime")) data[[name]] <- as.numeric(data[[name]])
+  }
+  data
 }
 
 # R users write `family = binomial`. Another link than the usual one stays in the name, and so is refused.

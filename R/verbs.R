@@ -6,9 +6,12 @@
 #' Each kind's page in pystim's `docs/` folder states its columns, options, formulas, tails and sources,
 #' and `pystim analyze KIND --help` lists the options.
 #'
-#' Factors keep their levels and their order, unless the paradigm rewrites the labels. `NA` stays `NA`,
+#' Factors keep their levels and their order, unless the paradigm rewrites the labels. Dates and times stay
+#' such in the trials, and count as labels in an analysis.
+#' `NA` stays `NA`,
 #' the text `"NA"` stays text, and an empty text comes back as `NA`. Progress arrives as messages, a
 #' report's notes as warnings of class `pystim_warning`, and a mistake as an error of class `pystim_error`.
+#' Their text is the command's, whose `--some-flag VALUE` is `some_flag = VALUE` here.
 #'
 #' @param kind A paradigm: `"affordance"`, `"association"`, `"continuation"`, `"fluency"`, `"naming"` or
 #'   `"similarity"`. `analyze()` also takes `"anova"`, `"correlations"`, `"fmri"`, `"mantel"` and `"mixed"`.
@@ -64,7 +67,7 @@ trials_from <- function(verb, kind, inputs, options) {
 #' way are stored, and a second call asks only what is missing. It needs [the command][has_pystim].
 #'
 #' @param study A study file, as `pystim init KIND` writes it and `docs/study-files.md` describes it.
-#' @param out The run folder.
+#' @param out The run folder. Only a dry run can do without.
 #' @param dry_run Whether only to estimate the calls, tokens and cost.
 #' @param batch Whether to use the provider's Batch API. Call again until no request is pending.
 #' @param shard A part to ask, as in `"2/8"`.
@@ -81,7 +84,8 @@ trials_from <- function(verb, kind, inputs, options) {
 #' @export
 elicit <- function(study, out = NULL, dry_run = FALSE, batch = FALSE, shard = NULL) {
   check_text(study)
-  if (!isTRUE(dry_run)) check_text(out)
+  if (!isTRUE(dry_run) && is.null(out)) abort("Name the run folder in {.arg out}.")
+  if (!is.null(out)) check_text(out)
   request <- list(
     verb = "elicit", study = as_path(study), out = if (!is.null(out)) as_path(out),
     options = list(dry_run = isTRUE(dry_run), batch = isTRUE(batch), shard = shard)

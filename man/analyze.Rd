@@ -36,9 +36,12 @@ on, and \code{pystim_annotate()} codes raw replies afresh, dropping none. They n
 Each kind's page in pystim's \verb{docs/} folder states its columns, options, formulas, tails and sources,
 and \verb{pystim analyze KIND --help} lists the options.
 
-Factors keep their levels and their order, unless the paradigm rewrites the labels. \code{NA} stays \code{NA},
+Factors keep their levels and their order, unless the paradigm rewrites the labels. Dates and times stay
+such in the trials, and count as labels in an analysis.
+\code{NA} stays \code{NA},
 the text \code{"NA"} stays text, and an empty text comes back as \code{NA}. Progress arrives as messages, a
 report's notes as warnings of class \code{pystim_warning}, and a mistake as an error of class \code{pystim_error}.
+Their text is the command's, whose \verb{--some-flag VALUE} is \code{some_flag = VALUE} here.
 }
 \examples{
 \dontshow{if (has_pystim()) withAutoprint(\{ # examplesIf}

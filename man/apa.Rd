@@ -11,14 +11,15 @@ apa(x, ..., digits = 2, format = "markdown")
 
 \item{...}{Which rows of \code{\link[=tidy]{tidy()}}: \code{analysis}, \code{term}, \code{source}, \code{reference} or \code{subset}, with the
 value or values wanted. An unnamed value is a \code{term}. Without \code{analysis}, a result gives its main
-rows: a mixed model its coefficients, and a comparison of correlations Steiger's or Fisher's test.}
+rows: a mixed model its coefficients, and a comparison of correlations Steiger's or Fisher's test, with
+Zou's interval.}
 
 \item{digits}{The number of decimals.}
 
 \item{format}{\code{"markdown"} (Pandoc's), \code{"plain"}, \code{"html"} or \code{"latex"}.}
 }
 \value{
-A character vector, with one text for each row.
+One text for each row, in the order asked for. Several are named by what tells them apart.
 }
 \description{
 Gives text such as \verb{*b* = 10.47, 95\% CI [7.21, 13.73], *t*(17) = 6.77, *p* < .001}, for inline code in

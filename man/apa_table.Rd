@@ -20,7 +20,8 @@ apa_table(
 \arguments{
 \item{data}{A result, such as that of \code{\link[=fit_mixed]{fit_mixed()}}; or a data frame, whose numeric
 columns get two decimals, or none if they are whole; format them
-with \code{\link[=apa_number]{apa_number()}} and \code{\link[=apa_p]{apa_p()}} first for anything else. Cells are always plain text.}
+with \code{\link[=apa_number]{apa_number()}} and \code{\link[=apa_p]{apa_p()}} first for anything else. Cells are always plain text. Row names
+become the first column, unless \code{headers} or \code{align} leave no room for it.}
 
 \item{title, note, headers}{Text that may mark \verb{*italics*}, \verb{^superscripts^} and \verb{~subscripts~}. A
 backslash makes the next character plain. \code{headers} defaults to the column names.}
@@ -43,7 +44,8 @@ An object of class \code{pystim_table}.
 }
 \description{
 The table has a bold number, an italic title, horizontal rules only and a note. \code{format()} gives
-its text, and \code{\link[=write_apa_table]{write_apa_table()}} saves it. In R Markdown and Quarto it knits to HTML, LaTeX and Word.
+its text, and \code{\link[=write_apa_table]{write_apa_table()}} saves it. In R Markdown and Quarto it knits to HTML, LaTeX and Word;
+in a loop, \code{print()} it in a chunk with \code{results = "asis"}.
 The LaTeX needs the packages booktabs and graphicx.
 }
 \examples{

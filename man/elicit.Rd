@@ -9,7 +9,7 @@ elicit(study, out = NULL, dry_run = FALSE, batch = FALSE, shard = NULL)
 \arguments{
 \item{study}{A study file, as \verb{pystim init KIND} writes it and \code{docs/study-files.md} describes it.}
 
-\item{out}{The run folder.}
+\item{out}{The run folder. Only a dry run can do without.}
 
 \item{dry_run}{Whether only to estimate the calls, tokens and cost.}
 

@@ -23,7 +23,7 @@ install_pystim(source, extras = character(), python = NULL, dry_run = FALSE)
 }
 \value{
 \code{has_pystim()}: whether a command was found. \code{pystim_info()}: a list of its \code{version}, its
-\code{python}, the \code{kinds} of analysis, and the public \code{data} that are on this machine.
+\code{python}, its \code{extras}, the \code{kinds} of analysis, and the public \code{data} that are on this machine.
 \code{install_pystim()}: its commands, invisibly unless \code{dry_run}.
 }
 \description{

@@ -18,7 +18,7 @@
 \arguments{
 \item{x, object}{A result.}
 
-\item{...}{Unused.}
+\item{...}{Unused, except that \code{tidy()} refuses a \code{conf.level} that the result does not have.}
 
 \item{parm}{The names or numbers of the intervals wanted.}
 

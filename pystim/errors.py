@@ -30,5 +30,6 @@ def missing_extra(extra: str, purpose: str) -> PystimError:
     # Never `pip install pystim[...]`: that name on PyPI is a stranger's package.
     return PystimError(
         f"{purpose} needs the extra {extra!r}. In a clone of pystim, run: "
-        f'pip install ".[{extra}]" (or add [{extra}] to the wheel or git URL that you installed).'
+        f'pip install ".[{extra}]" (or add [{extra}] to the wheel or git URL that you installed). '
+        f'From R, add "{extra}" to the extras of install_pystim().'
     )

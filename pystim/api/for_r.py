@@ -1,5 +1,6 @@
 """The verbs as the R package calls them: data frames arrive as JSON, and leave as CSV with their types."""
 
+import importlib.util
 import logging
 import sys
 from collections.abc import Callable, Mapping
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 Request = Mapping[str, Any]
 
+EXTRAS = {"fmri": "nilearn", "local": "transformers", "text": "spacy"}
 DTYPES = {"number": float, "logical": "boolean", "text": "str"}
 
 
@@ -71,6 +73,7 @@ def _info(_request: Request, _folder: Path) -> dict[str, Any]:
     return {
         "version": pystim.__version__,
         "python": sys.executable,
+        "extras": [name for name, module in EXTRAS.items() if importlib.util.find_spec(module)],
         "kinds": list(registry.kind_entries()),
         "data": [
             name for name, data in inputs.datasets().items() if all(map(data.local_path, data.checksums))

@@ -17,7 +17,8 @@ test_that("factors, NA and any text survive the trip", {
     source = factor("zebra", c("zebra", "unused", "ant")), participant = 7:1,
     a = factor(c("z", "y", "z", "NA", "y", "z", "y"), c("z", "y", "NA")), b = "x", rating = c(1 / 3, 1e-300, NA, 1:4),
     level = ordered(c(NA, "low", rep("high", 5)), c("low", "high")), remark = texts, flag = c(NA, rep(TRUE, 6)),
-    size = c(Inf, NA, 0.1, 1:4)
+    size = c(Inf, NA, 0.1, 1:4), day = as.Date("2026-03-01") + c(NA, 1:6), wait = as.difftime(1:7 / 2, units = "mins"),
+    start = as.POSIXct("2026-03-01 09:30:00", "Europe/Berlin") + 1:7 / 4
   )
   for (locale in c(Sys.getlocale("LC_CTYPE"), "C")) {
     trials <- withr::with_locale(c(LC_CTYPE = locale), read_trials("similarity", given))

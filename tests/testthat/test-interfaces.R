@@ -57,6 +57,10 @@ test_that("apa() writes each kind of test, and says what is wrong with a fit", {
   r <- sub("^0", "", sprintf("%.2f", cor(dist(mtcars$mpg), dist(mtcars$wt), method = "spearman")))
   expect_equal(apa(ranked, format = "html"), paste0("<i>r</i><sub>s</sub> = ", r, ", <i>p</i> = .010, one-sided"))
   expect_match(apa(fit_mixed(Yield ~ 1 + (1 | Batch), lme4::Dyestuff2)), "[(]singular fit[)]$")
+  expect_named(apa(sleep, "Days", "(Intercept)"), c("Days", "(Intercept)"))
+  expect_match(apa(sleep, c("Days", "(Intercept)"))[[1]], "10.47")
+  expect_error(tidy(sleep, conf.level = 0.99), "at 95%")
+  expect_error(apa_number(factor(5)), "must hold numbers")
   expect_error(apa(sleep, "days"), "Choose from")
   expect_output(print(summary(sleep)), "Random Effects")
 })
@@ -66,18 +70,21 @@ test_that("tables knit to HTML, LaTeX and Word, with their cells as text", {
   withr::local_dir(withr::local_tempdir())
   table <- apa_table(data.frame(word = "<b>_a_ & 50%", r = 0.5), "My *Title*", "Some \u03c7^2^.") # nolint
   chunk <- c("```{r, echo = FALSE}", "table", "summary(sleep)", "```")
+  chunk <- c(chunk, "```{r, echo = FALSE, results = 'asis'}", "for (i in 1:2) print(table)", "```")
   writeLines(c("---", "title: Test", "---", chunk, "So `r apa(sleep, analysis = 'lrt')`."), "page.Rmd")
+  cat("\nAnd `r apa_number(-1)`.\n", file = "page.Rmd", append = TRUE)
   knitted <- function(format) rmarkdown::render("page.Rmd", format, envir = environment(), quiet = TRUE)
   text <- function(path) paste(readLines(path, warn = FALSE, encoding = "UTF-8"), collapse = "\n")
   expect_match(text(knitted(rmarkdown::html_fragment())), "<td[^>]*>\\s*&lt;b&gt;_a_ &amp; 50%")
   latex <- text(knitted(rmarkdown::latex_document()))
   expect_match(latex, "\\textless{}b\\textgreater{}\\_a\\_ \\& 50\\% & 0.50", fixed = TRUE)
   expect_match(latex, "\\usepackage{booktabs}", fixed = TRUE)
-  expect_no_match(latex, "[^ -~\\s]", perl = TRUE)
+  expect_no_match(latex, "[^ -~\\s\u2212]", perl = TRUE)
+  expect_match(latex, "DeclareUnicodeCharacter{2212}", fixed = TRUE)
   word <- officer::docx_summary(officer::read_docx(knitted(rmarkdown::word_document())))
   expect_contains(word$text[word$content_type == "table cell"], c("<b>_a_ & 50%", "10.47"))
   expect_contains(word$text, c("My Title", "Random Effects", "So \u03c72(1) = 23.54, p < .001."))
-  expect_equal(grep("^Table", word$text, value = TRUE), paste("Table", 1:3))
+  expect_equal(grep("^Table", word$text, value = TRUE), paste("Table", 1:5))
 })
 
 test_that("no function changes the random numbers or an option", {
@@ -89,4 +96,24 @@ test_that("no function changes the random numbers or an option", {
   write_apa_table(apa_table(bootstrap_ci(~ dist, cars)), tempfile(fileext = ".docx"))
   run_program(c(file.path(R.home("bin"), "R"), "--version"))
   expect_identical(list(.Random.seed, options()[names(before[[2]])]), before)
+})
+
+test_that("times are numbers or refused, and row names stay in a table", {
+  data <- transform(lme4::sleepstudy, Days = as.difftime(Days, units = "days"), date = as.Date("2026-01-01") + Days)
+  expect_equal(tidy(fit_mixed(Reaction ~ Days + (Days | Subject), data, test = "Days")), tidy(sleep))
+  expect_error(fit_mixed(Reaction ~ date + (1 | Subject), data), "holds dates")
+  expect_equal(apa_table(head(mtcars[1], 2))$cells[[1]], c("Mazda RX4", "Mazda RX4 Wag"))
+})
+
+test_that("an ASCII locale changes no letter and no sign", {
+  late <- rawToChar(charToRaw("sp\u00e4t")) # unmarked, as in a script that is read in such a locale
+  path <- tempfile(fileext = ".html")
+  withr::with_locale(c(LC_CTYPE = "C"), {
+    data <- transform(lme4::sleepstudy, phase = ifelse(Days < 5, late, "early"))
+    write_apa_table(apa_table(fit_mixed(Reaction ~ phase + (1 | Subject), data), late), path)
+    expect_equal(Sys.getlocale("LC_CTYPE"), "C")
+  })
+  page <- paste(readLines(path, encoding = "UTF-8"), collapse = "")
+  gap <- diff(rev(tapply(data$Reaction, data$Days < 5, mean)))
+  for (text in c("<i>sp\u00e4t</i>", "sp\u00e4t \u2212 early", sprintf("\u2212%.2f", gap))) expect_match(page, text)
 })
