@@ -3,20 +3,17 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 RSCRIPT := $(BIN)/python scripts/dev_r.py
 
-.PHONY: demo test test-r test-python lint bench document setup
+.PHONY: demo test test-r lint bench document setup
 
 demo: setup
 	$(BIN)/pystim demo
 
-# The two halves run side by side.
+# One thread each, as two tests at a time already fill two cores.
 test: .venv/dev setup
-	$(MAKE) --jobs 2 --output-sync test-r test-python
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
-test-r:
-	$(RSCRIPT) scripts/check.R
-
-test-python:
-	$(BIN)/python -m pytest
+test-r: .venv/dev setup
+	$(RSCRIPT) -e 'testthat::test_local()'
 
 lint: .venv/dev
 	$(BIN)/ruff check .

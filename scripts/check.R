@@ -5,12 +5,13 @@ unlink(work, recursive = TRUE)
 
 # R CMD build would first copy everything, the virtual environment included.
 dir.create(source <- file.path(work, "pystim"), recursive = TRUE)
-file.copy(setdiff(list.files(all.files = TRUE, no.. = TRUE), c(".check", ".git", ".venv")), source, recursive = TRUE)
+kept <- setdiff(list.files(all.files = TRUE, no.. = TRUE), c(".check", ".git", ".venv"))
+invisible(file.copy(kept, source, recursive = TRUE))
 setwd(work)
 
 # Nothing is downloaded: no data by the vignettes, and no list of packages by the check.
 dir.create(index <- file.path(work, "repository", "src", "contrib"), recursive = TRUE)
-file.create(file.path(index, "PACKAGES"))
+writeLines(character(), file.path(index, "PACKAGES"))
 writeLines(sprintf("options(repos = c(CRAN = 'file://%s'))", file.path(work, "repository")), "profile.R")
 Sys.setenv(PYSTIM_OFFLINE = "1", R_PROFILE_USER = file.path(work, "profile.R"))
 

@@ -27,6 +27,11 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_collection_modifyitems(items):
+    """By far the longest test goes first, so that the other process can take over the rest."""
+    items.sort(key=lambda item: item.name != "test_r_cmd_build_and_check_have_nothing_to_report")
+
+
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     """No test can reach a provider or a data host, or write outside its own folder."""

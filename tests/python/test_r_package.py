@@ -1,4 +1,6 @@
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -24,6 +26,16 @@ results <- list(
 write.csv(do.call(rbind, lapply(results, tidy)), commandArgs(TRUE)[1], row.names = FALSE, na = "")
 quit(status = 3)
 """
+
+
+def test_r_cmd_build_and_check_have_nothing_to_report():
+    """They run the R tests, the examples and the vignettes."""
+    command = [sys.executable, "scripts/dev_r.py", "scripts/check.R"]
+    done = subprocess.run(
+        command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    assert done.returncode == 0, done.stdout
+    assert "Status: OK" in done.stdout
 
 
 def test_r_and_python_give_the_same_rows(start_pystim):

@@ -102,12 +102,14 @@ def _silhouettes(cell: Cell, seed: int) -> tuple[pd.DataFrame, pd.Series]:
     from scipy.cluster import hierarchy
     from sklearn.cluster import KMeans
     from sklearn.metrics import silhouette_score
+    from threadpoolctl import threadpool_limits
 
     points, tree = cell.similarities.to_numpy(), linkage(cell)
     most = min(MOST_CLUSTERS, len(points) - 1, len(np.unique(points.round(9), axis=0)))
     rows, cuts = [], dict[float, Any]()
     for count in range(2, most + 1):
-        with warnings.catch_warnings(action="ignore"):
+        # So few points gain nothing from threads, which crawl on a busy machine.
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
             means = KMeans(count, n_init=50, random_state=seed % 2**32).fit_predict(points)
         cut = hierarchy.cut_tree(tree, count).ravel()
         for analysis, labels, method in (
