@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
+import pandas as pd
+
 from pystim.errors import PystimError, suggestion
 from pystim.inputs.text import natural_key
 
@@ -11,6 +13,13 @@ PEOPLE = ("human", "humans", "people", "participants")
 def is_people(source: str) -> bool:
     """Also with a detail after it, as in "human (de)"."""
     return source.partition(" (")[0].casefold() in PEOPLE
+
+
+def with_detail(sources: pd.Series, details: pd.Series) -> pd.Series:
+    """As in "human (f)". A source that has its detail already, or whose detail is empty, stays as it is."""
+    for detail in set(details.unique()) - {""}:
+        sources = sources.mask(details == detail, sources.str.removesuffix(f" ({detail})") + f" ({detail})")
+    return sources
 
 
 def choose_reference(sources: Collection[str], given: str | None, others: Collection[str] = ()) -> str:

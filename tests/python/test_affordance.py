@@ -161,6 +161,8 @@ def test_groups_are_analyzed_apart_and_compared():
     data = pd.concat([judgments(5, gender="f"), judgments(5, boundary=5, gender="m")])
     shift = pick(analyze(data, by="gender").tidy(), analysis="shift", term="ranks")
     assert shift[["source", "reference", "estimate"]].tolist() == ["human (m)", "human (f)", 1]
+    with pytest.raises(PystimError, match="no input has groups in a column 'sex'"):
+        analyze(data.assign(source="human (online)"), by="sex")
 
 
 @pytest.mark.parametrize(

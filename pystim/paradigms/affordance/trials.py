@@ -13,6 +13,7 @@ from pystim.paradigms.affordance.annotate import annotate
 from pystim.paradigms.affordance.materials import SIZES
 from pystim.paradigms.affordance.options import Options
 from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
+from pystim.paradigms.sources import with_detail
 
 HUMAN_HEIGHT, HUMAN_HEIGHTS = "human_height", (100, 200)
 UNCHANGED_BODIES = (
@@ -35,7 +36,7 @@ def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
     keys = ["source", "condition", "participant", "object", "action"]
     refuse_silent_pooling(parts, sheets, keys, "judgments of the same objects")
     trials = pd.concat(parts, ignore_index=True)
-    if options.by and not trials["source"].str.endswith(")").any():
+    if options.by and not any((sheet.optional(options.by) != "").any() for sheet in sheets):
         raise PystimError(f"--by: no input has groups in a column {options.by!r}. Check its name.")
     for name in ("object", "action", "condition"):
         trials[name] = trials[name].groupby(trials[name].str.lower()).transform("first")
@@ -71,11 +72,8 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
             "to 1, or be yes or no. Divide percentages by 100, and leave a cell empty for no answer."
         )
     source = sheet.frame["source"]
-    if options.by and sheet.find(options.by):
-        groups = sheet.labels(options.by)
-        groups = groups.replace("", f"no {options.by}") if (groups != "").any() else groups
-        for group in set(groups) - {""}:
-            source = source.mask(groups == group, source.str.removesuffix(f" ({group})") + f" ({group})")
+    if options.by and ((groups := sheet.optional(options.by)) != "").any():
+        source = with_detail(source, groups.replace("", f"no {options.by}"))
     known = {
         "source": source,
         "participant": sheet.optional("participant"),

@@ -14,6 +14,7 @@ from pystim.paradigms.association.normalize import normalize
 from pystim.paradigms.association.options import Options
 from pystim.paradigms.association.rated_lists import NO_RATING
 from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
+from pystim.paradigms.sources import with_detail
 
 IN_FRAME = ("ok", *UNRATED)
 SAME_AS_CUE = "same_as_cue"
@@ -57,9 +58,7 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
         for name in ("valence", "cue_valence")
     }
     is_off = {name: _is_off_scale(values, name, sheet, options) for name, values in ratings.items()}
-    source, persona = sheet.frame["source"], sheet.optional("persona")
-    for role in set(persona.unique()) - {""}:
-        source = source.mask(persona == role, source.str.removesuffix(f" ({role})") + f" ({role})")
+    source = with_detail(sheet.frame["source"], sheet.optional("persona"))
     is_rated = ratings["valence"].notna()
     found = np.select(
         [words == "", is_off["valence"], ~is_rated & is_rated.groupby(source).transform("any")],
