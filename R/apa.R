@@ -81,6 +81,8 @@ chosen_rows <- function(x, wanted) {
 # and whether the estimate cannot exceed 1.
 symbols <- list(
   "fixed|wald" = list("*b*", "tz", FALSE),
+  "logit" = list("*b*", "*z*", FALSE),
+  "effect|interaction|equivalence|position_bias|scale_bias" = list("*b*", "*t*", FALSE),
   "lrt" = list(NA, "\u03c7^2^", FALSE),
   "satterthwaite" = list(NA, "*F*", FALSE),
   "anova|simple_effect" = list("\u03b7~p~^2^", "*F*", TRUE),
@@ -90,7 +92,7 @@ symbols <- list(
   "ari_difference" = list("\u0394ARI", "*t*", TRUE),
   "ari" = list("ARI", NA, TRUE),
   "trough(_value)?$" = list("*T*", NA, FALSE),
-  "kappa" = list("\u03ba", NA, TRUE),
+  "(hand_)?kappa" = list("\u03ba", NA, TRUE),
   "valence" = list("*M*", "*H*", FALSE),
   "mean$|region_contrast" = list("*M*", "*t*", FALSE),
   "bleu" = list("BLEU", NA, TRUE)
@@ -110,6 +112,7 @@ row_symbols <- function(row) {
   found <- Find(function(name) grepl(paste0("^(", name, ")"), row$analysis), names(symbols))
   chosen <- if (is.null(found)) by_method else symbols[[found]]
   if (identical(chosen[[2]], "tz")) chosen[[2]] <- if (is.na(row$df)) "*z*" else "*t*"
+  if (!is.na(row$df2)) chosen[[2]] <- "*F*"
   if (identical(chosen[[1]], "*r*") && grepl("^Spearman;", method)) chosen[[1]] <- "*r*~s~"
   chosen
 }
@@ -122,6 +125,7 @@ row_text <- function(row, conf_level, digits) {
   spreads <- c("split_half", "spearman_brown", "ceiling", "shuffled")
   limits <- if (row$analysis %in% spreads || row$term %in% "object_pairs") "range" else "CI"
   is_count <- identical(symbol[[1]], "") && isTRUE(row$estimate %% 1 == 0) && all(is.na(row[c("conf_low", "p_value")]))
+  if (row$analysis == "equivalence") conf_level <- 2 * conf_level - 1
   effect <- c(
     if (!is.na(row$estimate) && !is.na(symbol[[1]])) {
       paste0(symbol[[1]], if (nzchar(symbol[[1]])) " = ", apa_number(row$estimate, digits * !is_count, zero))

@@ -87,8 +87,8 @@ fit_once <- function(design, columns, optimizer, reml, fitter) {
 }
 
 # Try optimizers until one converges at the best optimum seen, which must reach `floor`. lme4
-# does not check a singular fit, so for linear models, which are quick, all optimizers are compared.
-fit_design <- function(design, columns, reml, fitter, floor = -Inf) {
+# does not check a singular fit, so for linear models, which are quick, several are `compared`.
+fit_design <- function(design, columns, reml, fitter, floor = -Inf, compared = length(optimizers)) {
   best <- accepted <- NULL
   is_separated <- length(separated_columns(design, columns)) > 0
   for (optimizer in optimizers) {
@@ -106,7 +106,7 @@ fit_design <- function(design, columns, reml, fitter, floor = -Inf) {
     fit$converged <- fit$converged || is_confirmed
     if (fit$converged && fit$log_lik >= max(best$log_lik, floor) - same_optimum) {
       if (is.null(accepted) || fit$log_lik > accepted$log_lik + same_optimum) accepted <- fit
-      if (!fit$singular || design$family != "gaussian") break
+      if (!fit$singular || design$family != "gaussian" || match(optimizer, optimizers) >= compared) break
     }
     if (is.null(best) || fit$log_lik > best$log_lik) best <- fit
   }

@@ -13,7 +13,7 @@
 #' report's notes as warnings of class `pystim_warning`, and a mistake as an error of class `pystim_error`.
 #' Their text is the command's, whose `--some-flag VALUE` is `some_flag = VALUE` here.
 #'
-#' @param kind A paradigm: `"affordance"`, `"association"`, `"continuation"`, `"fluency"`, `"naming"` or
+#' @param kind A paradigm: `"affordance"`, `"association"`, `"continuation"`, `"experiment"`, `"fluency"`, `"naming"` or
 #'   `"similarity"`. `analyze()` also takes `"anova"`, `"correlations"`, `"fmri"`, `"mantel"` and `"mixed"`.
 #' @param input A data frame, a labeled matrix, a file, a run folder, `"data:NAME"` or `"example:NAME"`; or
 #'   a list of them. The name of a data frame in the list is its `source`, unless it has that column.

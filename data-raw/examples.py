@@ -11,10 +11,15 @@ from pathlib import Path
 import pystim
 from pystim import settings
 from pystim.api.inputs import examples
+from pystim.elicitation.prompts import read_prompts
 from pystim.elicitation.runs import read_run
 
 # The probabilities of all options would make these examples many times as large.
-LEFT_OUT = {"similarity": ["probabilities", "mass"], "naming": ["probabilities", "mass"]}
+LEFT_OUT = {
+    "similarity": ["probabilities", "mass"],
+    "naming": ["probabilities", "mass"],
+    "experiment": ["probabilities", "mass"],
+}
 
 logging.basicConfig(format="%(message)s")
 logging.getLogger("pystim").setLevel(logging.INFO)
@@ -25,6 +30,7 @@ run = pystim.elicit(
 trials = pystim.annotate(kind, run).drop(columns=["model_version", *LEFT_OUT.get(kind, [])], errors="ignore")
 _, record = read_run(run.folder)
 del record["input"]
+record["prompts"] = read_prompts(run.folder)[1]
 if "afforded" in trials:
     trials["afforded"] = trials["afforded"].map("{:.4g}".format)
 folder = examples()[kind]

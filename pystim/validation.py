@@ -76,6 +76,11 @@ def _ascending(scale: tuple[float, float]) -> tuple[float, float]:
     return scale
 
 
+def _numbered(texts: Any) -> Any:
+    return {str(number): text for number, text in enumerate(texts, 1)} if isinstance(texts, list) else texts
+
+
+Personas = Annotated[dict[str, str], pydantic.BeforeValidator(_numbered)]
 Scale = Annotated[
     tuple[float, float], pydantic.BeforeValidator(_two_ends), pydantic.AfterValidator(_ascending)
 ]

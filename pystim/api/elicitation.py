@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -10,11 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import pandas as pd
 
 from pystim.api import registry
+from pystim.elicitation import store as stores
 from pystim.elicitation.backends import open_local
 from pystim.elicitation.plan import Plan, Shard
 from pystim.elicitation.runs import Run, merge_runs, read_warnings
 from pystim.elicitation.session import Estimate, estimate_plan, run_plan
 from pystim.elicitation.study import Model, Study, parse_study
+from pystim.elicitation.wordings import in_every_wording
 from pystim.errors import PystimError
 from pystim.inputs.text import read_text
 from pystim.validation import validate
@@ -33,13 +36,14 @@ def load_study(path: PathLike) -> Study:
     paradigm = registry.find_paradigm(study.settings.paradigm)
     if "attempts" not in study.settings.model_fields_set:
         study = replace(study, settings=study.settings.model_copy(update={"attempts": paradigm.attempts}))
-    paradigm.design(study)
+    in_every_wording(study, paradigm.design)
     return study
 
 
 def _plan(study: Study | PathLike, shard: str | None) -> Plan:
     study = study if isinstance(study, Study) else load_study(study)
-    return Plan(study, registry.find_paradigm(study.settings.paradigm).design(study), Shard.parse(shard))
+    design = registry.find_paradigm(study.settings.paradigm).design
+    return Plan(study, in_every_wording(study, design), Shard.parse(shard))
 
 
 @overload
@@ -91,7 +95,7 @@ def elicit(
 
 def run(study: Study | PathLike, *inputs: Any, out: PathLike, **options: Any) -> "Result":
     """`elicit` into `out`, then `analyze` it, with any further inputs, into the same folder."""
-    from pystim.api.analysis import analyze, read_trials
+    from pystim.api.analysis import analyze
     from pystim.engine.locate import ensure_interpreter
     from pystim.report.replace import check_destination
 
@@ -99,12 +103,13 @@ def run(study: Study | PathLike, *inputs: Any, out: PathLike, **options: Any) ->
     kind = study.settings.paradigm
     # What can fail without the replies should fail before they are paid for.
     paradigm = registry.find_paradigm(kind)
-    own_options = {name: value for name, value in options.items() if name not in ("columns", "decimal")}
+    own_options = {
+        name: value for name, value in options.items() if name not in ("columns", "decimal", "coded")
+    }
     validate(paradigm.options, own_options, f"The options of {kind}")
     check_destination(Path(out))
     if inputs:
-        reading = {name: options[name] for name in ("columns", "decimal", "language") if name in options}
-        read_trials(kind, *inputs, **reading)
+        _check_inputs(study, inputs, options)
     ensure_interpreter()
     done = elicit(study, out)
     if done.pending:
@@ -116,6 +121,21 @@ def run(study: Study | PathLike, *inputs: Any, out: PathLike, **options: Any) ->
             f"{error}\nThe replies are stored. To give options, go on with `pystim analyze {out}` and your "
             "other inputs."
         ) from None
+
+
+def _check_inputs(study: Study, inputs: Sequence[Any], options: Mapping[str, Any]) -> None:
+    from pystim.api.analysis import read_trials
+
+    kind = study.settings.paradigm
+    reading = {name: options[name] for name in ("columns", "decimal", "language") if name in options}
+    try:
+        read_trials(kind, *inputs, **reading)
+    except PystimError:
+        # The design or an option may supply what the tables lack, such as the names of the factors.
+        with tempfile.TemporaryDirectory() as folder:
+            with stores.writing(Path(folder)) as store:
+                _plan(study, None).save(store)
+            read_trials(kind, *inputs, folder, **{name: options[name] for name in options if name != "coded"})
 
 
 def merge(runs: Sequence[PathLike], out: PathLike) -> Run:

@@ -65,7 +65,7 @@ def _analyze(request: Request, folder: Path) -> None:
 def _elicit(request: Request, folder: Path) -> dict[str, Any]:
     done = pystim.elicit(request["study"], request.get("out"), **request["options"])
     if request["options"]["dry_run"]:
-        return {"types": _table(done.models, folder), "prompts": done.prompts}
+        return {"types": _table(done.models, folder), "prompts": done.prompts, "hashes": done.hashes}
     return {"pending": done.pending}
 
 

@@ -69,9 +69,9 @@ def _load(given: Input, expected: Collection[str], open_other: Callable[[Path], 
     if isinstance(given, str) and given.startswith("example:"):
         return _example(given.removeprefix("example:"))
     path = Path(given).expanduser()
-    if is_run(path):
-        return Sheet(str(path), *read_run(path), decimal=".")
-    return open_other(path) or read_table(path, expected)
+    if other := open_other(path):
+        return other
+    return Sheet(str(path), *read_run(path), decimal=".") if is_run(path) else read_table(path, expected)
 
 
 def _example(name: str) -> Sheet:

@@ -1,9 +1,18 @@
-"""Sentences for methods.md on where the data came from."""
+"""What methods.md says on where the data came from."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from pystim.elicitation.prompts import read_prompts
+from pystim.elicitation.store import is_run
+from pystim.elicitation.study import study_hash
+from pystim.inputs.sheet import Sheet
+from pystim.report.result import Result
 from pystim.report.tables import plain
 
 STATED_SETTINGS = (
@@ -12,11 +21,56 @@ STATED_SETTINGS = (
 )  # fmt: skip
 
 
+def with_origins(result: Result, sheets: Sequence[Sheet]) -> Result:
+    """With paragraphs on its inputs, and the prompts of those that are runs."""
+    tables, examples = [], []
+    for sheet in (sheet for sheet in sheets if "study" in sheet.record):
+        shown = sheet.record.get("prompts", [])
+        if is_run(Path(sheet.name)):
+            table, shown = read_prompts(Path(sheet.name))
+            tables.append(table)
+        examples += shown
+    origins = [text for sheet in sheets for text in describe_input(sheet.record)]
+    receivers: dict[tuple[str, str], list[str]] = {}
+    for example in examples:
+        receivers.setdefault((example["prompt"], example["wording"]), []).append(example["source"])
+    prompts = [
+        (plain(f"To {', '.join(sources)}{f', in the wording {wording}' * bool(wording)}:"), prompt)
+        for (prompt, wording), sources in receivers.items()
+    ]
+    files = {"prompts.csv": pd.concat(tables, ignore_index=True)} if tables else {}
+    return replace(result, methods=[*origins, *result.methods], prompts=prompts, files=result.files | files)
+
+
+def describe_counts(rows: pd.DataFrame) -> list[str]:
+    counts = rows[rows["analysis"] == "status"].groupby(["source", "term"], sort=False)["n"].sum().astype(int)
+    sentences = []
+    for source, own in counts.groupby("source", sort=False):
+        own = own.droplevel("source")
+        lost = ", ".join(
+            f"{count:,} {status.replace('_', ' ')}" for status, count in own.items() if status != "ok"
+        )
+        valid = (
+            f"{own.get('ok', 0):,} were valid; the others were marked {lost}" if lost else "all were valid"
+        )
+        sentences.append(plain(f"Of {own.sum():,} trials from {source}, {valid}."))
+    return [" ".join(sentences)] * bool(sentences)
+
+
 def describe_input(record: Mapping[str, Any]) -> list[str]:
     if "citation" in record:
         return [plain(f"The data set {record['input']} is from {record['citation']}")]
     asked = (model for model in record.get("models", []) if model["first_request"])
-    return [plain(_describe_model(model, record)) for model in asked]
+    paragraphs = [_describe_model(model, record) for model in asked]
+    return [plain(text) for text in (*paragraphs, _describe_study(record))] if paragraphs else []
+
+
+def _describe_study(run: Mapping[str, Any]) -> str:
+    text = f"The study file had the SHA-256 hash {study_hash(run['study'])}"
+    text += f", and its planned trials the hash {run['plan']}." if "plan" in run else "."
+    if (earlier := run.get("plans", 1) - 1) > 0:
+        text += f" The run folder also holds {earlier} earlier version{'s' * (earlier > 1)} of the study."
+    return text
 
 
 def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:
@@ -27,7 +81,9 @@ def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:
     settings = ", ".join(f"{name} {sent[name]}" for name in STATED_SETTINGS if sent.get(name) is not None)
     count = run["repetitions"]
     how = f"{count} repetition{'s' * (count > 1)} of each trial and {settings or 'its default settings'}"
-    if "dropout" in sent:
+    if sent.get("mode") == "score" and "dropout" not in sent:
+        how = "the log-probabilities of given text as its answer"
+    elif "dropout" in sent:
         varied = "with dropout from a seed of its own" if sent["dropout"] else "without dropout"
         how = (
             f"{count} repetition{'s' * (count > 1)}, each of which gave the candidates' probabilities "
@@ -42,6 +98,9 @@ def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:
         f"{model['source']} ({', '.join(model['versions']) or sent['model']}) was asked "
         f"{f'on {first}' if first == last else f'from {first} to {last}'}, with {how}."
     ]
+    where = "on the researchers' machine" if model["requested"]["id"].startswith("hf:") else "through an API"
+    if "requests" in model:
+        sentences.append(f"It ran {where}, and answered {model['requests']:,} requests.")
     if "options" in sent:
         sentences.append("Each answer was drawn from its probabilities for the permitted options.")
     if run["attempts"] > 1:

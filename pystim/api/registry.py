@@ -20,6 +20,7 @@ PARADIGMS = {
         "pystim.paradigms.continuation:PARADIGM",
         "Implicit causality in sentence continuations.",
     ),
+    "experiment": ("pystim.paradigms.experiment:PARADIGM", "Your own experiment, from a table of items."),
     "fluency": ("pystim.paradigms.fluency:PARADIGM", "Semantic fluency: naming the members of a category."),
     "naming": ("pystim.paradigms.naming:PARADIGM", "Naming colors or other stimuli, across languages."),
     "similarity": ("pystim.paradigms.similarity:PARADIGM", "Ratings of pairs of stimuli."),
@@ -29,6 +30,8 @@ ANALYSES = {
     "mantel": ("pystim.analyses.mantel:ANALYSIS", "A Mantel test of two labeled matrices."),
     "correlations": ("pystim.analyses.correlations:ANALYSIS", "Whether two correlations differ."),
     "anova": ("pystim.analyses.anova:ANALYSIS", "Repeated-measures and mixed ANOVA."),
+    "overview": ("pystim.analyses.overview:ANALYSIS", "Each model beside people, across reports."),
+    "power": ("pystim.analyses.power:ANALYSIS", "Power by items and repetitions, simulated from a pilot."),
     "fmri": ("pystim.analyses.fmri:ANALYSIS", "Task fMRI: contrasts, regions, their ANOVA, and group maps."),
 }
 

@@ -37,12 +37,7 @@ class _Kinds(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in self._entries().items()])
 
     def get_command(self, context: click.Context, name: str) -> click.Command:
-        from pystim.api import registry
-
-        command = self._make(name)
-        inputs = getattr(registry.find_kind(name), "inputs", Analysis.inputs)
-        command.help = f"{self._entries()[name][1]}\n\nINPUT is {inputs}."
-        return command
+        return _described(self._make(name), name)
 
     def resolve_command(self, context: click.Context, args: list[str]) -> Any:
         if args[0] not in self._entries() and Path(args[0]).exists():
@@ -55,6 +50,14 @@ class _Kinds(click.Group):
                 )
             args = [read_paradigm(Path(args[0])), *args]
         return super().resolve_command(context, args)
+
+
+def _described(command: click.Command, kind: str) -> click.Command:
+    from pystim.api import registry
+
+    inputs = getattr(registry.find_kind(kind), "inputs", Analysis.inputs)
+    command.help = f"{registry.kind_entries()[kind][1]}\n\nINPUT is {inputs}."
+    return command
 
 
 def _inputs() -> click.Argument:
@@ -84,7 +87,11 @@ def _analyze_command(kind: str) -> click.Command:
         show_default=True,
         help="The report folder.",
     )
-    own = flags.flags_for(registry.find_kind(kind).options)
+    found = registry.find_kind(kind)
+    own = flags.flags_for(found.options)
+    if getattr(found, "replies", None):
+        text = "A sheet from `pystim annotate --blind`, filled in: adds its agreement with pystim's coding."
+        own.append(click.Option(["--coded"], metavar="FILE", help=text))
     return click.Command(
         kind, callback=analyze, params=[_inputs(), out, *own, flags.column_flag(), flags.decimal_flag()]
     )
@@ -97,11 +104,19 @@ def _annotate_command(kind: str) -> click.Command:
     def annotate(inputs: tuple[str, ...], out: Path, **options: Any) -> None:
         trials = analysis.annotate(kind, *inputs, **flags.given(options))
         replace_csv(trials, out)
+        if options["blind"]:
+            empty = " and ".join(trials.columns[(trials == "").all()])
+            click.echo(
+                f"Wrote {len(trials):,} replies to {out}. Fill in {empty}, with none for no valid "
+                "answer. Then "
+                f"add --coded {out} to `pystim analyze`."
+            )
+            return
         counts = ", ".join(f"{count:,} {status}" for status, count in trials["status"].value_counts().items())
         click.echo(f"Wrote {len(trials):,} trials to {out}: {counts}.")
 
     out = click.Option(["--out"], type=Path, metavar="FILE.csv", required=True, help="The table to write.")
-    own = flags.flags_for(registry.find_paradigm(kind).annotation_options)
+    own = flags.flags_for(registry.find_paradigm(kind).annotation_options) + flags.flags_for(analysis.Sample)
     return click.Command(kind, callback=annotate, params=[_inputs(), out, *own, flags.column_flag()])
 
 
@@ -118,10 +133,23 @@ def demo(out: Path) -> None:
     for name in inputs.examples():
         log.info("Analyzing example:%s", name)
         reports[name] = analysis.analyze(name, f"example:{name}", out=out / name)
+    folders = [out / name for name in reports]
+    reports = {"overview": analysis.analyze("overview", *folders, out=out / "overview")} | reports
     click.echo(f"Open {write_index(reports, out)}")
 
 
+class _Shortcut(click.Command):
+    """A KIND of `analyze` as a command of its own, built when it is called for."""
+
+    def make_context(
+        self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
+    ) -> click.Context:
+        command = _described(_analyze_command(str(self.name)), str(self.name))
+        return command.make_context(info_name, args, parent, **extra)
+
+
 COMMANDS = [
+    _Shortcut("power", help="Simulate power by items and repetitions, from a pilot."),
     _Kinds(
         "analyze",
         _analyze_command,

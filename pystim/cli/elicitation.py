@@ -24,13 +24,19 @@ def init(kind: str, out: Path) -> None:
     """Write a commented study file that runs as it is."""
     from pystim.api import registry
 
-    text = registry.find_paradigm(kind).starter.read_text(encoding="utf-8")
+    paradigm = registry.find_paradigm(kind)
+    beside = {out.with_name(file.name): file for file in paradigm.starter_files}
+    kept = [path for path in beside if path.exists()]
+    written = {out: paradigm.starter} | {path: file for path, file in beside.items() if path not in kept}
     try:
-        with out.open("x", encoding="utf-8") as file:
-            file.write(text)
+        for path, starter in written.items():
+            with path.open("xb") as file:
+                file.write(starter.read_bytes())
     except OSError as error:
         raise PystimError(f"Cannot write {out}: {error.strerror}. Name another file with --out.") from error
-    click.echo(f"Wrote {out}. Next: pystim run {out} --out results")
+    for path in kept:
+        click.echo(f"{path} is there already, and the study will use it.")
+    click.echo(f"Wrote {' and '.join(map(str, written))}. Next: pystim run {out} --out results")
 
 
 @click.command()
@@ -63,6 +69,9 @@ def _show_estimate(estimate: "Estimate") -> None:
             f"{row.source}: {row.calls:,} calls for {row.trials:,} trials; about {row.input_tokens:,} "
             f"input tokens and at most {row.output_tokens:,} output tokens; {cost}."
         )
+    for name, label in (("study", "the study file"), ("trials", "the planned trials")):
+        if name in estimate.hashes:
+            click.echo(f"Hash of {label}: {estimate.hashes[name]}")
     click.echo("What is asked because of invalid replies comes on top. Nothing was asked.")
 
 

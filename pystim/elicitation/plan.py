@@ -10,7 +10,7 @@ import hashlib
 import json
 import re
 import sqlite3
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -175,6 +175,23 @@ class Plan:
             if request:
                 yield planned, request
 
+    def _rows(self, fingerprint: "hashlib._Hash") -> Iterator[tuple[Any, ...]]:
+        for model in self.study.settings.models:
+            for root, trial in self.planned(model, all_shards=True):
+                turns = json.dumps([describe_turn(turn) for turn in trial.turns])
+                fields = (
+                    {**trial.fields, SPARE: True} if trial.quota and trial.quota.is_spare else trial.fields
+                )
+                row = (root, model.source, trial.repetition, json.dumps(fields), turns)
+                fingerprint.update(repr(row).encode())
+                yield row
+
+    def fingerprint(self) -> str:
+        """Of every trial with its prompts and its model's settings, as `save` stores it."""
+        fingerprint = hashlib.sha256()
+        deque(self._rows(fingerprint), maxlen=0)
+        return fingerprint.hexdigest()
+
     def save(self, store: Store) -> None:
         """Make this the run's plan. Replies to earlier plans stay, and count again if it returns."""
         settings = self.study.settings
@@ -182,23 +199,9 @@ class Plan:
         if earlier and earlier["paradigm"] != settings.paradigm:
             raise PystimError(f"That folder holds a {earlier['paradigm']} run. Choose another --out.")
         fingerprint = hashlib.sha256()
-
-        def rows() -> Iterator[tuple[Any, ...]]:
-            for model in settings.models:
-                for root, trial in self.planned(model, all_shards=True):
-                    turns = json.dumps([describe_turn(turn) for turn in trial.turns])
-                    fields = (
-                        {**trial.fields, SPARE: True}
-                        if trial.quota and trial.quota.is_spare
-                        else trial.fields
-                    )
-                    row = (root, model.source, trial.repetition, json.dumps(fields), turns)
-                    fingerprint.update(repr(row).encode())
-                    yield row
-
         with store.transaction():
             store.query("DELETE FROM trials")
-            store.write_many("INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?)", rows())
+            store.write_many("INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?)", self._rows(fingerprint))
             store.query(
                 "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                 now(), pystim.__version__, settings.paradigm, self.study.text,

@@ -89,6 +89,7 @@ class _Facts:
         self.first_request: dict[str, Any] = {}
         self.repeats, self.varies = 0, False
         self.forced, self.mass = 0, 0.0
+        self.requests = 0
         self._first_replies: dict[str, str] = {}
 
     def add(self, prompt: str, reply: Any, *, is_typical: bool) -> None:
@@ -115,6 +116,7 @@ def _read_turns(root: str, turns: list[list[Any]], store: Store, facts: _Facts) 
             continue
         row |= {name: reply["text"], f"{prefix}finish": reply["finish"]}
         row[f"{prefix}attempts"] = reply["attempt"]
+        facts.requests += reply["attempt"]
         if reply["probabilities"]:
             row[f"{prefix}probabilities"] = reply["probabilities"]
             row[f"{prefix}mass"] = sum(filter(None, json.loads(reply["probabilities"]).values()))
@@ -139,6 +141,7 @@ def _record(store: Store, study: Any, facts: dict[str, _Facts]) -> dict[str, Any
                 "versions": versions,
                 "fingerprints": sorted(seen.fingerprints - {""}),
                 "days": sorted(seen.days),
+                "requests": seen.requests,
             }
         )
         if len(versions) > 1:
@@ -159,6 +162,8 @@ def _record(store: Store, study: Any, facts: dict[str, _Facts]) -> dict[str, Any
     return {
         "paradigm": study["paradigm"],
         "study": study["text"],
+        "plan": study["plan"],
+        "plans": store.query("SELECT count(DISTINCT text) FROM studies")[0][0],
         "repetitions": settings["repetitions"],
         "attempts": settings["attempts"],
         "models": models,

@@ -15,7 +15,7 @@ from pystim.elicitation.plan import Plan, conversation
 from pystim.elicitation.progress import Progress
 from pystim.elicitation.runner import Runner
 from pystim.elicitation.store import Store
-from pystim.elicitation.study import Model
+from pystim.elicitation.study import Model, study_hash
 from pystim.elicitation.trials import Request, Turn
 from pystim.errors import PystimError
 
@@ -161,6 +161,8 @@ class Estimate:
     models: pd.DataFrame
     """Per source: trials, calls, input_tokens (about), output_tokens (at most) and cost."""
     prompts: list[str]
+    hashes: dict[str, str]
+    """To preregister: of the `study` file and, unless they depend on replies, of the planned `trials`."""
 
 
 def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
@@ -196,4 +198,7 @@ def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
         turn.prompt + f"\n\nTo a chat model:\n{turn.chat_prompt}" * bool(turn.chat_prompt)
         for turn in prompts.values()
     )
-    return Estimate(table, list(dict.fromkeys(samples)))
+    hashes = {"study": study_hash(plan.study.text)} | (
+        {} if plan.has_stages else {"trials": plan.fingerprint()}
+    )
+    return Estimate(table, list(dict.fromkeys(samples)), hashes)

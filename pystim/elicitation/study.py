@@ -1,6 +1,8 @@
 """Study files."""
 
+import hashlib
 import ipaddress
+import itertools
 import json
 import tomllib
 import urllib.parse
@@ -155,7 +157,21 @@ class StudySettings(Checked):
     attempts: int = Field(1, ge=1)
     budget: float | None = Field(None, ge=0)
     design: dict[str, Any] = Field(default={})
+    wordings: dict[str, dict[str, Any]] = Field(default={})
     models: list[Model] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _wordings_differ(self) -> Self:
+        if isinstance(self.design.get("template"), list):
+            raise ValueError("for several templates, give each its own table, as in [wordings.plain].")
+        for (first, one), (second, other) in itertools.combinations(self.wordings.items(), 2):
+            if self.design | one == self.design | other:
+                raise ValueError(f"the wordings {first!r} and {second!r} are the same. Change or remove one.")
+        if len(self.wordings) == 1 or not all(name.strip() for name in self.wordings):
+            raise ValueError(
+                "wordings needs two or more with names. An empty [wordings.NAME] is [design] as it is."
+            )
+        return self
 
     @model_validator(mode="after")
     def _models_differ(self) -> Self:
@@ -178,6 +194,11 @@ class Study:
     text: str
     folder: Path
     """What the paths in the file are relative to."""
+
+
+def study_hash(text: str) -> str:
+    """That of `sha256sum`, for a file in UTF-8 with Unix line ends."""
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _check_layout(given: dict[str, Any], path: Path) -> None:

@@ -1,5 +1,6 @@
 """What a paradigm asks, and what a backend is sent and returns."""
 
+import functools
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -15,6 +16,22 @@ SCORED = "scored"
 def shuffled(labels: Iterable[str], *key: object) -> list[str]:
     """An order that depends only on `key`, in every version of Python, so that stored runs resume."""
     return sorted(labels, key=lambda label: hashlib.sha256(json.dumps([key, label]).encode()).digest())
+
+
+@functools.cache
+def scale_points(scale: tuple[float, float]) -> tuple[str, ...]:
+    """The whole numbers of a scale of 3 to 11 points; for any other, 11 even steps."""
+    low, high = map(float, scale)
+    if low.is_integer() and high.is_integer() and 2 <= high - low <= 10:
+        return tuple(str(point) for point in range(int(low), int(high) + 1))
+    points = [round(low + step * (high - low) / 10, 6) for step in range(11)]
+    decimals = max(len(f"{point:g}".partition(".")[2]) for point in points)
+    return tuple(f"{point:.{decimals}f}" for point in points)
+
+
+def turn_name(position: int) -> str:
+    """For a conversation of many alike turns, counted from 0."""
+    return f"turn_{position + 1}" if position else "reply"
 
 
 class Cloze(NamedTuple):

@@ -31,6 +31,18 @@ class Analysis:
     """What INPUT is, for the command's help."""
 
 
+@dataclass(frozen=True)
+class Replies:
+    """Raw replies for coding by hand, one to a row."""
+
+    shown: "pd.DataFrame"
+    """What a coder needs to see. It must not give the source away."""
+    codes: "pd.DataFrame"
+    """How pystim coded them, with empty text for no valid answer."""
+    are_lists: bool = False
+    """Whether a code is several entries, separated by commas."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Paradigm:
     """A kind of experiment: from a design to trials, from replies to answers, and on to a result."""
@@ -46,6 +58,14 @@ class Paradigm:
     options: "type[Checked]"
     read_trials: "Callable[[Sequence[Sheet], Any], pd.DataFrame]"
     analyze: "Callable[[pd.DataFrame, Any], Result]"
+    headline: "Callable[[pd.DataFrame], pd.DataFrame] | None" = None
+    """From a result's rows to its main statistics, as `headlines.beside_people` lays them out."""
+    replies: "Callable[[Sheet, Any], Replies | None] | None" = None
+    """Given the annotation options, a table's raw replies, if it has any."""
+    pools_wordings: bool = False
+    """Whether `analyze` handles the column `wording` itself. If not, each wording becomes a source."""
+    starter_files: Sequence[Path] = ()
+    """What `pystim init` writes beside the study file."""
     attempts: int = 1
     """How often a trial with an invalid reply is asked, unless the study says."""
     datasets: "Sequence[Dataset]" = ()

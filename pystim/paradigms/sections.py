@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,18 @@ def assemble(
         methods=[" ".join(text for section in sections for text in section.methods)],
         notes=[note for section in sections for note in section.notes],
         files={name: content for section in sections for name, content in section.files.items()},
+    )
+
+
+def extended(result: Result, section: Section) -> Result:
+    return replace(
+        result,
+        rows=pd.concat([result.rows, *map(tidy_rows, section.rows)], ignore_index=True),
+        tables=[*result.tables, *section.tables],
+        figures=[*result.figures, *section.figures],
+        methods=[*result.methods, *[" ".join(section.methods)] * bool(section.methods)],
+        notes=[*result.notes, *section.notes],
+        files=result.files | section.files,
     )
 
 
@@ -93,14 +105,22 @@ def dot_figure(
     note: str = "",
     *,
     shared_axis: str = "",
+    line_at: float | None = None,
+    band: tuple[float, float] | None = None,
 ) -> list[Figure]:
     """Each source's estimate and interval, in a panel for each value of `panel`."""
     rows = rows.dropna(subset="estimate")
     note = f"Lines are {percent(conf_level)} intervals. {note}".strip()
-    return [] if rows.empty else [Figure(name, title, note, functools.partial(_dots, rows, shared_axis))]
+    return (
+        []
+        if rows.empty
+        else [Figure(name, title, note, functools.partial(_dots, rows, shared_axis, line_at, band))]
+    )
 
 
-def _dots(rows: pd.DataFrame, shared_axis: str) -> Any:
+def _dots(
+    rows: pd.DataFrame, shared_axis: str, line_at: float | None, band: tuple[float, float] | None
+) -> Any:
     import plotnine as p9
 
     rows = rows.assign(source=rows["source"].str.replace(" (", "\n("), panel=rows["panel"].str.wrap(18))
@@ -113,10 +133,16 @@ def _dots(rows: pd.DataFrame, shared_axis: str) -> Any:
         panel=in_order(rows["panel"]),
         subset=in_order(rows["subset"]),
     )
+    heading = 0.75 + 0.13 * max(0, rows["panel"].str.count("\n").max() - 1)
     dodge = p9.position_dodge(-0.7)
     lines = len(sources) * max(0.05 + 0.14 * max(map(len, parts)), 0.09 * rows["subset"].nunique())
     width = min(figures.PAGE_WIDTH, max(figures.COLUMN_WIDTH, 0.4 + 0.065 * longest + 1.7 * across))
+    behind = [] if line_at is None else [p9.geom_hline(yintercept=line_at, color="#999999", size=0.3)]
+    if band:
+        ends = {"xmin": -math.inf, "xmax": math.inf, "ymin": band[0], "ymax": band[1]}
+        behind = [p9.scale_x_discrete(), p9.annotate("rect", fill="#e8e8e8", **ends), *behind]
     return p9.ggplot(data, p9.aes("source", "estimate", color="subset", shape="subset", group="subset")) + [
+        *behind,
         p9.geom_linerange(
             p9.aes(ymin="conf_low", ymax="conf_high"), position=dodge, size=0.5, na_rm=True, show_legend=False
         ),
@@ -126,6 +152,6 @@ def _dots(rows: pd.DataFrame, shared_axis: str) -> Any:
         p9.coord_flip(),
         p9.facet_wrap("panel", ncol=across, scales="fixed" if shared_axis else "free_x"),
         p9.labs(x="", y=shared_axis),
-        figures.theme(width, 0.2 + 0.5 * several + math.ceil(panels / across) * (0.75 + lines)),
+        figures.theme(width, 0.2 + 0.5 * several + math.ceil(panels / across) * (heading + lines)),
         p9.theme(panel_spacing_x=0.03, panel_spacing_y=0.02),
     ]

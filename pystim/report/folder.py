@@ -1,18 +1,14 @@
 """The report folder."""
 
 import base64
-import importlib.metadata
 import json
-import platform
-from collections.abc import Sequence
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import jinja2
 
-import pystim
-from pystim.engine import pool
-from pystim.report import manifest, replace
+from pystim.report import manifest, replace, software
 from pystim.report.figures import save_figure
 from pystim.report.result import Result
 from pystim.report.spreadsheets import write_csv
@@ -39,9 +35,9 @@ def save_report(result: Result, folder: Path) -> Path:
                 write_csv(content, new / name)
         tables = _write_tables(result, new / "tables")
         figures = _write_figures(result, new / "figures")
-        versions = _versions(result.packages)
-        methods = [*result.methods, _software(versions)]
-        _write(new / "methods.md", "\n\n".join(["# Method", *render_markup(methods, "markdown")]))
+        versions = software.versions(result)
+        methods = [*result.methods, software.paragraph(result, versions)]
+        _write(new / "methods.md", _methods_page(result, methods))
         page = PAGES.get_template("report.html").render(
             title=result.title,
             notes=result.notes,
@@ -49,6 +45,8 @@ def save_report(result: Result, folder: Path) -> Path:
             tables=tables,
             figures=figures,
             methods=render_markup(methods, "html"),
+            prompts=_captioned_prompts(result, "html"),
+            references=render_markup(software.references(result), "html"),
         )
         _write(new / "report.html", page)
         _write_provenance(result, methods, versions, new)
@@ -62,8 +60,26 @@ def save_numbers(result: Result, folder: Path) -> None:
     write_csv(result.trials, folder / "trials.csv")
     for table, forms in zip(result.tables, render_tables(result.tables), strict=True):
         write_csv(forms["cells"], folder / "tables" / f"{table.name}.csv")
-    versions = _versions(result.packages)
-    _write_provenance(result, [*result.methods, _software(versions)], versions, folder)
+    versions = software.versions(result)
+    _write_provenance(result, [*result.methods, software.paragraph(result, versions)], versions, folder)
+
+
+def _captioned_prompts(result: Result, format: Literal["html", "markdown"]) -> list[tuple[str, str]]:
+    captions = render_markup([caption for caption, _ in result.prompts], format) if result.prompts else []
+    return list(zip(captions, (text for _, text in result.prompts), strict=True))
+
+
+def _methods_page(result: Result, methods: list[str]) -> str:
+    parts = ["# Method", *render_markup(methods, "markdown")]
+    if result.prompts:
+        parts += [
+            "## Prompts",
+            "Each is in full, as it was sent." + " prompts.csv has all." * ("prompts.csv" in result.files),
+        ]
+    for caption, text in _captioned_prompts(result, "markdown"):
+        fence = "`" + max(["``", *re.findall("`+", text)], key=len)
+        parts += [caption, f"{fence}text\n{text}\n{fence}"]
+    return "\n\n".join([*parts, "## Software", *render_markup(software.references(result), "markdown")])
 
 
 def _write_provenance(result: Result, methods: list[str], versions: dict[str, str], folder: Path) -> None:
@@ -115,20 +131,3 @@ def _write_figures(result: Result, folder: Path) -> list[dict[str, Any]]:
         png = base64.b64encode((folder / f"{figure.name}.png").read_bytes()).decode()
         shown.append({"name": figure.name, "title": title, "note": note, "png": png, "inches": inches})
     return shown
-
-
-def _versions(further: Sequence[str]) -> dict[str, str]:
-    packages = ("numpy", "pandas", "pingouin", "plotnine", "scikit-bio")
-    return {
-        "pystim": pystim.__version__,
-        "Python": platform.python_version(),
-        **pool.versions(),
-        **{name: importlib.metadata.version(name) for name in (*packages, *further)},
-    }
-
-
-def _software(versions: dict[str, str]) -> str:
-    return (
-        f"The analysis was run with pystim {versions['pystim']} and R {versions['R']}. "
-        "provenance.json lists the inputs, options and package versions."
-    )

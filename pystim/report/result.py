@@ -22,6 +22,8 @@ class Result:
     figures: list[Figure] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
     """Paragraphs, in the markup of table notes."""
+    prompts: list[tuple[str, str]] = field(default_factory=list)
+    """Examples of what models were sent: a caption in that markup, and the plain text."""
     notes: list[str] = field(default_factory=list)
     """Warnings that a reader must see before using the numbers, as plain text."""
     files: dict[str, pd.DataFrame | bytes] = field(default_factory=dict)

@@ -123,9 +123,11 @@ def test_the_demo_reports_every_example(pystim_cli):
     pystim_cli("demo")
     index = Path("pystim-demo/index.html").read_text()
     assert re.findall(r'href="(\w+)/report.html"', index) == [
+        "overview",
         "affordance",
         "association",
         "continuation",
+        "experiment",
         "fluency",
         "naming",
         "similarity",
@@ -140,6 +142,8 @@ def test_the_demo_reports_every_example(pystim_cli):
     expected = stats.pearsonr(pairs, [a - b for a, b in pairs.index]).statistic
     row = pick(rows, analysis="correlation", source="GPT-2", subset="pitch", term="stimuli")
     assert row["estimate"] == pytest.approx(expected)
+    overview = read_results("pystim-demo/overview").query("source == 'GPT-2' and subset == 'pitch'")
+    assert list(overview["estimate"]) == pytest.approx([expected, 0.93326])
     assert "not from this study" in Path("pystim-demo/similarity/tables/published.md").read_text()
     figures = {path.stem for path in Path("pystim-demo/similarity/figures").glob("*.pdf")}
     assert {"correlations", "pitch_intervals", "mds_pitch", "mds_color", "heatmap_taste"} <= figures

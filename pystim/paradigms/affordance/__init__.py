@@ -1,8 +1,8 @@
 """Which actions objects afford, and the boundary at body size (Feng et al., 2024)."""
 
 from pystim.paradigms import Paradigm
-from pystim.paradigms.affordance.analyze import analyze
-from pystim.paradigms.affordance.annotate import annotate
+from pystim.paradigms.affordance.analyze import analyze, headline
+from pystim.paradigms.affordance.annotate import annotate, replies
 from pystim.paradigms.affordance.design import design
 from pystim.paradigms.affordance.materials import DATA
 from pystim.paradigms.affordance.options import AnnotationOptions, Options
@@ -17,5 +17,7 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    headline=headline,
+    replies=replies,
     example=DATA / "example",
 )

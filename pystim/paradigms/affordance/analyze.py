@@ -4,12 +4,14 @@ import pandas as pd
 
 from pystim.errors import PystimError
 from pystim.inputs.text import natural_key
+from pystim.paradigms import headlines
 from pystim.paradigms.affordance import actions, curves, locations, materials, matrices, objects, plots
 from pystim.paradigms.affordance.cells import FEWEST_ACTIONS, FEWEST_RANKS, Cell, build_cell
 from pystim.paradigms.affordance.layout import stubs
 from pystim.paradigms.affordance.options import Options
 from pystim.paradigms.affordance.trials import HUMAN_HEIGHT, HUMAN_HEIGHTS, UNCHANGED_BODIES
-from pystim.paradigms.sections import Section, assemble, published
+from pystim.paradigms.positions import position_section
+from pystim.paradigms.sections import Section, assemble, of, published
 from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
 from pystim.report.result import Result
@@ -73,6 +75,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
             heights.methods,
         ),
         objects.vectors(cells),
+        _positions(ordered[ordered["status"] == "ok"], options),
         _published(cells),
         Section(
             [counts.status_rows(ordered, "condition")], [counts.status_table(ordered, "condition", note)]
@@ -80,6 +83,30 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
     ]
     is_unused = (trials.isna() | (trials == "")).all()
     return assemble("Affordances", trials.loc[:, ~is_unused], sections)
+
+
+def _positions(answers: pd.DataFrame, options: Options) -> Section:
+    if "list_position" not in answers:
+        return Section()
+    keys = ["source", "condition", "object", "action"]
+    rows = answers.assign(place=pd.to_numeric(answers["list_position"], errors="coerce")).dropna(
+        subset="place"
+    )
+    middle = (rows.groupby("source", observed=True)["place"].transform("max") + 1) / 2
+    early, late = (
+        rows[half].groupby(keys, observed=True)["afforded"].mean()
+        for half in (rows["place"] < middle, rows["place"] > middle)
+    )
+    values = (early - late).dropna().rename("first_half").reset_index()
+    if values.empty:
+        return Section()
+    meaning = (
+        "The bias is how much more an object affords an action when it is in the first half of the list."
+    )
+    values = values.assign(subset=values["condition"], unit=values["action"])
+    return position_section(
+        values[["source", "subset", "unit", "first_half"]], meaning, "actions", options.conf_level
+    )
 
 
 def _cell_notes(cells: list[Cell]) -> list[str]:
@@ -188,3 +215,17 @@ def _published(cells: list[Cell]) -> Section:
         "and 5, with *p* = .015."
     )
     return published(materials.DATA / "published.csv", "Feng et al. (2024)", note)
+
+
+def headline(rows: pd.DataFrame) -> pd.DataFrame:
+    troughs, sizes, label = (
+        of(rows, "trough"),
+        of(rows, "boundary", "resampled"),
+        "Size at the deepest trough (cm)",
+    )
+    stated = headlines.published(rows, "object_pairs", label)
+    own = [name for name in sizes["subset"].unique() if name.lower() in ("", *UNCHANGED_BODIES)]
+    return headlines.beside_people(
+        pd.concat([troughs.assign(label="Trough value"), sizes.assign(label=label)]),
+        *(stated.assign(subset=name) for name in own),
+    )

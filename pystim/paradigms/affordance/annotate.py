@@ -11,18 +11,15 @@ import numpy as np
 import pandas as pd
 
 from pystim.elicitation.reading import Reading, Status, read_choice
-from pystim.elicitation.trials import SCORED
+from pystim.elicitation.trials import SCORED, turn_name
 from pystim.inputs.sheet import Sheet
+from pystim.paradigms import Replies
 from pystim.paradigms.affordance import materials
 from pystim.paradigms.affordance.heights import read_height
 from pystim.paradigms.affordance.options import AnnotationOptions
 from pystim.paradigms.affordance.selections import read_selection
 
 Row = dict[str, Any]
-
-
-def turn_name(position: int) -> str:
-    return f"turn_{position + 1}" if position else "reply"
 
 
 def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
@@ -98,6 +95,20 @@ def _of_run(conversation: Mapping[str, Any]) -> Iterator[Row]:
                 _coded(reading, label) | {"reply": reply, "attempts": conversation[f"{prefix}attempts"]}
                 for label in offered
             ]
-        for number, own in zip(numbers, coded, strict=True):
+        for place, (number, own) in enumerate(zip(numbers, coded, strict=True), start=1):
             described = dict(zip(["object", *materials.SIZES], sizes[number], strict=True))
-            yield shared | {"action": action} | described | own | checked
+            yield shared | {"action": action} | described | own | checked | {"list_position": place}
+
+
+def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
+    if not sheet.find("reply"):
+        return None
+    coded = replace(sheet, frame=annotate(sheet, options).reset_index(drop=True))
+    keys = {name: coded.optional(name) for name in ("source", "participant", "condition", "action")}
+    rows = pd.DataFrame(keys | {"reply": coded.raw_text("reply") if coded.find("reply") else ""})
+    rows = rows.assign(
+        offered=coded.labels("object"), objects=coded.labels("object").where(coded.numbers("afforded") == 1)
+    )
+    groups = rows[rows["reply"] != ""].groupby([*keys, "reply"], sort=False)
+    listed = groups.agg(lambda labels: ", ".join(labels.dropna())).reset_index()
+    return Replies(listed[["action", "offered", "reply"]], listed[["objects"]], are_lists=True)

@@ -12,11 +12,10 @@ from pydantic import Field
 from pystim.elicitation.reading import Status
 from pystim.elicitation.study import Study
 from pystim.elicitation.templates import Template
-from pystim.elicitation.trials import Cloze, Trial, Turn, shuffled
+from pystim.elicitation.trials import Cloze, Trial, Turn, shuffled, turn_name
 from pystim.errors import PystimError, suggestion
 from pystim.inputs.text import read_text
 from pystim.paradigms.affordance import materials
-from pystim.paradigms.affordance.annotate import turn_name
 from pystim.paradigms.affordance.heights import read_height
 from pystim.paradigms.affordance.selections import read_selection
 from pystim.validation import Checked, FileOrWords, Names, validate

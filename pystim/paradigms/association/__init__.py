@@ -1,8 +1,8 @@
 """Free association with valence: behavioral forma mentis networks (Abramski et al., 2023)."""
 
 from pystim.paradigms import Paradigm
-from pystim.paradigms.association.analyze import analyze
-from pystim.paradigms.association.annotate import annotate
+from pystim.paradigms.association.analyze import analyze, headline
+from pystim.paradigms.association.annotate import annotate, replies
 from pystim.paradigms.association.datasets import DATA, WARRINER
 from pystim.paradigms.association.design import design
 from pystim.paradigms.association.options import AnnotationOptions, Options
@@ -17,6 +17,8 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    headline=headline,
+    replies=replies,
     datasets=[WARRINER],
     example=DATA / "example",
 )

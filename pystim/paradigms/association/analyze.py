@@ -3,13 +3,14 @@
 import pandas as pd
 
 from pystim.errors import PystimError, listing, suggestion
+from pystim.paradigms import headlines
 from pystim.paradigms.association import drawings, equal_samples, frames, network, plots, valence
 from pystim.paradigms.association.annotate import SURPLUS
 from pystim.paradigms.association.datasets import DATA
 from pystim.paradigms.association.lexicons import read_lexicons
 from pystim.paradigms.association.options import Options
 from pystim.paradigms.association.trials import IN_FRAME, response_ids
-from pystim.paradigms.sections import Section, assemble, published
+from pystim.paradigms.sections import Section, assemble, of, published
 from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
 from pystim.report.figures import file_names
@@ -23,6 +24,9 @@ PREPARATION = {
     "stem": "Words were put in lower case, corrected for spelling, and merged by their Snowball stems.",
     "lemma": "Words were put in lower case, corrected for spelling, and merged by their lemmas (simplemma).",
 }
+
+
+MOST_HEADLINE_CUES = 10
 
 
 def analyze(trials: pd.DataFrame, options: Options) -> Result:
@@ -199,3 +203,12 @@ def _statuses(trials: pd.DataFrame) -> Section:
         "the ratings of valid trials",
     )
     return Section([counts.status_rows(trials, "cue")], [table])
+
+
+def headline(rows: pd.DataFrame) -> pd.DataFrame:
+    labels = {"cue_valence": "Rating of the cue", "negative": "Share of negative associates"}
+    shown = pd.concat(of(rows, "frame", term).assign(label=label) for term, label in labels.items())
+    # Norms have thousands of cues. Those that a model was asked about are the ones to show.
+    cues = shown.loc[~shown["source"].map(is_people).astype(bool), "subset"].unique()[:MOST_HEADLINE_CUES]
+    stated = (headlines.published(rows, term, label) for term, label in labels.items())
+    return headlines.beside_people(shown[shown["subset"].isin(cues)], *stated)

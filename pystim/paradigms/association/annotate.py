@@ -10,6 +10,7 @@ import pandas as pd
 from pystim.elicitation.reading import Reading, Status, read_number
 from pystim.inputs.sheet import Sheet
 from pystim.inputs.words import word_key
+from pystim.paradigms import Replies
 from pystim.paradigms.association.options import AnnotationOptions
 from pystim.paradigms.association.rated_lists import NO_RATING, Associate, read_rated_list
 
@@ -111,3 +112,23 @@ def _associates(reply: Row, scale: tuple[float, float], *, is_run: bool) -> Iter
             status = TOO_FEW
         status = SURPLUS if 0 < wanted < position else REPEATS_CUE if is_repeat else status
         yield {"position": position, "word": word, "valence": rating, "status": status}
+
+
+def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
+    if not sheet.find("reply"):
+        return None
+    shown = pd.DataFrame(
+        {"cue": sheet.optional("cue"), "reply": sheet.raw_text("reply"), "finish": sheet.optional("finish")}
+    )
+    # A coded table has each reply once for each of its words.
+    shown = shown[(sheet.optional("task") != "cue") & sheet.optional("position").isin(["", "1"])]
+    scale = _scale(sheet.frame.iloc[0].to_dict()) if sheet.find("scale_min") else options.scale
+    found = (
+        read_rated_list(*reply, *scale).value or []
+        for reply in zip(shown["reply"], shown.pop("finish"), strict=True)
+    )
+    words = [
+        ", ".join(word if rating is None else f"{word} {rating:g}" for word, rating, _ in own)
+        for own in found
+    ]
+    return Replies(shown, pd.DataFrame({"words": words}, shown.index), are_lists=True)

@@ -4,9 +4,9 @@ import functools
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from pystim.elicitation.reading import Status, read_number
 from pystim.elicitation.study import Study
@@ -17,21 +17,13 @@ from pystim.inputs.delimited import read_column
 from pystim.inputs.text import clean_label, read_text
 from pystim.paradigms.association.annotate import read_associates, repeats_cue
 from pystim.paradigms.association.datasets import DATA
-from pystim.validation import Checked, FileOrWords, Scale, validate
+from pystim.validation import Checked, FileOrWords, Personas, Scale, validate
 
 CUES = ("math", "physics", "science", "teacher", "scientist", "school", "biology", "art", "chemistry", "STEM")
 TOKENS_PER_WORD = {"together": 48, "separate": 12}
 RATING_TOKENS, TRIES_PER_REPLY = 32, 3
 # Holds the place of an associate that is still to be named.
 LATER = "<the associate>"
-
-
-def _named(personas: Any) -> Any:
-    return (
-        {str(number): text for number, text in enumerate(personas, 1)}
-        if isinstance(personas, list)
-        else personas
-    )
 
 
 class Design(Checked):
@@ -42,7 +34,7 @@ class Design(Checked):
     scale: Scale = (1, 5)
     ratings: Literal["together", "separate"] = "together"
     most_tries: int | None = Field(None, ge=1)
-    personas: Annotated[dict[str, str], BeforeValidator(_named)] = Field(default={})
+    personas: Personas = Field(default={})
     template: str | None = None
     rating_template: str | None = None
 

@@ -1,8 +1,8 @@
 """Implicit causality in sentence continuations (Kankowski et al., 2025)."""
 
 from pystim.paradigms import Paradigm
-from pystim.paradigms.continuation.analyze import analyze
-from pystim.paradigms.continuation.annotate import annotate
+from pystim.paradigms.continuation.analyze import analyze, headline
+from pystim.paradigms.continuation.annotate import annotate, replies
 from pystim.paradigms.continuation.datasets import IC_ENGLISH_NORMS, IC_GERMAN
 from pystim.paradigms.continuation.design import design
 from pystim.paradigms.continuation.languages import DATA
@@ -18,6 +18,8 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    headline=headline,
+    replies=replies,
     datasets=[IC_GERMAN, IC_ENGLISH_NORMS],
     example=DATA / "example",
 )

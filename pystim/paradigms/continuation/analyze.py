@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError, listing
+from pystim.paradigms import headlines
 from pystim.paradigms.continuation import (
     agreement,
     biases,
@@ -15,6 +16,7 @@ from pystim.paradigms.continuation import (
     tables,
 )
 from pystim.paradigms.continuation.options import Options
+from pystim.paradigms.sections import of
 from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
 from pystim.report.result import Result
@@ -202,3 +204,16 @@ def _notes(trials: pd.DataFrame, rows: pd.DataFrame, made: list[Table]) -> list[
                 "evidence, so its tests overstate certainty: use one repetition, or a temperature above 0."
             )
     return list(dict.fromkeys(notes))
+
+
+def headline(rows: pd.DataFrame) -> pd.DataFrame:
+    label = "r of causality and consequentiality biases"
+    verbs = of(rows, "verb_correlation")
+    shown = [
+        of(rows, "bias_correlation").assign(label=label),
+        verbs.assign(label="r of verb biases with " + verbs["reference"], subset=verbs["term"]),
+    ]
+    stated = headlines.published(rows, "bias_correlation", label)
+    return headlines.beside_people(
+        pd.concat(shown), stated.assign(benchmark_label="German speakers, as published")
+    )

@@ -9,6 +9,7 @@ import pandas as pd
 from pystim.elicitation.reading import Status, read_free_text
 from pystim.errors import PystimError
 from pystim.inputs.sheet import Sheet
+from pystim.paradigms import Replies
 from pystim.paradigms.continuation import agreement, columns, connectives
 from pystim.paradigms.continuation.coding import AMBIGUOUS, Coder, Codes
 from pystim.paradigms.continuation.languages import other_gender
@@ -137,3 +138,14 @@ def _read_screening(coded: pd.DataFrame, rows: pd.DataFrame) -> None:
         coded.insert(len(coded.columns) - 1, "pronoun_gender", by_role.where(is_screening & has_pronoun, ""))
         for name in ("referent", "first_mention"):
             coded.loc[is_screening & (coded[name] == "object"), name] = "neither"
+
+
+def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
+    if not sheet.find("continuation") or not sheet.find("prompt"):
+        return None
+    coded = (
+        sheet.frame if {"referent", "form", "relation"} <= set(sheet.frame) else code_sheet(sheet, options)
+    )
+    shown = {name: sheet.optional(name) for name in ("prompt", "subject_gender", "object_gender")}
+    shown |= {"continuation": sheet.raw_text("continuation")}
+    return Replies(pd.DataFrame(shown), coded[["referent", "form", "relation"]])

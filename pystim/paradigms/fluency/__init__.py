@@ -2,9 +2,10 @@
 
 from pystim.paradigms import Paradigm
 from pystim.paradigms.fluency import datasets
-from pystim.paradigms.fluency.analyze import analyze
+from pystim.paradigms.fluency.analyze import analyze, headline
 from pystim.paradigms.fluency.design import design
 from pystim.paradigms.fluency.options import AnnotationOptions, Options
+from pystim.paradigms.fluency.replies import raw_lists
 from pystim.paradigms.fluency.trials import annotate, read_trials
 
 PARADIGM = Paradigm(
@@ -16,6 +17,8 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    headline=headline,
+    replies=raw_lists,
     datasets=[*datasets.LISTS, *datasets.SCHEMES, *datasets.SPELLINGS],
     example=datasets.DATA / "example",
 )

@@ -8,6 +8,7 @@ import pandas as pd
 from pystim.errors import PystimError, listing
 from pystim.inputs import vectors as word_vectors
 from pystim.inputs.words import word_key
+from pystim.paradigms import headlines
 from pystim.paradigms.fluency import (
     baselines,
     clusters,
@@ -23,7 +24,7 @@ from pystim.paradigms.fluency.lists import Category, WordList, word_lists
 from pystim.paradigms.fluency.options import Options
 from pystim.paradigms.fluency.scoring import Scorer
 from pystim.paradigms.fluency.trials import without_empty_columns
-from pystim.paradigms.sections import Section, as_met, assemble, published
+from pystim.paradigms.sections import Section, as_met, assemble, of, published
 from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
 from pystim.report.result import Result
@@ -228,3 +229,15 @@ def _notes(category: Category, has_frequencies: bool) -> Iterator[str]:
             f"{prefix}{count:,} response time(s) are zero or less. For the slope rule, "
             "such a word is no switch."
         )
+
+
+def headline(rows: pd.DataFrame) -> pd.DataFrame:
+    size, bleu = "Cluster size, over all clusters", "BLEU after the first word"
+    accuracy = of(rows, "accuracy")
+    shown = [
+        of(rows, "cluster_size_pooled", "fluid").assign(label=size),
+        of(rows, "bleu", "after_first").assign(label=bleu),
+        accuracy.assign(label=("Next-word accuracy " + accuracy["term"]).str.strip()),
+    ]
+    stated = headlines.published(rows, "cluster_size_pooled", size), headlines.published(rows, "bleu", bleu)
+    return headlines.beside_people(pd.concat(shown), *stated)

@@ -1,8 +1,8 @@
 """Naming colors, or any other stimuli (Marjieh et al., 2024)."""
 
 from pystim.paradigms import Paradigm
-from pystim.paradigms.naming.analyze import analyze
-from pystim.paradigms.naming.annotate import annotate
+from pystim.paradigms.naming.analyze import analyze, headline
+from pystim.paradigms.naming.annotate import annotate, replies
 from pystim.paradigms.naming.datasets import COLOR_NAMING, DATA, WCS_CHIPS
 from pystim.paradigms.naming.design import design
 from pystim.paradigms.naming.options import AnnotationOptions, Options
@@ -17,6 +17,8 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    headline=headline,
+    replies=replies,
     attempts=10,
     datasets=[COLOR_NAMING, WCS_CHIPS],
     example=DATA / "example",

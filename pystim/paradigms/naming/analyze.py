@@ -1,14 +1,18 @@
 """From trials to a result."""
 
+import json
+
 import pandas as pd
 
 from pystim.errors import PystimError, listing
 from pystim.inputs.text import natural_key
+from pystim.paradigms import headlines
 from pystim.paradigms.naming import chip_map, comparisons, terms
-from pystim.paradigms.naming.annotate import TERM_LIST
+from pystim.paradigms.naming.annotate import TERM_LIST, fold
 from pystim.paradigms.naming.datasets import DATA
 from pystim.paradigms.naming.options import Options
-from pystim.paradigms.sections import Section, assemble, published
+from pystim.paradigms.positions import position_bias
+from pystim.paradigms.sections import Section, assemble, of, published
 from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
 from pystim.report.result import Result
@@ -39,12 +43,22 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         terms.describe(dominant, answers),
         terms.offered(ordered),
         chip_map.maps(dominant, answers),
+        _positions(answers, options),
         _published(answers, reference),
         Section([counts.status_rows(counted, "language")], [counts.status_table(counted, "language", [])]),
         Section(notes=[*notes, *_doubts(answers)]),
     ]
     unused = [name for name in ("language", "color", "row", "column") if (trials[name] == "").all()]
     return assemble("Naming", trials.drop(columns=unused), sections)
+
+
+def _positions(answers: pd.DataFrame, options: Options) -> Section:
+    if "shown" not in answers or "finish" not in answers:
+        return Section()
+    rows = answers[answers["shown"].fillna("").str.startswith("[")]
+    shown = [list(map(fold, json.loads(order))) for order in rows["shown"]]
+    choices = rows.assign(subset=rows["language"], unit=rows["stimulus"], chosen=rows["label"], shown=shown)
+    return position_bias(choices, "stimuli", options.conf_level)
 
 
 def _doubts(answers: pd.DataFrame) -> list[str]:
@@ -69,3 +83,19 @@ def _published(answers: pd.DataFrame, reference: str) -> Section:
         "data:wcs-chips and add data:color-naming to the inputs."
     )
     return published(DATA / "published.csv", "Marjieh et al. (2023, arXiv:2302.01308)", note, "en")
+
+
+def headline(rows: pd.DataFrame) -> pd.DataFrame:
+    shown = of(rows, "ari_stimuli")
+    shown = shown[shown["reference"].map(is_people).astype(bool) & ~shown["subset"].str.contains(" vs ")]
+    halves, agreement = of(rows, "split_half"), of(rows, "mean_agreement")
+    halves = halves[halves["source"].map(is_people).astype(bool)]
+    return headlines.beside_people(
+        pd.concat(
+            [
+                shown.assign(label="ARI with " + shown["reference"]),
+                agreement.assign(label="Share of the dominant term"),
+            ]
+        ),
+        halves.assign(label="ARI with " + halves["source"], benchmark_label="split-half ARI"),
+    )

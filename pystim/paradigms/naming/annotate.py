@@ -11,6 +11,7 @@ from pystim.elicitation.reading import Reading, Status, read_choice, read_free_t
 from pystim.elicitation.reading.status import no_answer, undecorated
 from pystim.inputs.sheet import Sheet
 from pystim.inputs.text import clean_label
+from pystim.paradigms import Replies
 from pystim.paradigms.naming.options import AnnotationOptions
 
 TERM_LIST = "term_list"
@@ -80,3 +81,11 @@ def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
     readings = map(read, sheet.raw_text("reply"), *map(sheet.optional, ("finish", "task", "terms")))
     coded = pd.DataFrame(readings, index=sheet.frame.index, columns=["label", "status"])
     return sheet.frame.drop(columns=[found for name in coded if (found := sheet.find(name))]).assign(**coded)
+
+
+def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
+    if not sheet.find("reply"):
+        return None
+    is_name = sheet.optional("task") != "terms"
+    shown = pd.DataFrame({"stimulus": sheet.optional("stimulus"), "reply": sheet.raw_text("reply")})
+    return Replies(shown[is_name], annotate(sheet, options).loc[is_name, ["label"]])

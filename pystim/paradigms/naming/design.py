@@ -191,4 +191,5 @@ class _Task:
                     "reply", question + start, NAME_TOKENS, ("\n",), options, is_valid,
                     chat_prompt=question if start else "",
                 )  # fmt: skip
-                yield Trial(item, repetition, fields, (turn,))
+                shown = {"shown": json.dumps(order, ensure_ascii=False)} if terms else {}
+                yield Trial(item, repetition, fields | shown, (turn,))

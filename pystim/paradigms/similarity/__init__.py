@@ -1,8 +1,8 @@
 """Similarity ratings of pairs of stimuli (Marjieh et al., 2024)."""
 
 from pystim.paradigms import Paradigm
-from pystim.paradigms.similarity.analyze import analyze
-from pystim.paradigms.similarity.annotate import annotate
+from pystim.paradigms.similarity.analyze import analyze, headline
+from pystim.paradigms.similarity.annotate import annotate, replies
 from pystim.paradigms.similarity.datasets import SENSORY_SIMILARITY
 from pystim.paradigms.similarity.design import design
 from pystim.paradigms.similarity.options import AnnotationOptions, Options
@@ -18,6 +18,8 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    headline=headline,
+    replies=replies,
     datasets=[SENSORY_SIMILARITY],
     example=DATA / "example",
 )

@@ -4,7 +4,9 @@ import pandas as pd
 
 from pystim.errors import PystimError, listing
 from pystim.inputs.text import natural_key
-from pystim.paradigms.similarity import explanations, plots, stimuli, tables
+from pystim.paradigms import headlines
+from pystim.paradigms.sections import of
+from pystim.paradigms.similarity import explanations, orders, plots, stimuli, tables
 from pystim.paradigms.similarity.matrices import PHYSICAL, Domain, build_domain
 from pystim.paradigms.similarity.options import Options
 from pystim.paradigms.sources import choose_reference, in_report_order
@@ -31,6 +33,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
     statistics = [*_correlations(domains, options), *_mantel_tests(domains, options)]
     statistics += [rows for domain in domains for rows in (*_reliability(domain, options), _failures(domain))]
     statistics += [
+        orders.bias_rows(ordered, options.seed),
         _published(domains),
         explanations.word_rows(ordered),
         counts.status_rows(ordered, "domain"),
@@ -43,6 +46,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         trials=trials,
         tables=[
             *tables.make_tables(rows, domains, options),
+            *orders.bias_table(rows),
             *explanations.word_table(rows),
             counts.status_table(ordered, "domain", self_pairs * bool((trials["a"] == trials["b"]).any())),
         ],
@@ -174,3 +178,13 @@ def _domain_notes(domains: list[Domain]) -> list[str]:
         for remarks in (domain.failures, domain.remarks):
             notes += [f"{domain.prefix}{source}: {remark}." for source, remark in remarks.items()]
     return notes
+
+
+def headline(rows: pd.DataFrame) -> pd.DataFrame:
+    shown = of(rows, "correlation", "stimuli")
+    ceilings = of(rows, "ceiling")
+    return headlines.beside_people(
+        shown.assign(label="r with " + shown["reference"]),
+        ceilings.assign(label="r with " + ceilings["source"], benchmark_label="noise ceiling"),
+        headlines.published(rows, "physical", f"r with {PHYSICAL}"),
+    )

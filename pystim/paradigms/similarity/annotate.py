@@ -6,6 +6,7 @@ import pandas as pd
 
 from pystim.elicitation.reading import read_number
 from pystim.inputs.sheet import Sheet
+from pystim.paradigms import Replies
 from pystim.paradigms.similarity.options import AnnotationOptions
 
 
@@ -30,4 +31,13 @@ def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
     earlier = [found for name in coded if (found := sheet.find(name))]
     return sheet.frame.drop(columns=earlier).assign(
         rating=coded["rating"].astype(float), status=coded["status"]
+    )
+
+
+def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
+    if not sheet.find("reply"):
+        return None
+    pair = {side: sheet.optional(f"{side}_text" if sheet.find(f"{side}_text") else side) for side in "ab"}
+    return Replies(
+        pd.DataFrame(pair | {"reply": sheet.raw_text("reply")}), annotate(sheet, options)[["rating"]]
     )

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, model_validator
 from pystim.elicitation.reading import Status, read_number
 from pystim.elicitation.study import Study
 from pystim.elicitation.templates import Template
-from pystim.elicitation.trials import Trial, Turn
+from pystim.elicitation.trials import Trial, Turn, scale_points
 from pystim.errors import PystimError, suggestion
 from pystim.inputs.text import clean_label, read_text
 from pystim.paradigms.similarity import stimuli as tables
@@ -136,7 +136,7 @@ class _Task:
             return read_number(text, finish, low=low, high=high, ignore=(a, b)).status == Status.OK
 
         rating = Turn(
-            "reply", self.fill(a=a, b=b), RATING_TOKENS, ("\n",), _options(self.settings.scale), is_valid
+            "reply", self.fill(a=a, b=b), RATING_TOKENS, ("\n",), scale_points(self.settings.scale), is_valid
         )
         if not self.settings.explain:
             return (rating,)
@@ -144,19 +144,8 @@ class _Task:
         return (rating, Turn("explanation", question, EXPLANATION_TOKENS, ("\n\n",)))
 
 
-@functools.cache
-def _options(scale: tuple[float, float]) -> tuple[str, ...]:
-    """The whole numbers of a scale of 3 to 11 points; for any other, 11 even steps."""
-    low, high = map(float, scale)
-    if low.is_integer() and high.is_integer() and 2 <= high - low <= 10:
-        return tuple(str(point) for point in range(int(low), int(high) + 1))
-    points = [round(low + step * (high - low) / 10, 6) for step in range(11)]
-    decimals = max(len(f"{point:g}".partition(".")[2]) for point in points)
-    return tuple(f"{point:.{decimals}f}" for point in points)
-
-
 def _nearest_option(rating: float, scale: tuple[float, float]) -> float:
-    return min(map(float, _options(scale)), key=lambda option: abs(option - rating))
+    return min(map(float, scale_points(scale)), key=lambda option: abs(option - rating))
 
 
 def _stimuli(domain: str, settings: Design, study: Study) -> pd.DataFrame:

@@ -1,0 +1,108 @@
+# How alike a source and people are, cell by cell. A cell is one item in one condition.
+
+# `cells` has `x` and `y`, the two sources' means, and whole numbers in `item` and `condition`.
+# An item's cells are not independent, so the jackknife leaves out whole items.
+cell_correlation <- function(cells, conf_level) {
+  correlate <- function(kept, is_within) {
+    values <- lapply(cells[kept, c("x", "y")], function(v) v - is_within * stats::ave(v, cells$condition[kept]))
+    is_flat <- mapply(function(v, all) stats::sd(v) <= 1e-10 * max(abs(all)), values, cells[c("x", "y")])
+    if (anyNA(is_flat) || any(is_flat)) NA_real_ else stats::cor(values$x, values$y)
+  }
+  items <- unique(cells$item)
+  bind_results(lapply(c(FALSE, TRUE), function(is_within) {
+    r <- correlate(rep(TRUE, nrow(cells)), is_within)
+    row <- result_rows(
+      analysis = "correlation", term = if (is_within) "within_conditions" else "cells", estimate = r,
+      n = nrow(cells), method = "Pearson r; jackknife over items, on Fisher's scale"
+    )
+    if (is.na(r) || length(items) < 6) {
+      row$note <- if (is.na(r)) "constant: the means of one source do not vary" else "no interval with under six items"
+      return(row)
+    }
+    error <- jackknife_error(atanh(vapply(items, function(item) correlate(cells$item != item, is_within), 0)))
+    limits <- tanh(atanh(r) + error * stats::qt(tail_probabilities(conf_level), length(items) - 1))
+    if (all(is.finite(limits))) row[c("conf_low", "conf_high")] <- as.list(limits)
+    row
+  }))
+}
+
+# For each of `x`, the sum of its distances from all of `y`. Labels are 1 apart if they differ.
+distance_sums <- function(x, y, is_nominal) {
+  y <- sort(y)
+  below <- findInterval(x, y)
+  if (is_nominal) {
+    return(length(y) - below + findInterval(x, y, left.open = TRUE))
+  }
+  sums <- c(0, cumsum(y))[below + 1]
+  x * (2 * below - length(y)) + sum(y) - 2 * sums
+}
+
+jensen_shannon <- function(x, y, values) {
+  shares <- lapply(list(x, y), function(own) tabulate(own, values) / length(own))
+  entropy <- function(p) -sum(p[p > 0] * log2(p[p > 0]))
+  entropy((shares[[1]] + shares[[2]]) / 2) - (entropy(shares[[1]]) + entropy(shares[[2]])) / 2
+}
+
+# More distinct answers than this are a continuous scale, on which equal answers are chance.
+most_categories <- 12
+
+# `answers` has the value `y`, `is_reference`, and whole numbers in `item`, `cell` and, for people,
+# `participant`. Each cell has two or more answers from either side.
+compare_answers <- function(answers, is_nominal, conf_level, seed) {
+  answers <- answers[order(answers$cell, answers$is_reference, answers$y), ]
+  cells <- split(seq_len(nrow(answers)), answers$cell)
+  item <- vapply(cells, function(rows) answers$item[rows[1]], 1)
+  pull <- numeric(nrow(answers))
+  values <- matrix(0, length(cells), 3)
+  for (i in seq_along(cells)) {
+    sides <- split(cells[[i]], answers$is_reference[cells[[i]]])
+    for (side in 1:2) {
+      own <- answers$y[sides[[side]]]
+      across <- distance_sums(own, answers$y[sides[[3 - side]]], is_nominal) / length(sides[[3 - side]])
+      among <- distance_sums(own, own, is_nominal) / (length(own) - 1)
+      values[i, c(side, 3)] <- c(mean(among), mean(across))
+      pull[sides[[side]]] <- 2 * (across - among - mean(across - among)) / (length(own) - 1) / length(cells)
+    }
+  }
+  energy <- 2 * values[, 3] - values[, 1] - values[, 2]
+  rows <- result_rows(
+    analysis = "distribution", term = c("energy", "spread", "reference_spread"), n = length(cells),
+    estimate = c(mean(energy), colMeans(values[, 1:2, drop = FALSE])),
+    method = c(
+      "energy distance, unbiased, averaged over cells; t interval over items and participants",
+      rep("mean distance between two answers in one cell", 2)
+    )
+  )
+  items <- length(unique(item))
+  if (items >= 6) {
+    over_items <- sum(rowsum((energy - mean(energy)) / length(cells), item)^2) * items / (items - 1)
+    # What a person's answers share across items. Each answer's own noise is in the items' variance.
+    known <- !is.na(answers$participant)
+    over_people <- max(0, sum(rowsum(pull[known], answers$participant[known])^2) - sum(pull[known]^2))
+    shown <- c("std_error", "conf_low", "conf_high")
+    rows[1, shown] <- t_rows(mean(energy), sqrt(over_items + over_people), items - 1, conf_level)[shown]
+  } else {
+    rows$note[1] <- "no interval with under six items"
+  }
+  rbind(rows, divergence_rows(answers, cells, seed))
+}
+
+divergence_rows <- function(answers, cells, seed, shuffles = 50) {
+  codes <- match(answers$y, sort(unique(answers$y)))
+  if (max(codes) > most_categories) {
+    return(NULL)
+  }
+  divergence <- function(order) {
+    mean(vapply(cells, function(rows) {
+      dealt <- codes[order(rows)]
+      jensen_shannon(dealt[answers$is_reference[rows]], dealt[!answers$is_reference[rows]], max(codes))
+    }, 0))
+  }
+  result_rows(
+    analysis = "distribution", term = c("jensen_shannon", "jensen_shannon_chance"), n = length(cells),
+    estimate = c(divergence(identity), with_seed(seed, mean(replicate(shuffles, divergence(sample))))),
+    method = paste0(
+      "Jensen-Shannon divergence in bits, averaged over cells", c("", "; with each cell's answers dealt out at random")
+    )
+  )
+}

@@ -1,0 +1,101 @@
+"""Each model's headline statistics across the reports of several paradigms."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from pystim.errors import PystimError
+from pystim.inputs.delimited import read_table
+from pystim.inputs.sheet import Sheet
+from pystim.inputs.text import natural_key, read_text
+from pystim.paradigms import Analysis, headlines
+from pystim.report.replace import MANIFEST
+from pystim.report.result import Result
+from pystim.report.tables import Column, Table, percent
+from pystim.stats.results import tidy_rows
+from pystim.validation import Checked, Names
+
+NUMBERS = ("estimate", "conf_low", "conf_high", "benchmark")
+
+
+class Options(Checked):
+    source: Names = ()
+    """Show only this model."""
+
+
+def _open(folder: Path, _options: Options) -> Sheet:
+    if not (folder / headlines.FILE).is_file() or not (folder / MANIFEST).is_file():
+        raise PystimError(
+            f"{folder} holds no report of a paradigm with results for a model. Write one with `pystim "
+            "analyze`, "
+            "and name its folder."
+        )
+    provenance = json.loads(read_text(folder / MANIFEST))
+    sheet = read_table(folder / headlines.FILE, headlines.COLUMNS)
+    level = provenance["options"].get("conf_level", 0.95)
+    about = {"report": folder.resolve().name, "kind": provenance["kind"], "conf_level": level}
+    return replace(sheet, record=sheet.record | about | {"paradigm": None}, decimal=".")
+
+
+def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
+    if not all("kind" in sheet.record for sheet in sheets):
+        raise PystimError("An overview takes report folders only. Write them with `pystim analyze` first.")
+    if len(levels := {sheet.record["conf_level"] for sheet in sheets}) > 1:
+        raise PystimError("The reports have intervals of different levels. Write them with one --conf-level.")
+    kinds = [sheet.record["kind"] for sheet in sheets]
+    data = pd.concat(
+        pd.DataFrame(
+            {
+                name: sheet.numbers(name) if name in NUMBERS else sheet.labels(name)
+                for name in headlines.COLUMNS
+            }
+        ).assign(paradigm=kind + f" ({sheet.record['report']})" * (kinds.count(kind) > 1))
+        for sheet, kind in zip(sheets, kinds, strict=True)
+    )
+    if options.source:
+        models = data["source"].str.partition(" (")[0]
+        if absent := set(options.source) - {*models, *data["source"]}:
+            raise PystimError(
+                f"--source: no report has {absent.pop()!r}. They have {', '.join(models.unique())}."
+            )
+        data = data[models.isin(options.source) | data["source"].isin(options.source)]
+    order = sorted(set(data["source"]), key=natural_key)
+    data = data.sort_values("source", key=lambda sources: sources.map(order.index), kind="stable")
+    data = data.assign(shown=data["label"] + (": " + data["subset"]).where(data["subset"] != "", ""))
+    rows = data.assign(analysis="headline", term=data["paradigm"] + ": " + data["label"])
+    benchmarks = rows.dropna(subset="benchmark").assign(analysis="benchmark", conf_low=None, conf_high=None)
+    benchmarks = benchmarks.assign(estimate=benchmarks["benchmark"], method=benchmarks["benchmark_label"])
+    columns = [
+        Column("Model", "source"),
+        Column("Paradigm", "paradigm"),
+        Column("Statistic", "shown"),
+        Column("Value", "estimate", "number"),
+        Column(f"{percent(levels.pop())} CI", ("conf_low", "conf_high"), "number"),
+        Column("People", "benchmark", "number"),
+        Column("Which is", "benchmark_label"),
+    ]
+    note = [
+        "The statistics measure different things on different scales, so they are not combined into a score.",
+        "Published figures come from other samples and may rest on other stimuli. Each paradigm's "
+        "report has the "
+        "methods and the warnings.",
+    ]
+    return Result(
+        title="Overview",
+        rows=pd.concat([tidy_rows(rows), tidy_rows(benchmarks)], ignore_index=True),
+        trials=data.drop(columns="shown"),
+        tables=[Table("overview", "Each Model Beside People", data, columns, note, 2)],
+        methods=["The overview repeats each report's headline statistics."],
+    )
+
+
+ANALYSIS = Analysis(
+    options=Options,
+    columns=lambda _: (),
+    analyze=_analyze,
+    open=_open,
+    inputs="the folder of a paradigm's report",
+)

@@ -1,0 +1,221 @@
+"""Power for an experiment's effects, by number of items and repetitions, from a pilot."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from pystim.engine import pool
+from pystim.errors import PystimError, listing, suggestion
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms import Analysis
+from pystim.paradigms.experiment import PARADIGM, effects
+from pystim.paradigms.experiment.answers import Answers, prepare
+from pystim.paradigms.experiment.options import TrialOptions
+from pystim.paradigms.sections import SOURCE
+from pystim.report import counts, figures
+from pystim.report.figures import Figure, in_order
+from pystim.report.result import Result
+from pystim.report.tables import Column, Table, digits_for, plain
+from pystim.stats.conditions import INTERCEPT, Effects
+from pystim.stats.results import tidy_rows
+from pystim.validation import Names, Seed, as_tuple
+
+GOAL = 0.8
+ITEMS = (12, 24, 48, 96, 192)
+
+
+def _several(value: Any) -> Any:
+    return [part for one in as_tuple(value) for part in (one.split(",") if isinstance(one, str) else [one])]
+
+
+Several = BeforeValidator(_several)
+
+
+class Options(TrialOptions):
+    items: Annotated[tuple[Annotated[int, Field(ge=3)], ...], Several, Field(min_length=1)] = ITEMS
+    """Numbers of items to try."""
+    repetitions: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Several] = ()
+    """Numbers of answers to each item in each condition. Default: 1, 5, 20 and the pilot's."""
+    effect: float | None = None
+    """The smallest effect of interest, in the response's units. Default: each one's estimate in the pilot."""
+    term: Names = ()
+    """Show only this factor or interaction, as in a:b."""
+    alpha: float = Field(0.05, gt=0, lt=1)
+    """The level of the two-sided test."""
+    runs: int = Field(10_000, ge=100)
+    """Simulated studies for each size."""
+    seed: Seed = 1
+
+
+def _plans(source: str, fit: Effects, rows: pd.DataFrame, answers: Answers, options: Options) -> pd.DataFrame:
+    """A source's variances, scaled from the pilot's size to each of those to try."""
+    items, per_cell = rows["item"].nunique(), rows.groupby(effects.CELL).size()
+    # What counts for the variance of averaged answers is the harmonic mean.
+    pilot = 1 / (1 / per_cell).mean() if fit.is_averaged else per_cell.mean()
+    between = [name for name in answers.factors if rows.groupby("item")[name].nunique().max() == 1]
+    groups = rows.groupby(between).ngroups if between else 1
+    people = rows["_person"].nunique() if "participant" in fit.groups else float("nan")
+    terms = fit.coefficients[fit.coefficients["term"] != INTERCEPT].dropna(subset="std_error")
+    is_known = terms["by_answer"].notna().all()
+    tried = options.repetitions or sorted({1, 5, 20, round(pilot)})
+    plans = []
+    for row, count, repetitions in itertools.product(
+        terms.itertuples(), options.items, tried if is_known else [1]
+    ):
+        if count > groups and not people * repetitions / pilot < 3:
+            plans.append(
+                {
+                    "source": source, "term": row.term, "label": row.label, "items": count,
+                    "repetitions": repetitions,
+                    "effect": row.estimate if options.effect is None else options.effect,
+                    "by_item": row.by_item * items / count,
+                    "by_participant": row.by_participant * pilot / repetitions,
+                    "by_answer": row.by_answer * items * pilot / (count * repetitions) if is_known else 0,
+                    "df_item": count - groups,
+                    "df_participant": people * repetitions / pilot - 1,
+                }
+            )  # fmt: skip
+    return pd.DataFrame(plans)
+
+
+def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
+    answers = prepare(PARADIGM.read_trials(sheets, options), options)
+    sets = {source: answers.of(source) for source in answers.units}
+    parts, notes = (
+        [],
+        [*answers.notes, *counts.loss_notes(answers.trials[answers.trials["status"] != "filler"])],
+    )
+    for source, fit in effects.fit_all(sets, answers, 0.95).items():
+        if isinstance(fit, str) or "item" not in fit.groups or fit.coefficients["std_error"][1:].isna().all():
+            notes.append(
+                f"{source} is left out: its pilot shows no variation over items, or lacks a condition."
+            )
+            continue
+        if fit.coefficients["by_answer"].isna().any():
+            notes.append(
+                f"{source} has one answer to each cell, so its pilot cannot show what repetitions add."
+            )
+        terms = fit.coefficients[fit.coefficients["term"] != INTERCEPT]
+        if flat := list(terms.loc[terms["by_item"] < 1e-6 * terms["std_error"] ** 2, "term"].unique()):
+            notes.append(
+                f"{source}: the pilot finds no variation over items in {listing(flat)}. A larger one "
+                "may, so the "
+                "power of many repetitions is optimistic."
+            )
+        parts.append(_plans(source, fit, sets[source], answers, options))
+    plans = pd.concat([pd.DataFrame(columns=["term"]), *parts], ignore_index=True).infer_objects()
+    if plans.empty:
+        raise PystimError(
+            f"Nothing can be simulated. {' '.join(notes)} A pilot needs several items in each condition."
+        )
+    for term in options.term:
+        if term not in set(plans["term"]):
+            raise PystimError(
+                f"--term: the design has no term {term!r}. {suggestion(term, plans['term'].unique())}"
+            )
+    plans = plans[plans["term"].isin(options.term or plans["term"])].reset_index(drop=True)
+    settings = {"alpha": options.alpha, "runs": options.runs, "seed": options.seed}
+    sizes = plans.drop(columns=["source", "term", "label"]).astype(float)
+    rows = tidy_rows(pool.call("simulate_power", plans=sizes, **settings))
+    subset = (
+        "items "
+        + plans["items"].map("{:.0f}".format)
+        + ", repetitions "
+        + plans["repetitions"].map("{:.0f}".format)
+    )
+    rows = rows.assign(source=plans["source"], term=plans["label"], subset=subset)
+    if options.effect is None:
+        notes.append(
+            "The effects are the pilot's own estimates, which are noisy, and too large if you chose "
+            "them for being "
+            "significant. State the smallest effect of interest with --effect."
+        )
+    data = plans.assign(power=rows["estimate"])
+    method = (
+        f"Power was estimated from {options.runs:,} simulated studies of each size, for a two-sided test at "
+        f"α = {options.alpha:g}. Each drew an estimate and its mean squares from normal effects of items, "
+        "participants and single answers, with the pilot's variances."
+    )
+    return Result(
+        title="Power",
+        rows=rows,
+        trials=answers.trials,
+        tables=[_table(data, method, answers)],
+        figures=[
+            Figure(
+                "power",
+                "Power by Number of Items and Repetitions",
+                f"The dashed line is at {GOAL:.0%}.",
+                functools.partial(_draw, data),
+            )
+        ],
+        methods=[method],
+        notes=notes,
+    )
+
+
+def _table(data: pd.DataFrame, method: str, answers: Answers) -> Table:
+    keys = ["source", "label", "effect", "repetitions"]
+    wide = data.pivot(index=keys, columns="items", values="power").rename(columns="{:.0f}".format)
+    wide = wide.reindex(pd.MultiIndex.from_frame(data[keys].drop_duplicates()))
+    columns = [
+        SOURCE,
+        Column("Effect", "label"),
+        Column("Size", "effect", "number", min(4, digits_for(data["effect"].abs() / 10))),
+        Column("Repetitions", "repetitions", "count"),
+        *(Column(f"{count} items", count, "bounded") for count in wide.columns),
+    ]
+    people = [
+        f"For {plain(', '.join(answers.people))}, repetitions are the people who answer one item in one "
+        "condition; "
+        "a Latin square needs that many for each list."
+    ]
+    note = [
+        method,
+        "Repetitions reduce only the noise of single answers, so they cannot make up for few items.",
+    ]
+    return Table(
+        "power",
+        "Power by Number of Items and Repetitions",
+        wide.reset_index(),
+        columns,
+        note + people * bool(answers.people),
+        3,
+    )
+
+
+def _draw(data: pd.DataFrame) -> Any:
+    import plotnine as p9
+
+    counts = sorted(set(data["repetitions"]))
+    names = {count: f"{count:.0f} repetition{'s' * int(count > 1)}" for count in counts}
+    data = data.assign(
+        source=in_order(data["source"]),
+        label=in_order(data["label"].str.replace(" × ", " ×\n")),
+        repetitions=in_order(data["repetitions"].map(names), names.values()),
+    )
+    width = min(figures.PAGE_WIDTH, max(figures.COLUMN_WIDTH, 0.8 + 2 * data["label"].nunique()))
+    return p9.ggplot(data, p9.aes("items", "power", color="repetitions", shape="repetitions")) + [
+        p9.geom_hline(yintercept=GOAL, linetype="dashed", color="#999999", size=0.3),
+        p9.geom_line(size=0.5, show_legend=False),
+        p9.geom_point(size=1.5, stroke=0.2),
+        *figures.group_scales(names.values(), per_row=5 if width > figures.COLUMN_WIDTH else 3),
+        p9.scale_x_log10(breaks=sorted(set(data["items"])), labels=figures.true_minus),
+        p9.scale_y_continuous(limits=(0, 1), labels=figures.no_leading_zero),
+        p9.facet_grid("source", "label"),
+        p9.labs(x="Items", y="Power"),
+        figures.theme(width, min(9, 1.4 + 1.5 * data["source"].nunique())),
+        p9.theme(panel_spacing=0.025),
+    ]
+
+
+ANALYSIS = Analysis(
+    options=Options,
+    columns=lambda _: PARADIGM.columns,
+    analyze=_analyze,
+    inputs="the pilot of an experiment: a table, a run folder or example:experiment",
+)

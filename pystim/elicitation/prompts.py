@@ -1,0 +1,42 @@
+"""The prompts of a run, as they were sent."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pystim.elicitation import store as stores
+from pystim.elicitation.plan import conversation
+
+MOST_EXAMPLES = 8
+
+
+def read_prompts(folder: Path) -> tuple[pd.DataFrame, list[dict[str, str]]]:
+    """Each source's distinct prompts, and one of every kind as an example."""
+    prompts: dict[tuple[str, str, str], None] = {}
+    examples: dict[str, dict[str, dict[str, str]]] = {}
+    with stores.reading(folder) as store:
+        for trial in store.stream("SELECT * FROM trials ORDER BY position"):
+            turns, wording = json.loads(trial["turns"]), json.loads(trial["fields"]).get("wording", "")
+            for turn, (_, reply) in zip(turns, conversation(trial["root"], turns, store), strict=False):
+                if reply is None or not (text := _as_text(json.loads(reply["sent"]))):
+                    continue
+                prompts[trial["source"], wording, text] = None
+                # A task shows in its turn's name and in how its answer ends.
+                kind = json.dumps(
+                    [wording, re.sub(r"\d+", "", turn[0]), turn[3], [part[0] for part in turn[5:]]]
+                )
+                own = examples.setdefault(trial["source"], {})
+                if len(own) < MOST_EXAMPLES:
+                    own.setdefault(kind, {"source": trial["source"], "wording": wording, "prompt": text})
+    table = pd.DataFrame(list(prompts), columns=["source", "wording", "prompt"])
+    shown = [example for own in examples.values() for example in own.values()]
+    return table if table["wording"].any() else table.drop(columns="wording"), shown
+
+
+def _as_text(sent: dict[str, Any]) -> str:
+    if "messages" not in sent:
+        return sent.get("prompt", "")
+    return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in sent["messages"])

@@ -1,0 +1,28 @@
+"""A factorial experiment of the user's own, from a table of items and conditions."""
+
+from pathlib import Path
+
+from pystim.paradigms import Paradigm
+from pystim.paradigms.experiment.analyze import analyze, headline
+from pystim.paradigms.experiment.annotate import annotate, replies
+from pystim.paradigms.experiment.design import design
+from pystim.paradigms.experiment.options import AnnotationOptions, Options
+from pystim.paradigms.experiment.trials import read_trials
+
+DATA = Path(__file__).with_name("data")
+
+PARADIGM = Paradigm(
+    columns=("source", "participant", "item", "condition", "response"),
+    starter=DATA / "study.toml",
+    starter_files=[DATA / "items.csv"],
+    design=design,
+    annotation_options=AnnotationOptions,
+    annotate=annotate,
+    options=Options,
+    read_trials=read_trials,
+    analyze=analyze,
+    headline=headline,
+    replies=replies,
+    pools_wordings=True,
+    example=DATA / "example",
+)

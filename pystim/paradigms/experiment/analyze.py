@@ -1,0 +1,107 @@
+"""From trials to a result."""
+
+import itertools
+
+import pandas as pd
+
+from pystim.paradigms import headlines, wordings
+from pystim.paradigms.experiment import biases, effects, likeness, plots
+from pystim.paradigms.experiment.answers import Answers, prepare
+from pystim.paradigms.experiment.options import Options
+from pystim.paradigms.experiment.trials import FILLER
+from pystim.paradigms.sections import SOURCE, Section, assemble, of
+from pystim.paradigms.sources import in_report_order
+from pystim.report import counts
+from pystim.report.result import Result
+from pystim.report.tables import Column, Table, digits_for, plain
+
+
+def analyze(trials: pd.DataFrame, options: Options) -> Result:
+    answers = prepare(trials, options)
+    within = effects.within_sources(answers, options)
+    means = _means(answers)
+    sections = [
+        Section(methods=[_design(answers)], notes=answers.notes),
+        within,
+        effects.between_sources(answers, options),
+        Section([means], [_means_table(answers, means)], plots.make_figures(answers, means)),
+        likeness.correlations(answers, options),
+        likeness.distributions(answers, options),
+        wordings.spread(effects.by_wording(answers, options), options.conf_level),
+        biases.of_position(answers, options.conf_level),
+        biases.of_direction(answers, options.conf_level),
+        _statuses(answers),
+    ]
+    return assemble("Experiment", answers.trials, sections)
+
+
+def headline(rows: pd.DataFrame) -> pd.DataFrame:
+    shown = (
+        pd.concat([of(rows, "effect"), of(rows, "effect_contrast")]).dropna(subset="estimate").sort_index()
+    )
+    # The label says which level is taken from which, so that reports with other baselines cannot be confused.
+    return headlines.beside_people(shown.assign(label="Effect of " + shown["method"].str.partition("; ")[0]))
+
+
+def _design(answers: Answers) -> str:
+    described = [
+        f"{plain(name)} ({plain(', '.join(levels))}; "
+        f"{'within' if answers.rows.groupby('item')[name].nunique().max() > 1 else 'between'} items)"
+        for name, levels in answers.factors.items()
+    ]
+    sizes = [
+        f" {plain(source)} had {own['_person'].nunique():,} participants."
+        for source in answers.units
+        if "_person" in (own := answers.of(source))
+    ]
+    return (
+        f"The experiment had {answers.rows['item'].nunique():,} items and the "
+        f"factor{'s' * (len(described) > 1)} "
+        f"{' and '.join(described)}.{''.join(sizes)}"
+    )
+
+
+def _means(answers: Answers) -> pd.DataFrame:
+    factors = list(answers.factors)
+    cells = answers.rows.groupby(["source", "item", *factors])["_y"].agg(["mean", "size"])
+    means = cells.groupby(["source", *factors]).agg(
+        estimate=("mean", "mean"), sd=("mean", "std"), n=("size", "sum")
+    )
+    order = pd.MultiIndex.from_tuples(
+        itertools.product(answers.units, *answers.factors.values()), names=["source", *factors]
+    )
+    means = means.reindex(order).dropna(subset="estimate").reset_index()
+    label = means[factors].agg(" / ".join, axis="columns")
+    return means.assign(analysis="mean", method="mean of the items' means", term=label, **{"_cell": label})
+
+
+def _means_table(answers: Answers, means: pd.DataFrame) -> Table:
+    digits = digits_for(means["sd"] / 3)
+    columns = [
+        SOURCE,
+        *(Column(plain(name[:1].upper() + name[1:]), name) for name in answers.factors),
+        Column("Answers", "n", "count"),
+        Column("*M*", "estimate", "number", digits),
+        Column("*SD*", "sd", "number", digits),
+    ]
+    return Table(
+        "means", "Means by Condition", means, columns, ["*M* and *SD* are over the items' means."], 1
+    )
+
+
+def _statuses(answers: Answers) -> Section:
+    trials = answers.trials
+    order = pd.CategoricalDtype(in_report_order(trials["source"], answers.reference))
+    tested = trials[trials["status"] != FILLER].astype(dict.fromkeys(answers.factors, "str"))
+    first, *rest = (tested[name] for name in answers.factors)
+    tested = tested.assign(condition=first.str.cat(rest, sep=" / ") if rest else first).astype(
+        {"source": order}
+    )
+    fillers = [f"{len(trials) - len(tested):,} answers to fillers are not counted."] * (
+        len(tested) < len(trials)
+    )
+    return Section(
+        [counts.status_rows(tested, "condition")],
+        [counts.status_table(tested, "condition", fillers)],
+        notes=counts.loss_notes(tested),
+    )

@@ -1,0 +1,101 @@
+"""From replies to responses."""
+
+import functools
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from pystim.elicitation.templates import Template
+from pystim.elicitation.trials import turn_name
+from pystim.errors import PystimError
+from pystim.inputs.sheet import Sheet, as_text
+from pystim.paradigms import Replies
+from pystim.paradigms.experiment import coding
+from pystim.paradigms.experiment.coding import SCORES, Coding
+from pystim.paradigms.experiment.options import AnnotationOptions
+
+
+def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
+    if "paradigm" in sheet.record and sheet.find("asked"):
+        rows = [row for conversation in sheet.frame.to_dict("records") for row in _turns(conversation)]
+        sheet = replace(sheet, frame=pd.DataFrame(rows, range(1, len(rows) + 1)))
+    texts = sheet.raw_text("reply")
+    rules = sheet.raw_text(coding.COLUMN) if sheet.find(coding.COLUMN) else pd.Series("", texts.index)
+    if (is_own := rules == "").any():
+        rules = rules.mask(is_own, _given_rules(sheet, options))
+
+    @functools.cache
+    def read(rule: str, reply: str, finish: str) -> tuple[Any, str]:
+        return coding.parse(rule).read(reply, finish)
+
+    coded = pd.DataFrame(
+        map(read, rules, texts, sheet.optional("finish")), texts.index, ["response", "status"]
+    )
+    earlier = [found for name in (*coded, coding.COLUMN) if (found := sheet.find(name))]
+    return sheet.frame.drop(columns=earlier).assign(**coded, **{coding.COLUMN: rules})
+
+
+def _turns(conversation: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    names = ("source", "participant", "persona", "wording")
+    shared = {name: conversation[name] for name in names if name in conversation}
+    for position, asked in enumerate(json.loads(conversation["asked"])):
+        name = turn_name(position)
+        prefix = f"{name}_" * (position > 0)
+        facts = [
+            fact for fact in ("finish", "attempts", "probabilities", "mass") if prefix + fact in conversation
+        ]
+        yield shared | asked | {"reply": conversation[name]} | {f: conversation[prefix + f] for f in facts}
+
+
+def _given_rules(sheet: Sheet, options: AnnotationOptions) -> pd.Series:
+    if sum(map(bool, (options.scale, options.option, options.code))) != 1:
+        raise PystimError(
+            f"{sheet.name} has raw replies. Say how to read them with one of --scale 1,7, --option yes "
+            "--option no, or --code CODE=WORDS; or give the coded answers in a column response."
+        )
+    columns = [name for name in sheet.frame.columns if name]
+    written = [Template(text, "--option or --code", columns) for text in (*options.option, *options.code)]
+    fields = sorted({field for template in written for field in template.fields})
+
+    @functools.cache
+    def rule(*cells: str) -> str:
+        texts = [template.fill(**dict(zip(fields, cells[1:], strict=True))) for template in written]
+        codes: dict[str, list[str]] = defaultdict(list)
+        for name, _, words in (text.partition("=") for text in texts if options.code):
+            codes[name] += [words] * bool(words)
+        return Coding(
+            kind="rating" if options.scale else "choice" if options.option else "text",
+            scale=options.scale,
+            options=tuple(zip((name.strip("{}") for name in options.option), texts, strict=False)),
+            codes=tuple((name, tuple(rules)) for name, rules in codes.items()),
+        ).text
+
+    return pd.Series(map(rule, [""] * len(sheet.frame), *map(sheet.labels, fields)), sheet.frame.index)
+
+
+def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
+    if not sheet.find("reply"):
+        return None
+    coded = annotate(sheet, options).rename(columns={sheet.find("reply"): "reply"})
+    rules = coded[coding.COLUMN].map(coding.parse)
+    is_written = ~rules.map(lambda rule: rule.kind).isin(SCORES)
+    coded, rules = coded[is_written], rules[is_written]
+
+    def permitted(rule: Coding) -> str:
+        if rule.scale:
+            return f"{rule.scale[0]:g} to {rule.scale[1]:g}, as written"
+        letters = [f" (for {letter})" * rule.has_letters for letter in rule.letters] or [""] * len(
+            rule.labels
+        )
+        return ", ".join(label + letter for label, letter in zip(rule.labels, letters, strict=True))
+
+    written = [
+        rule.flipped(value) if rule.scale and pd.notna(value) else value
+        for rule, value in zip(rules, coded["response"], strict=True)
+    ]
+    shown = coded.filter(["prompt", "reply"]).assign(permitted=rules.map(permitted))
+    return Replies(shown, as_text(pd.Series(written, coded.index, object)).to_frame("response"))

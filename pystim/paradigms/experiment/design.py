@@ -1,0 +1,258 @@
+"""From a study's [design] to trials."""
+
+import itertools
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from pystim.elicitation.study import Study
+from pystim.elicitation.templates import Template
+from pystim.elicitation.trials import Trial, Turn, scale_points, shuffled, turn_name
+from pystim.errors import PystimError, suggestion
+from pystim.inputs.delimited import read_table
+from pystim.inputs.text import natural_key, read_text
+from pystim.paradigms.experiment import coding
+from pystim.paradigms.experiment.coding import SCORES, Coding, Kind, factor_names
+from pystim.paradigms.experiment.materials import Row, read_materials
+from pystim.validation import Checked, Names, Personas, Scale, validate
+
+ANSWER_TOKENS, TEXT_TOKENS = 32, 96
+MOST_FACTORS = 4
+OWN_KEYS = {
+    "rating": ("scale", "anchors", "reverse"),
+    "choice": ("options", "letters", "rotate", "target"),
+    "text": ("codes", "target"),
+    "probability": ("target",),
+    "surprisal": ("target",),
+}
+OWN_FIELDS = {"rating": ("low", "high", "low_label", "high_label"), "choice": ("options",)}
+# Columns of the trial table, which the sheet's own must not replace.
+TAKEN = ("source", "participant", "reply", "response", "status", "finish", "attempts", "wording", "persona")
+
+
+def _named(options: Any) -> Any:
+    if not isinstance(options, list):
+        return options
+    if len(set(map(str, options))) < len(options):
+        raise ValueError("lists an option twice. Remove one.")
+    return {str(option).strip("{}"): option for option in options}
+
+
+class Design(Checked):
+    """docs/experiment.md describes the keys."""
+
+    items: str
+    factors: Names = Field(("condition",), min_length=1, max_length=MOST_FACTORS)
+    template: str = "{prompt}"
+    instruction: str = ""
+    response: Kind
+    scale: Scale = (1, 7)
+    anchors: tuple[str, str] | None = None
+    reverse: bool = False
+    options: Annotated[dict[str, str], BeforeValidator(_named), Field(max_length=26)] = Field(default={})
+    letters: bool = True
+    rotate: bool = True
+    codes: dict[str, Names] = Field(default={})
+    target: str | None = None
+    presentation: Literal["single", "list"] | None = None
+    personas: Personas = Field(default={})
+    margin: float | None = Field(None, gt=0)
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        foreign = set(itertools.chain(*OWN_KEYS.values())) - set(OWN_KEYS[self.response])
+        if unused := sorted(foreign & self.model_fields_set):
+            raise ValueError(f'{unused[0]} does not apply to response = "{self.response}". Remove it.')
+        if self.response == "choice" and len(self.options) < 2:
+            raise ValueError('a choice needs two or more options, as in options = ["yes", "no"].')
+        if self.response in SCORES and not self.target:
+            raise ValueError('name the text to score, as in target = "{word}".')
+        if self.response in SCORES and self.presentation == "list":
+            raise ValueError("a target is scored after its own prompt alone. Remove presentation.")
+        if (labels := self.options or self.codes) and self.target not in (None, *labels):
+            raise ValueError(f"target must be an option or code. {suggestion(str(self.target), labels)}")
+        if sum(not rules for rules in self.codes.values()) > 1:
+            raise ValueError("only one code can have no rules, and so take all other replies.")
+        if self.reverse and not self.anchors:
+            raise ValueError('reverse swaps the anchors. Give them, as in anchors = ["odd", "natural"].')
+        return self
+
+
+def design(study: Study) -> Callable[[], Iterator[Trial]]:
+    return _Designer(validate(Design, study.settings.design, f"{study.name}, [design]"), study).trials
+
+
+class _Designer:
+    def __init__(self, settings: Design, study: Study) -> None:
+        self._settings, self._study = settings, study
+        self._factors = factor_names(settings.factors)
+        sheet = read_table(study.folder / settings.items, ("item", *self._factors))
+        self._materials = read_materials(sheet, self._factors)
+        # A field may spell a column's name in lower case, and with underscores for spaces.
+        columns = list(self._materials.rows[0].values)
+        self._columns = {name.lower().replace(" ", "_"): name for name in columns} | {n: n for n in columns}
+        own = {sheet.find(name) for name in ("item", "run", *self._factors)}
+        self._passed = {
+            name: f"{name}_original" if name.lower() in (*TAKEN, "list", "position", "prompt") else name
+            for name in columns
+            if name not in own
+        }
+        if (found := sheet.find("condition")) in self._passed:
+            self._passed[found] = "condition_label"
+        self._template = self._load(settings.template, "template", is_file="{" not in settings.template)
+        is_file = settings.instruction.endswith((".txt", ".md"))
+        self._instruction = self._load(settings.instruction, "instruction", is_file=is_file)
+        self._used = self._template.fields | self._instruction.fields
+        items = sorted((row.cell, natural_key(row.item), row.item) for row in self._materials.rows)
+        self._numbers = {item: n for n, item in enumerate(dict.fromkeys(item for *_, item in items))}
+        self._is_list = settings.presentation == "list" or (
+            self._materials.has_runs and not settings.presentation and settings.response not in SCORES
+        )
+        self._check_settings()
+        self._check_prompts()
+
+    def _load(self, text: str, key: str, *, is_file: bool = False) -> Template:
+        allowed = [*self._columns, *OWN_FIELDS.get(self._settings.response, ())]
+        name = f"{self._study.name}, {key} (its fields are columns of {self._settings.items})"
+        return Template(
+            read_text(self._study.folder / text).strip() if is_file else text.strip(), name, allowed
+        )
+
+    def _check_settings(self) -> None:
+        settings, study = self._settings, self._study
+        labels = {"low_label", "high_label"}
+        hosted = [model.source for model in study.settings.models if not model.is_local]
+        problems = {
+            "write {low_label} and {high_label} in the template, where the anchors belong.": (
+                settings.anchors and not labels <= self._used
+            ),
+            'the template has {low_label} or {high_label}. Give anchors = ["odd", "natural"], or the like.': (
+                not settings.anchors and labels & self._used - set(self._columns)
+            ),
+            "with reverse, repetitions must be even, so that both directions are asked equally often.": (
+                settings.reverse and study.settings.repetitions % 2
+            ),
+            f"only local (hf:) models can score a target. Remove {', '.join(hosted)}, or ask for a choice.": (
+                settings.response in SCORES and hosted
+            ),
+            (
+                "a list has one instruction, so it can hold no column and no options. Move them to the "
+                "template."
+            ): (self._is_list and self._instruction.fields & {*self._columns, "options"}),
+        }
+        if found := next((message for message, applies in problems.items() if applies), None):
+            raise PystimError(f"{study.name}: {found}")
+        for name, _, level in (factor.partition("=") for factor in settings.factors if "=" in factor):
+            place = self._factors.index(name.strip())
+            levels = {row.cell[place] for row in self._materials.rows if row.cell}
+            if level.strip() not in levels:
+                raise PystimError(f"{study.name}: {name} has no level {level!r}. {suggestion(level, levels)}")
+
+    def _check_prompts(self) -> None:
+        seen: dict[Any, Row] = {}
+        for row in self._materials.rows:
+            turn, rule = self._turn(row, 0, 1, "")
+            texts = [text.casefold() for _, text in rule.options]
+            own = [row.values[self._columns[name]] for name in self._used if name in self._columns]
+            if (own and not any(own)) or "" in (*texts, *turn.to_score):
+                raise PystimError(f"{row.where}: a cell that the prompt needs is empty. Fill it in.")
+            if len(set(texts)) < len(texts):
+                raise PystimError(f"{row.where}: two options are the same. Change one.")
+            # In a list, what came before may be all that differs.
+            plain = self._turn(row._replace(item=self._materials.rows[0].item), 0, 1, "")[0]
+            first = seen.setdefault((plain.prompt, plain.to_score, plain.options), row)
+            if row.cell and first.cell and first[1:3] != row[1:3] and not self._materials.has_runs:
+                raise PystimError(
+                    f"{row.where} gives the same prompt as {first.where.rpartition(', ')[2]}. Correct "
+                    "one, or "
+                    "add to the template the column in which they differ."
+                )
+
+    def trials(self) -> Iterator[Trial]:
+        seed = self._study.settings.seed
+        # A score is the same every time.
+        count = 1 if self._settings.response in SCORES else self._study.settings.repetitions
+        for persona, (name, rows) in itertools.product(
+            self._settings.personas or [""], self._materials.lists.items()
+        ):
+            for repetition in range(1, count + 1):
+                if self._is_list:
+                    by_key = {json.dumps([row.item, row.cell]): row for row in rows}
+                    keys = by_key if self._materials.has_runs else shuffled(by_key, seed, name, repetition)
+                    yield self._trial(
+                        ("list", persona, name), repetition, name, [by_key[key] for key in keys]
+                    )
+                    continue
+                for row in rows:
+                    # Alone in its conversation, a filler would hide nothing.
+                    if row.cell:
+                        item = ("item", persona, row.run, row.item, *row.cell)
+                        yield self._trial(item, repetition, name, [row])
+
+    def _trial(self, item: tuple[str, ...], repetition: int, list_name: str, rows: Sequence[Row]) -> Trial:
+        persona, turns, asked = item[1], [], []
+        for position, row in enumerate(rows):
+            turn, rule = self._turn(row, position, repetition, self._settings.personas.get(persona, ""))
+            turns.append(turn)
+            asked.append(
+                {"item": row.item, "condition": row.condition}
+                | dict(zip(self._factors, row.cell or [row.condition] * len(self._factors), strict=True))
+                | {"list": list_name, **({"position": position + 1} if self._is_list else {})}
+                | {new: row.values[name] for name, new in self._passed.items()}
+                | {"prompt": turn.prompt, coding.COLUMN: rule.text}
+            )
+        fields = {"asked": json.dumps(asked, ensure_ascii=False)} | ({"persona": persona} if persona else {})
+        return Trial(item, repetition, fields, tuple(turns))
+
+    def _turn(self, row: Row, position: int, repetition: int, persona: str) -> tuple[Turn, Coding]:
+        settings = self._settings
+        values = {field: row.values[name] for field, name in self._columns.items()}
+        rule = self._coding(values, repetition, self._numbers[row.item])
+        ends = (settings.anchors or ("", ""))[:: -1 if rule.is_reversed else 1]
+        texts = [text for _, text in rule.options]
+        lettered = "\n".join(f"{letter}. {text}" for letter, text in zip(rule.letters, texts, strict=True))
+        values = {
+            "low": f"{settings.scale[0]:g}", "high": f"{settings.scale[1]:g}",
+            "low_label": ends[0], "high_label": ends[1],
+            "options": lettered if rule.has_letters else " or ".join(texts),
+        } | values  # fmt: skip
+        opening = [persona.strip(), self._instruction.fill(**values)] if position == 0 else []
+        prompt = "\n\n".join(filter(None, [*opening, self._template.fill(**values)]))
+        if settings.response in SCORES:
+            target = self._load(str(settings.target), "target").fill(**values).strip()
+            return Turn("reply", prompt, 1, to_score=(target,)), rule
+        options = (
+            scale_points(rule.scale) if rule.scale else rule.letters if rule.has_letters else tuple(texts)
+        )
+        tokens = (
+            TEXT_TOKENS if settings.response == "text" else ANSWER_TOKENS + max(map(len, texts), default=0)
+        )
+        is_valid = rule.accepts if row.cell else None
+        return Turn(turn_name(position), prompt, tokens, ("\n",), options, is_valid, goes_on=True), rule
+
+    def _coding(self, values: Mapping[str, str], repetition: int, number: int) -> Coding:
+        settings = self._settings
+        is_shown = settings.response == "choice" and "options" in self._used - set(self._columns)
+        options = [
+            (name, self._load(text, "options").fill(**values)) for name, text in settings.options.items()
+        ]
+        # All of an item's conditions get the same order, so that order cannot pass for an effect.
+        shift = (number + repetition - 1) % len(options) if is_shown and settings.rotate else 0
+        labels = settings.options or settings.codes
+        return Coding(
+            kind=settings.response,
+            scale=settings.scale if settings.response == "rating" else None,
+            is_reversed=settings.reverse and repetition % 2 == 0,
+            options=tuple(options[shift:] + options[:shift]),
+            has_letters=is_shown and settings.letters,
+            is_shown=is_shown,
+            codes=tuple(
+                (name, tuple(self._load(rule, "codes").fill(**values) for rule in rules))
+                for name, rules in settings.codes.items()
+            ),
+            target=(settings.target or next(iter(labels))) if labels else None,
+            factors=settings.factors,
+            margin=settings.margin,
+        )

@@ -1,0 +1,146 @@
+"""The table of items: its checks, and its lists."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pystim.errors import PystimError, listing, suggestion
+from pystim.inputs.sheet import Sheet
+from pystim.inputs.text import natural_key
+from pystim.paradigms.experiment.coding import FILLERS
+
+Cell = tuple[str, ...]
+FILLER = FILLERS[0]
+
+
+class Row(NamedTuple):
+    where: str
+    item: str
+    cell: Cell
+    """The levels of the factors. A filler has none."""
+    run: str
+    values: Mapping[str, str]
+
+    @property
+    def condition(self) -> str:
+        return " / ".join(self.cell) or FILLER
+
+
+@dataclass(frozen=True)
+class Materials:
+    rows: list[Row]
+    lists: dict[str, list[Row]]
+    """The sheet's own runs, or else a Latin square, each list with all the fillers."""
+    has_runs: bool
+
+
+def read_materials(sheet: Sheet, factors: Sequence[str]) -> Materials:
+    for name in ("item", *factors):
+        if not sheet.find(name):
+            remedy = "Add it" if name == "item" else "Name the columns of your factors, as in factors = [...]"
+            raise PystimError(
+                f"{sheet.name} has no column {name!r}. {remedy}. {suggestion(name, sheet.frame.columns)}"
+            )
+    rows = _rows(sheet, factors)
+    _refuse_duplicates(rows)
+    tested = [row for row in rows if row.cell]
+    _check_balance(tested, factors, sheet.name)
+    if sheet.find("run"):
+        runs = defaultdict(list)
+        for row in rows:
+            runs[row.run].append(row)
+        return Materials(rows, dict(runs), True)
+    fillers = [row for row in rows if not row.cell]
+    return Materials(rows, {str(n): own + fillers for n, own in enumerate(_latin_square(tested), 1)}, False)
+
+
+def _rows(sheet: Sheet, factors: Sequence[str]) -> list[Row]:
+    items, levels = sheet.labels("item", required=True), [sheet.labels(name) for name in factors]
+    runs = sheet.labels("run", required=True) if sheet.find("run") else sheet.optional("run")
+    marks, events = sheet.optional("condition"), sheet.optional("event")
+    texts = {name: sheet.raw_text(name).str.strip() for name in sheet.frame.columns if name}
+    # Of an item's several events in a run, the earlier ones only lead up to the last.
+    last = {(runs[line], items[line], marks[line]): line for line in items.index}
+    rows = []
+    for line, item in items.items():
+        cell = tuple(column[line] for column in levels)
+        is_lead_in = (
+            bool(runs[line] and events[line]) and events[line] != events[last[runs[line], item, marks[line]]]
+        )
+        if is_lead_in or any(label.casefold() in FILLERS for label in (*cell, marks[line])):
+            cell = ()
+        elif "" in cell:
+            raise PystimError(
+                f"{sheet.where(line)}: {factors[cell.index('')]!r} is empty. Fill it in, or write {FILLER}."
+            )
+        label = f"{item} ({events[line]})" if is_lead_in else item
+        values = {name: column[line].replace("\r\n", "\n") for name, column in texts.items()}
+        rows.append(Row(sheet.where(line), label, cell, runs[line], values))
+    return rows
+
+
+def _refuse_duplicates(rows: Sequence[Row]) -> None:
+    seen: dict[tuple[str, str, Cell], Row] = {}
+    for row in rows:
+        if (first := seen.setdefault((row.run, row.item, row.cell), row)) is not row:
+            raise PystimError(
+                f"{row.where} repeats item {row.item!r} in the condition {row.condition!r}, after "
+                f"{first.where.rpartition(', ')[2]}. Remove one, or name all of the design's factors in "
+                "factors."
+            )
+
+
+def _check_balance(rows: Sequence[Row], factors: Sequence[str], name: str) -> None:
+    levels = [sorted({row.cell[i] for row in rows}, key=natural_key) for i in range(len(factors))]
+    for factor, names in zip(factors, levels, strict=True):
+        if len(names) < 2:
+            raise PystimError(
+                f"{name}: the factor {factor!r} needs two or more levels, and has {len(names)}."
+            )
+    cells: dict[str, set[Cell]] = defaultdict(set)
+    for row in rows:
+        cells[row.item].add(row.cell)
+    is_within = [
+        any(len({cell[i] for cell in own}) > 1 for own in cells.values()) for i in range(len(factors))
+    ]
+    rare = [
+        f"{level!r} of {factor!r} is in only one row"
+        for i, factor in enumerate(factors)
+        for level, count in Counter(row.cell[i] for row in rows).items()
+        if count == 1 and len(cells) > 3
+    ]
+    hint = f" Note that {rare[0]}." if rare else ""
+    for item, own in cells.items():
+        wanted = (
+            all_of if varies else [one]
+            for all_of, one, varies in zip(levels, min(own), is_within, strict=True)
+        )
+        if absent := [" / ".join(cell) for cell in itertools.product(*wanted) if cell not in own]:
+            raise PystimError(
+                f"{name} is unbalanced: item {item!r} lacks the condition {listing(absent)}. Add that row, "
+                f"or remove the item.{hint}"
+            )
+    counts = Counter(row.cell for row in rows)
+    sizes = sorted((counts[cell], " / ".join(cell)) for cell in itertools.product(*levels))
+    if sizes[0][0] != sizes[-1][0]:
+        raise PystimError(
+            f"{name} is unbalanced: the condition {sizes[0][1]!r} has {sizes[0][0]} rows, and "
+            f"{sizes[-1][1]!r} has {sizes[-1][0]}. Give every combination of levels as many.{hint}"
+        )
+    if len(uses := set(Counter((row.item, row.cell) for row in rows).values())) > 1:
+        raise PystimError(
+            f"{name} is unbalanced: its runs hold an item in one condition from {min(uses)} to {max(uses)} "
+            "times. Use each equally often."
+        )
+
+
+def _latin_square(rows: Sequence[Row]) -> list[list[Row]]:
+    """Items that share their levels of the between-item factors are neighbors, so they rotate evenly."""
+    versions = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row.cell):
+        versions[row.item].append(row)
+    items = sorted(versions.values(), key=lambda own: (own[0].cell, natural_key(own[0].item)))
+    count = len(items[0])
+    return [[own[(i + shift) % count] for i, own in enumerate(items)] for shift in range(count)]

@@ -1,0 +1,156 @@
+"""From tables and runs to one table of responses."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from pystim.elicitation.reading import Status
+from pystim.errors import PystimError, listing, suggestion
+from pystim.inputs import numbers
+from pystim.inputs.sheet import Sheet, as_categories, as_text, header_key, recoded
+from pystim.paradigms.experiment import coding
+from pystim.paradigms.experiment.annotate import annotate
+from pystim.paradigms.experiment.coding import FILLERS, UNCODED, Coding, factor_names
+from pystim.paradigms.experiment.design import MOST_FACTORS
+from pystim.paradigms.experiment.options import TrialOptions
+from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
+from pystim.paradigms.sources import with_detail
+
+FILLER, MISSING = FILLERS[0], "missing"
+
+
+def read_trials(sheets: Sequence[Sheet], options: TrialOptions) -> pd.DataFrame:
+    sheets = [_coded(sheet.with_source(), options) for sheet in sheets]
+    rules = [rule for sheet in sheets for rule in codings(sheet.frame)]
+    names = factor_names(options.factor or (name for rule in rules for name in rule.factors))
+    parts = [_from_sheet(sheet, names, rules, options) for sheet in sheets]
+    _fill_in_factors(parts, sheets, [name for name in names if name != "condition"])
+    keys = ["source", "participant", "item", "condition"]
+    refuse_silent_pooling(
+        parts, sheets, [*keys, *[name for name in names if name not in keys], "wording"], "responses"
+    )
+    trials = pd.concat(parts, ignore_index=True)
+    for name in ("condition", *names):
+        ordered = (sheet.column(name) for sheet in sheets if sheet.find(name))
+        if (first := next((own for own in ordered if own.dtype == "category"), None)) is not None:
+            levels = [*as_categories(first).cat.categories, *trials[name].unique()]
+            trials[name] = pd.Categorical(trials[name], list(dict.fromkeys(levels)))
+    return trials
+
+
+def codings(trials: pd.DataFrame) -> list[Coding]:
+    texts = trials[coding.COLUMN].dropna().unique() if coding.COLUMN in trials else []
+    return [coding.parse(text) for text in texts if text]
+
+
+def factors_of(trials: pd.DataFrame, options: TrialOptions) -> dict[str, list[str]]:
+    """Each factor's levels. `condition` is a factor unless it only names the combinations of the others."""
+    given = options.factor or [name for rule in codings(trials) for name in rule.factors]
+    tested, names = trials[trials["status"] != FILLER], factor_names(given)
+    by_source = tested.groupby(["source", *names], observed=True)["condition"]
+    if "condition" not in names and (not names or by_source.nunique().max() > 1):
+        names = ["condition", *names]
+    if len(names) > MOST_FACTORS:
+        raise PystimError(
+            f"There can be {MOST_FACTORS} factors at most. For more, use `pystim analyze mixed`."
+        )
+    factors = {}
+    firsts = {name.strip(): level.strip() for name, _, level in (factor.partition("=") for factor in given)}
+    for name in names:
+        levels = list(as_categories(tested[name]).cat.remove_unused_categories().cat.categories)
+        if len(levels) < 2:
+            raise PystimError(
+                f"The factor {name!r} needs two or more levels, and has {listing(levels) or 'none'}."
+            )
+        if (first := firsts.get(name) or levels[0]) not in levels:
+            raise PystimError(f"--factor: {name} has no level {first!r}. {suggestion(first, levels)}")
+        factors[name] = [first, *(level for level in levels if level != first)]
+    return factors
+
+
+def _coded(sheet: Sheet, options: TrialOptions) -> Sheet:
+    if sheet.find("reply") and not sheet.find("response"):
+        return replace(sheet, frame=annotate(sheet, options))
+    return sheet
+
+
+def _from_sheet(
+    sheet: Sheet, names: Sequence[str], rules: Sequence[Coding], options: TrialOptions
+) -> pd.DataFrame:
+    sheet, status = earlier_statuses(sheet, [FILLER, MISSING, UNCODED])
+    own = [name for name in names if name != "condition"]
+    has_factors = bool(own) and all(map(sheet.find, own))
+    labels = {name: sheet.labels(name) for name in own} if has_factors else {}
+    if has_factors and not sheet.find("condition") and "condition" not in names:
+        first, *rest = labels.values()
+        condition = first.str.cat(rest, sep=" / ") if rest else first
+    else:
+        if own and not has_factors and not sheet.find("condition"):
+            for name in own:
+                sheet.column(name)
+        condition = sheet.labels("condition")
+    is_filler = pd.concat([condition, *labels.values()], axis=1).apply(
+        lambda c: c.str.casefold().isin(FILLERS)
+    )
+    is_filler = is_filler.any(axis=1)
+    tested = replace(sheet, frame=sheet.frame[~is_filler])
+    for name in filter(sheet.find, ("item", "condition", *labels)):
+        tested.labels(name, required=True)
+
+    response = _responses(tested, rules, options).reindex(sheet.frame.index)
+    is_given = response.notna() & (response != "")
+    status = status.mask(status.isin([UNCODED, MISSING, FILLER]) & is_given)
+    status = status.fillna(is_given.map({True: "ok", False: MISSING}))
+    if options.scale and pd.api.types.is_numeric_dtype(response):
+        status = status.mask((status == "ok") & ~response.between(*options.scale), str(Status.OUT_OF_RANGE))
+    known = {
+        "source": with_detail(sheet.frame["source"], sheet.optional("persona"))
+        if sheet.find(coding.COLUMN)
+        else sheet.frame["source"],
+        "participant": sheet.optional("participant"),
+        "item": sheet.labels("item"),
+        "condition": condition,
+        **labels,
+        "response": response.astype(object).mask(is_filler, sheet.column("response"))
+        if is_filler.any()
+        else response,
+        "status": status.mask(is_filler, FILLER),
+    }
+    return sheet.with_others(known | ({"wording": sheet.labels("wording")} if sheet.find("wording") else {}))
+
+
+def _responses(sheet: Sheet, rules: Sequence[Coding], options: TrialOptions) -> pd.Series:
+    """Numbers if most are, so that a typo is reported and never makes the others labels."""
+    labels = sheet.labels("response")
+    offered = {label.casefold(): label for rule in rules for label in rule.labels}
+    offered |= {label.casefold(): label for label in (*options.option, *filter(None, [options.target]))}
+    given = labels[~labels.map({label: numbers.is_missing(label) for label in labels.unique()}).astype(bool)]
+    is_number = given.map({label: numbers.is_number(label) for label in given.unique()}).astype(bool)
+    if is_number.mean() > 0.5 and given.str.casefold().isin(offered).mean() < 0.5:
+        return sheet.numbers("response")
+    # NA is how R writes a missing label. Other such words can be real answers.
+    return recoded(labels, lambda label: offered.get(label.casefold(), "" if label == "NA" else label))
+
+
+def _fill_in_factors(parts: Sequence[pd.DataFrame], sheets: Sequence[Sheet], names: Sequence[str]) -> None:
+    """A table with only `condition` gets the levels that another input gives those conditions."""
+    lacking = [i for i, part in enumerate(parts) if not set(names) <= set(part.columns)]
+    if not lacking:
+        return
+    whole = [part for i, part in enumerate(parts) if i not in lacking]
+    keys = ("condition", "condition_label")
+    known = [
+        part[[key, *names]].set_axis(["key", *names], axis=1) for part in whole for key in keys if key in part
+    ]
+    levels = pd.concat([pd.DataFrame(columns=["key", *names]), *known]).drop_duplicates()
+    levels = levels.assign(key=as_text(levels["key"]).map(header_key)).drop_duplicates()
+    levels = levels.drop_duplicates("key", keep=False).set_index("key")
+    for i in lacking:
+        part = parts[i]
+        conditions = recoded(part["condition"], header_key)
+        if not (conditions.isin(levels.index) | (part["status"] == FILLER)).all():
+            for name in names:
+                sheets[i].column(name)
+        for name in names:
+            part[name] = conditions.map(levels[name]).fillna(FILLER)

@@ -1,0 +1,54 @@
+"""Whether a model's rating of a pair depends on which stimulus comes first."""
+
+import pandas as pd
+
+from pystim.engine import pool
+from pystim.paradigms.sections import SOURCE, of, side_by_side
+from pystim.paradigms.sources import is_people
+from pystim.report.tables import Column, Table, row_notes
+from pystim.stats.results import tidy_rows
+
+PERMUTATIONS = 999
+
+
+def bias_rows(trials: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Not for people: one who saw a single order would bring their own use of the scale to it."""
+    is_model = ~trials["source"].astype("str").isin(filter(is_people, trials["source"].unique()))
+    is_rating = (trials["status"] == "ok") & (trials["measure"] != "confusion") & (trials["a"] != trials["b"])
+    rows = trials[is_model & is_rating]
+    is_swapped = rows["a"] > rows["b"]
+    first, second = rows["a"].mask(is_swapped, rows["b"]), rows["b"].mask(is_swapped, rows["a"])
+    rows = rows.assign(is_swapped=is_swapped, pair=pd.factorize(first + "\n" + second, sort=True)[0])
+    by_pair = rows.groupby(["domain", "source", "pair"], observed=True)
+    rows = rows[by_pair["is_swapped"].transform("nunique") == 2]
+    # A symmetric matrix has both orders, but holds each rating twice.
+    sets = {
+        key: own[["rating", "pair", "is_swapped"]]
+        for key, own in rows.groupby(["domain", "source"], observed=True)
+        if (own["participant"] != "").any() or own.groupby("pair")["rating"].nunique().max() > 1
+    }
+    calls = [{"ratings": own, "permutations": PERMUTATIONS, "seed": seed} for own in sets.values()]
+    found = zip(sets, pool.call_each("order_bias", calls), strict=True)
+    return pd.concat(
+        [tidy_rows([]), *(tidy_rows(own).assign(subset=key[0], source=key[1]) for key, own in found)]
+    )
+
+
+def bias_table(rows: pd.DataFrame) -> list[Table]:
+    if (own := of(rows, "order_bias")).empty:
+        return []
+    data = side_by_side({term: of(own, "order_bias", term) for term in ("observed", "chance")})
+    columns = [
+        *[Column("Domain", "subset")] * bool(data["subset"].any()),
+        SOURCE,
+        Column("Pairs", "observed_n", "count"),
+        Column("Difference", "observed_estimate", "number", 3),
+        Column("By chance", "chance_estimate", "number", 3),
+        Column("*p*", "observed_p_value", "p"),
+    ]
+    note = [
+        "The difference is the mean absolute one between a pair's ratings in its two orders. Chance and the "
+        f"one-sided *p* come from {PERMUTATIONS} shuffles of the orders within pairs.",
+        *row_notes(own, "subset", "source"),
+    ]
+    return [Table("order_bias", "Order Bias", data, columns, note, 1)]
