@@ -51,6 +51,10 @@ grouping_factors <- function(data, factors) {
     length(unique(data[[group]])) > max(row_ids(data[between]))
   }
   groups <- Filter(varies, intersect(c("item", "participant"), names(data)))
+  # Where everyone answers alike, there is no residual to fit, and only items vary.
+  if ("item" %in% groups && max(row_ids(data[c("item", factors, "y")])) == max(row_ids(data[c("item", factors)]))) {
+    if (anyDuplicated(data[c("item", factors)]) > 0) groups <- "item"
+  }
   repeats <- Filter(function(group) anyDuplicated(data[[group]]) > 0, groups)
   if (length(repeats) > 0) repeats else utils::head(groups, 1)
 }

@@ -8,6 +8,10 @@ class PystimError(Exception):
     """Something the user can mend. The message names the cause and the remedy."""
 
 
+class NoDataError(PystimError):
+    """A file is empty, or has only a header."""
+
+
 class EngineError(PystimError):
     """R could not be installed, could not start, or stopped."""
 

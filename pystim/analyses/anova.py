@@ -8,8 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from pystim.analyses.variables import read_variables
+from pystim.analyses.variables import read_variables, summary
 from pystim.errors import PystimError
+from pystim.inputs.options import Shape
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Analysis
 from pystim.paradigms.sections import Section, assemble, of
@@ -50,14 +51,16 @@ def _columns(options: Options) -> list[str]:
     )
 
 
+def _read(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
+    names = _columns(options)
+    return read_variables(sheets, names, options.missing, labels=names, numbers=[options.response])
+
+
 def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
-    labels = [options.participant, *options.factors, *filter(None, [options.by])]
-    data = read_variables(
-        sheets, _columns(options), options.missing, labels=labels, numbers=[options.response]
-    )
+    data = _read(sheets, options)
     section = report(data, options)
     # Regions are different measurements, so averaging over them is hardly ever meant.
-    if "region" not in map(str.lower, labels) and any(
+    if "region" not in map(str.lower, _columns(options)) and any(
         sheet.optional("region").nunique() > 1 for sheet in sheets
     ):
         section.notes.append("The rows of all regions were averaged. For a test in each, add --by region.")
@@ -183,4 +186,12 @@ def _plot(means: pd.DataFrame, options: Options) -> Any:
     ]
 
 
-ANALYSIS = Analysis(options=Options, columns=_columns, analyze=analyze)
+ANALYSIS = Analysis(
+    options=Options,
+    columns=_columns,
+    analyze=analyze,
+    check=lambda sheets, options: summary(_read(sheets, options)),
+    shape=lambda options: Shape(
+        options.within, options.response, (options.response,), participant=options.participant
+    ),
+)

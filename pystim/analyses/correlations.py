@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import BeforeValidator
 
-from pystim.analyses.variables import read_variables
+from pystim.analyses.variables import read_variables, summary
 from pystim.errors import PystimError
+from pystim.inputs.options import Shape
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Analysis
 from pystim.report import figures
@@ -50,13 +51,17 @@ def _columns(options: Options) -> list[str]:
     return list(dict.fromkeys([*names, *filter(None, [options.between])]))
 
 
-def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
+def _read(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
     if len(options.pair) != (1 if options.between else 2):
         raise PystimError("Give --pair twice, or once together with --between COLUMN for independent groups.")
     numbers = [name for pair in options.pair for name in pair]
-    data = read_variables(
+    return read_variables(
         sheets, _columns(options), options.missing, labels=[options.between or ""], numbers=numbers
     )
+
+
+def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
+    data = _read(sheets, options)
     rows = compare_correlations(data, *options.pair, **options.model_dump(exclude={"pair", "seed"})).tidy()
 
     single = rows[rows["analysis"] == "correlation"]
@@ -126,4 +131,10 @@ def _plot(single: pd.DataFrame) -> Any:
     ]
 
 
-ANALYSIS = Analysis(options=Options, columns=_columns, analyze=analyze)
+ANALYSIS = Analysis(
+    options=Options,
+    columns=_columns,
+    analyze=analyze,
+    check=lambda sheets, options: summary(_read(sheets, options)),
+    shape=lambda options: Shape(numbers=tuple(name for pair in options.pair for name in pair)),
+)

@@ -10,9 +10,9 @@ import pandas as pd
 from pydantic import Field
 
 from pystim.errors import PystimError
-from pystim.inputs.delimited import read_table
 from pystim.inputs.matrices import read_matrix
 from pystim.inputs.sheet import Sheet
+from pystim.inputs.tables import read_table
 from pystim.paradigms import Analysis
 from pystim.report import figures
 from pystim.report.figures import Figure
@@ -95,4 +95,12 @@ def _plot(null: Any, observed: float, options: Options) -> Any:
     ]
 
 
-ANALYSIS = Analysis(options=Options, columns=lambda _: (), analyze=analyze)
+def _check(sheets: Sequence[Sheet], _options: Options) -> list[str]:
+    matrices = {sheet.name: read_matrix(sheet) for sheet in sheets}
+    return [
+        f"{name}: {len(own):,} stimuli, and {own.count().sum():,} cells with a number."
+        for name, own in matrices.items()
+    ]
+
+
+ANALYSIS = Analysis(options=Options, columns=lambda _: (), analyze=analyze, check=_check)

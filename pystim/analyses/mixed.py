@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
-from pystim.analyses.variables import read_variables
+from pystim.analyses.variables import read_variables, summary
 from pystim.engine import pool
 from pystim.errors import PystimError, suggestion
+from pystim.inputs.options import Shape
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Analysis
 from pystim.report import figures
@@ -243,8 +244,24 @@ def _plot(fixed: pd.DataFrame, options: Options) -> Any:
     ]
 
 
+def _names(formula: str) -> list[str]:
+    """The response first. Only for finding a file's header, which must not need R."""
+    found = re.findall(r"`([^`]+)`|(?<![\w.])([^\W\d][\w.]*+)(?!\s*\()", formula)
+    return list(dict.fromkeys(quoted or bare for quoted, bare in found))
+
+
+def _check(sheets: Sequence[Sheet], options: Options) -> list[str]:
+    groups = [name for part in re.findall(r"\|([^|()]*)\)", options.formula) for name in _names(part)]
+    labels = [*groups, *(factor.partition("=")[0] for factor in options.factor)]
+    return summary(read_variables(sheets, _names(options.formula), options.missing, labels=labels))
+
+
 ANALYSIS = Analysis(
     options=Options,
-    columns=lambda options: [*formula_columns(options.formula).columns, *filter(None, [options.by])],
+    columns=lambda options: [*_names(options.formula), *filter(None, [options.by])],
+    shape=lambda options: Shape(
+        value=next(iter(_names(options.formula)), ""), numbers=tuple(_names(options.formula)[:1])
+    ),
     analyze=analyze,
+    check=_check,
 )

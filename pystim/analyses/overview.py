@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from pystim.errors import PystimError
-from pystim.inputs.delimited import read_table
 from pystim.inputs.sheet import Sheet
+from pystim.inputs.tables import read_table
 from pystim.inputs.text import natural_key, read_text
 from pystim.paradigms import Analysis, headlines
 from pystim.report.replace import MANIFEST
@@ -22,7 +22,7 @@ NUMBERS = ("estimate", "conf_low", "conf_high", "benchmark")
 
 
 class Options(Checked):
-    source: Names = ()
+    model: Names = ()
     """Show only this model."""
 
 
@@ -55,13 +55,13 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         ).assign(paradigm=kind + f" ({sheet.record['report']})" * (kinds.count(kind) > 1))
         for sheet, kind in zip(sheets, kinds, strict=True)
     )
-    if options.source:
+    if options.model:
         models = data["source"].str.partition(" (")[0]
-        if absent := set(options.source) - {*models, *data["source"]}:
+        if absent := set(options.model) - {*models, *data["source"]}:
             raise PystimError(
-                f"--source: no report has {absent.pop()!r}. They have {', '.join(models.unique())}."
+                f"--model: no report has {absent.pop()!r}. They have {', '.join(models.unique())}."
             )
-        data = data[models.isin(options.source) | data["source"].isin(options.source)]
+        data = data[models.isin(options.model) | data["source"].isin(options.model)]
     order = sorted(set(data["source"]), key=natural_key)
     data = data.sort_values("source", key=lambda sources: sources.map(order.index), kind="stable")
     data = data.assign(shown=data["label"] + (": " + data["subset"]).where(data["subset"] != "", ""))

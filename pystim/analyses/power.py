@@ -14,6 +14,7 @@ from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Analysis
 from pystim.paradigms.experiment import PARADIGM, effects
 from pystim.paradigms.experiment.answers import Answers, prepare
+from pystim.paradigms.experiment.coding import factor_names
 from pystim.paradigms.experiment.options import TrialOptions
 from pystim.paradigms.sections import SOURCE
 from pystim.report import counts, figures
@@ -215,7 +216,9 @@ def _draw(data: pd.DataFrame) -> Any:
 
 ANALYSIS = Analysis(
     options=Options,
-    columns=lambda _: PARADIGM.columns,
+    columns=lambda options: [*PARADIGM.columns, *factor_names(options.factor)],
     analyze=_analyze,
+    shape=PARADIGM.shape,
+    check=lambda sheets, options: prepare(PARADIGM.read_trials(sheets, options), options).notes,
     inputs="the pilot of an experiment: a table, a run folder or example:experiment",
 )

@@ -23,7 +23,9 @@ def read_variables(
         sheet = sheet.with_source() if "source" in names else sheet
         part = pd.DataFrame(
             {
-                name: sheet.numbers(name) if name in numbers else sheet.variable(name, factor=name in labels)
+                name: sheet.numbers(name)
+                if name in numbers
+                else sheet.variable(name, factor=name in labels, na_is_missing=missing == "drop")
                 for name in names
             }
         )
@@ -33,7 +35,14 @@ def read_variables(
             raise PystimError(
                 f"{sheet.where(first)} has no value for {listing(part.columns[gaps.loc[first]])}; "
                 f"{gaps.any(axis=1).sum()} row(s) in all lack one. Fill them in, or add --missing drop to "
-                "leave them out. NA counts as no value, so rename a level of that name."
+                "leave them out."
+            )
+        if named := [
+            name for name, column in part.items() if column.dtype == "category" and (column == "NA").any()
+        ]:
+            sheet.record.setdefault("warnings", []).append(
+                f"{sheet.name}: NA counts as a label in {listing(named)}. If it marks no value, add "
+                "--missing drop."
             )
         parts.append(part)
     data = pd.concat(parts, ignore_index=True)
@@ -46,3 +55,12 @@ def read_variables(
         if numeric == {False}:
             data[name] = as_categories(data[name])
     return data
+
+
+def summary(data: pd.DataFrame) -> list[str]:
+    return [
+        f"{name}: {column.nunique():,} labels ({listing(column.cat.categories, 6)})."
+        if column.dtype == "category"
+        else f"{name}: {column.count():,} numbers from {column.min():g} to {column.max():g}."
+        for name, column in data.items()
+    ]

@@ -1,7 +1,8 @@
 """Reading, annotating and analyzing. Nothing here calls a model."""
 
+import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,40 +11,43 @@ import pandas as pd
 from pydantic import Field
 
 from pystim.api import hand_coding, methods, registry
-from pystim.api.inputs import Input, load_sheets
-from pystim.errors import PystimError
+from pystim.api.inputs import Input, describe, load_sheets, wanted_by
+from pystim.errors import PystimError, suggestion
+from pystim.inputs.options import ReadingOptions
+from pystim.inputs.privacy import is_private_name, redacted
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Paradigm, headlines, wordings
 from pystim.paradigms.sections import extended
 from pystim.report.replace import check_destination
 from pystim.report.result import Result
-from pystim.validation import Checked, Seed, validate
+from pystim.validation import Checked, Seed, T, validate
+
+log = logging.getLogger(__name__)
+
+MOST_TOLD = 5
 
 
 def analyze(
     kind: str,
     *inputs: Input,
     out: str | os.PathLike[str] | None = None,
-    columns: Mapping[str, str] | None = None,
-    decimal: str | None = None,
     coded: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Result:
     """Analyze tables, data frames, run folders, `data:NAME` or `example:NAME`.
 
-    `options` are the flags of `pystim analyze KIND --help`, with underscores. `columns` maps
-    pystim's column names to yours. With `out`, the report folder is written too. `coded` is a blind
+    `options` are the flags of `pystim analyze KIND --help`, with underscores. `columns` is a dict
+    from pystim's column names to yours. With `out`, the report folder is written too. `coded` is a blind
     sheet from `annotate` that has been filled in.
 
     >>> analyze("similarity", "example:similarity").tidy()  # doctest: +SKIP
     """
     analysis = registry.find_kind(kind)
-    checked = validate(analysis.options, options, f"The options of {kind}")
+    checked, reading = check_options(kind, analysis.options, options)
     if out is not None:
         check_destination(Path(out))
-    further = []
+    sheets, further = _sheets_for(kind, inputs, checked, reading), []
     if isinstance(analysis, Paradigm):
-        sheets = _sheets_for(kind, analysis, inputs, columns, decimal)
         hand = hand_coding.compare(analysis, sheets, checked, Path(coded)) if coded else None
         result = _analyze_trials(analysis, sheets, checked)
         if hand:
@@ -51,18 +55,21 @@ def analyze(
     elif coded:
         raise PystimError(f"coded is for the paradigms, and {kind} codes no replies. Leave it out.")
     else:
-        sheets = load_sheets(
-            inputs, analysis.columns(checked), columns, decimal, lambda path: analysis.open(path, checked)
-        )
         result = analysis.analyze(sheets, checked)
-    warnings = [warning for sheet in sheets for warning in sheet.record.get("warnings", [])]
+    records = [sheet.record if "paradigm" in sheet.record else redacted(sheet.record) for sheet in sheets]
+    # A filter's value may name a person.
+    where = [
+        text.partition("=")[0] + "=[removed]" if is_private_name(text.partition("=")[0].strip("! ")) else text
+        for text in reading.where
+    ]
     result = replace(
         methods.with_origins(result, sheets),
-        notes=list(dict.fromkeys([*warnings, *result.notes])),
+        notes=list(dict.fromkeys([*warnings_of(sheets), *result.notes])),
         provenance={
             "kind": kind,
-            "options": checked.model_dump(mode="json") | {"columns": dict(columns or {}), "decimal": decimal},
-            "inputs": [*(sheet.record for sheet in sheets), *further],
+            "options": checked.model_dump(mode="json")
+            | redacted(reading.model_dump(mode="json") | {"where": where}),
+            "inputs": [*records, *further],
         },
     )
     if out is not None:
@@ -83,14 +90,12 @@ def _analyze_trials(paradigm: Paradigm, sheets: list[Sheet], options: Any) -> Re
 def read_trials(
     kind: str,
     *inputs: Input,
-    columns: Mapping[str, str] | None = None,
-    decimal: str | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """The one trial table that `analyze` would work on. Needs no R."""
     paradigm = registry.find_paradigm(kind)
-    checked = validate(paradigm.options, options, f"The options of {kind}")
-    sheets = _sheets_for(kind, paradigm, inputs, columns, decimal)
+    checked, reading = check_options(kind, paradigm.options, options)
+    _warn(sheets := _sheets_for(kind, inputs, checked, reading))
     return paradigm.read_trials(
         sheets if paradigm.pools_wordings else wordings.as_sources(sheets)[0], checked
     )
@@ -105,7 +110,6 @@ class Sample(Checked):
 def annotate(
     kind: str,
     *inputs: Input,
-    columns: Mapping[str, str] | None = None,
     blind: int | None = None,
     seed: int = 1,
     **options: Any,
@@ -116,22 +120,104 @@ def annotate(
     """
     sample = validate(Sample, {"blind": blind, "seed": seed}, f"The options of {kind}")
     paradigm = registry.find_paradigm(kind)
-    checked = validate(paradigm.annotation_options, options, f"The options of {kind}")
-    sheets = _sheets_for(kind, paradigm, inputs, columns, None)
+    checked, reading = check_options(kind, paradigm.annotation_options, options)
+    _warn(sheets := _sheets_for(kind, inputs, checked, reading))
     if sample.blind:
         return hand_coding.blind_sheet(paradigm, sheets, checked, sample.blind, sample.seed)
     return pd.concat([paradigm.annotate(sheet.with_source(), checked) for sheet in sheets], ignore_index=True)
 
 
+def check_options(kind: str, model: type[T], given: Mapping[str, Any]) -> tuple[T, ReadingOptions]:
+    """A kind's own options, and those of reading tables, which every kind has."""
+    own = {name: value for name, value in given.items() if name not in ReadingOptions.model_fields}
+    shared = {name: value for name, value in given.items() if name not in own and value is not None}
+    if unknown := [name for name in own if name not in model.model_fields]:
+        hint = suggestion(unknown[0], [*model.model_fields, *ReadingOptions.model_fields])
+        raise PystimError(f"The options of {kind}: unknown key {unknown[0]!r}. {hint}")
+    return validate(model, own, f"The options of {kind}"), validate(
+        ReadingOptions, shared, f"The options of {kind}"
+    )
+
+
 def _sheets_for(
-    kind: str,
-    paradigm: Paradigm,
-    inputs: Sequence[Input],
-    columns: Mapping[str, str] | None,
-    decimal: str | None,
+    kind: str, inputs: Sequence[Input], options: Any, reading: ReadingOptions, *, tell: bool = True
 ) -> list[Sheet]:
-    sheets = load_sheets(inputs, paradigm.columns, columns, decimal)
-    for sheet in sheets:
-        if (own := sheet.record.get("paradigm")) not in (None, kind):
-            raise PystimError(f"{sheet.name} is a {own} run, so it cannot be read as {kind}.")
+    analysis = registry.find_kind(kind)
+    wanted = wanted_by(analysis, options, reading)
+    if isinstance(analysis, Paradigm):
+        sheets = load_sheets(inputs, wanted, reading)
+        for sheet in sheets:
+            if (own := sheet.record.get("paradigm")) not in (None, kind):
+                raise PystimError(f"{sheet.name} is a {own} run, so it cannot be read as {kind}.")
+    else:
+        sheets = load_sheets(inputs, wanted, reading, lambda path: options and analysis.open(path, options))
+    told = {
+        " ".join(describe(sheet, only_unusual=True)): sheet
+        for sheet in sheets[::-1]
+        if tell and "paradigm" not in sheet.record
+    }
+    for text in list(filter(None, told))[: -MOST_TOLD - 1 : -1]:
+        log.info("%s: %s", told[text].name, text)
     return sheets
+
+
+def warnings_of(sheets: Sequence[Sheet]) -> list[str]:
+    """A warning that many files share is given once."""
+    holders: dict[str, list[str]] = {}
+    for sheet in sheets:
+        for warning in sheet.record.get("warnings", []):
+            text = warning.removeprefix(f"{sheet.name}: ")
+            holders.setdefault(text, []).append(sheet.name * (text != warning))
+    return [
+        redacted(f"{names[0]}{f' and {len(names) - 1} more' * (len(names) > 1)}: {text}")
+        if names[0]
+        else text
+        for text, names in holders.items()
+    ]
+
+
+def _warn(sheets: Sequence[Sheet]) -> None:
+    for warning in warnings_of([sheet for sheet in sheets if "paradigm" not in sheet.record]):
+        log.warning("%s", warning)
+
+
+def main_columns(kind: str) -> Collection[str]:
+    analysis = registry.find_kind(kind)
+    return analysis.columns if isinstance(analysis, Paradigm) else ()
+
+
+def check(
+    kind: str, inputs: Sequence[Input], options: Mapping[str, Any]
+) -> tuple[list[Sheet], Callable[[], list[str]]]:
+    """The tables as they are read, and a function that reads on and sums up, or raises."""
+    analysis = registry.find_kind(kind)
+    needed = [
+        name
+        for name, field in analysis.options.model_fields.items()
+        if field.is_required() and name not in options
+    ]
+    given = {
+        name: value for name, value in options.items() if not needed or name in ReadingOptions.model_fields
+    }
+    checked, reading = check_options(kind, Checked if needed else analysis.options, given)
+    sheets = _sheets_for(kind, inputs, None if needed else checked, reading, tell=False)
+
+    def finish() -> list[str]:
+        if needed:
+            return [f"To check the columns too, add --{needed[0].replace('_', '-')}."]
+        if not isinstance(analysis, Paradigm):
+            return analysis.check(sheets, checked)
+        trials = analysis.read_trials(sheets, checked)
+        lines = []
+        for source, own in trials.groupby("source", sort=False):
+            people = own["participant"].replace("", None).nunique() if "participant" in own else 0
+            statuses = ", ".join(
+                f"{count:,} {status}" for status, count in own["status"].value_counts().items()
+            )
+            lines.append(
+                f"{source}: {len(own):,} trials{f' from {people:,} participants' * (people > 1)} "
+                f"({statuses})."
+            )
+        return lines
+
+    return sheets, finish

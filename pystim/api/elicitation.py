@@ -19,6 +19,7 @@ from pystim.elicitation.session import Estimate, estimate_plan, run_plan
 from pystim.elicitation.study import Model, Study, parse_study
 from pystim.elicitation.wordings import in_every_wording
 from pystim.errors import PystimError
+from pystim.inputs.options import ReadingOptions
 from pystim.inputs.text import read_text
 from pystim.validation import validate
 
@@ -95,7 +96,7 @@ def elicit(
 
 def run(study: Study | PathLike, *inputs: Any, out: PathLike, **options: Any) -> "Result":
     """`elicit` into `out`, then `analyze` it, with any further inputs, into the same folder."""
-    from pystim.api.analysis import analyze
+    from pystim.api.analysis import analyze, check_options
     from pystim.engine.locate import ensure_interpreter
     from pystim.report.replace import check_destination
 
@@ -103,10 +104,7 @@ def run(study: Study | PathLike, *inputs: Any, out: PathLike, **options: Any) ->
     kind = study.settings.paradigm
     # What can fail without the replies should fail before they are paid for.
     paradigm = registry.find_paradigm(kind)
-    own_options = {
-        name: value for name, value in options.items() if name not in ("columns", "decimal", "coded")
-    }
-    validate(paradigm.options, own_options, f"The options of {kind}")
+    check_options(kind, paradigm.options, {name: options[name] for name in options if name != "coded"})
     check_destination(Path(out))
     if inputs:
         _check_inputs(study, inputs, options)
@@ -127,7 +125,7 @@ def _check_inputs(study: Study, inputs: Sequence[Any], options: Mapping[str, Any
     from pystim.api.analysis import read_trials
 
     kind = study.settings.paradigm
-    reading = {name: options[name] for name in ("columns", "decimal", "language") if name in options}
+    reading = {name: options[name] for name in (*ReadingOptions.model_fields, "language") if name in options}
     try:
         read_trials(kind, *inputs, **reading)
     except PystimError:

@@ -11,10 +11,10 @@ from typing import Any
 import pandas as pd
 
 from pystim.elicitation.trials import shuffled
-from pystim.errors import PystimError
+from pystim.errors import PystimError, listing
 from pystim.inputs import numbers
-from pystim.inputs.delimited import read_table
 from pystim.inputs.sheet import Sheet, as_text
+from pystim.inputs.tables import read_table
 from pystim.inputs.words import word_key
 from pystim.paradigms import Paradigm, Replies
 from pystim.paradigms.sections import Section, side_by_side, with_interval
@@ -107,6 +107,13 @@ def compare(
             if replies.are_lists
             else agreement(ours.map(_key), theirs.map(_key), level)
         )
+        foreign = theirs[~theirs.map(_key).isin([NOTHING, *replies.codes[name].map(_key)])]
+        if not replies.are_lists and len(foreign) > len(theirs) / 2:
+            raise PystimError(
+                f"{file}: most codes for {name}, such as {listing(foreign.unique(), 3)}, are none that "
+                "pystim gave. It "
+                f"has {listing(filter(None, replies.codes[name].unique()))}. Spell them alike."
+            )
         parts.append(rows.assign(analysis="hand_" + rows["analysis"], term=name))
         odd = [line for line in theirs.index if key(ours[line]) != key(theirs[line])]
         differing.append(

@@ -1,22 +1,28 @@
 """From whatever INPUT was named to tables."""
 
+import functools
 import gzip
+import itertools
 import json
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from pystim.api import registry
 from pystim.elicitation.runs import read_run
 from pystim.elicitation.store import is_run
-from pystim.errors import PystimError, suggestion
-from pystim.inputs.delimited import parse_table, read_table
+from pystim.errors import PystimError, listing, suggestion
+from pystim.inputs.folders import read_folder
+from pystim.inputs.options import ReadingOptions, Shape, Wanted
+from pystim.inputs.preparation import prepare
 from pystim.inputs.public import Dataset
-from pystim.inputs.sheet import Sheet, check_renaming
+from pystim.inputs.sheet import Sheet
+from pystim.inputs.tables import parse_table, read_file
+from pystim.paradigms import Analysis, Paradigm
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -36,42 +42,93 @@ def examples() -> dict[str, Path]:
     return {name: paradigm.example for name, paradigm in registry.paradigms() if paradigm.example}
 
 
+def wanted_by(analysis: Analysis | Paradigm, options: Any, reading: ReadingOptions) -> Wanted:
+    """Without `options`, as when a file is only checked, a general analysis wants nothing."""
+    if isinstance(analysis, Paradigm):
+        columns, shape = list(analysis.columns), analysis.shape(options) or Shape()
+        columns += [key for key in shape.keys if key not in columns]
+    elif options is None:
+        return Wanted()
+    else:
+        columns, shape = list(analysis.columns(options)), analysis.shape(options) or Shape()
+    theirs = [reading.columns[name] for name in shape.numbers if name in reading.columns]
+    return Wanted([*columns, *reading.columns.values()], replace(shape, numbers=(*shape.numbers, *theirs)))
+
+
 def load_sheets(
     inputs: Sequence[Input | Sequence[Input]],
-    expected: Collection[str],
-    columns: Mapping[str, str] | None,
-    decimal: str | None,
+    wanted: Wanted,
+    reading: ReadingOptions,
     open_other: Callable[[Path], Sheet | None] = lambda _: None,
 ) -> list[Sheet]:
     given = [one for each in inputs for one in (each if isinstance(each, list | tuple) else [each])]
     if not given:
-        raise PystimError("Name at least one input: a table, a run folder, data:NAME or example:NAME.")
-    if decimal not in (None, ".", ","):
-        raise PystimError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
-    columns = columns or {}
-    sheets = [_load(one, [columns.get(name, name) for name in expected], open_other) for one in given]
-    check_renaming(sheets, columns)
+        raise PystimError("Name at least one input: a table, a folder, data:NAME or example:NAME.")
+    sheets = [sheet for one in given for sheet in _load(one, wanted, reading, open_other)]
     # What pystim wrote itself stays as it is: the options are about the user's own tables.
-    return [
-        sheet if "paradigm" in sheet.record else replace(sheet, decimal=decimal).renamed(columns)
-        for sheet in sheets
+    is_own = ["paradigm" not in sheet.record for sheet in sheets]
+    if not any(is_own) and (
+        unused := [name for name in ("where", "wide", "join", "source", "columns") if getattr(reading, name)]
+    ):
+        raise PystimError(
+            f"--{unused[0].removesuffix('s')} is for your own tables, and none was named. For a run, "
+            "write its table with "
+            "`pystim annotate`, and name that."
+        )
+    prepared = iter(prepare(list(itertools.compress(sheets, is_own)), wanted, reading))
+    sheets = [next(prepared) if own else sheet for sheet, own in zip(sheets, is_own, strict=True)]
+    empty = [sheet.name for sheet in sheets if sheet.frame.empty]
+    if len(empty) == len(sheets):
+        raise PystimError(
+            f"No row of {listing(empty)} is left. {' '.join(describe(sheets[0]))} Check --where."
+        )
+    sheets = [sheet for sheet in sheets if not sheet.frame.empty]
+    return (
+        [sheets[0].warned(f"Beside it, no row of {listing(empty)} is left."), *sheets[1:]]
+        if empty
+        else sheets
+    )
+
+
+def describe(sheet: Sheet, *, only_unusual: bool = False) -> list[str]:
+    """What was guessed and done in reading a table."""
+    usual = {
+        "format": "text",
+        "encoding": "utf-8",
+        "separator": ",",
+        "header_line": 1,
+        "sheet": None,
+        "platform": None,
+    }
+    facts = [
+        f"{name.replace('_', ' ')} {value!r}"
+        if name in ("separator", "sheet")
+        else f"{name.replace('_', ' ')} {value}"
+        for name in usual
+        if (value := sheet.record.get(name)) is not None and not (only_unusual and value == usual[name])
     ]
+    return [f"Read with {', '.join(facts)}."] * bool(facts) + sheet.record.get("steps", [])
 
 
-def _load(given: Input, expected: Collection[str], open_other: Callable[[Path], Sheet | None]) -> Sheet:
+def _load(
+    given: Input, wanted: Wanted, reading: ReadingOptions, open_other: Callable[[Path], Sheet | None]
+) -> list[Sheet]:
     if isinstance(given, pd.DataFrame):
-        return Sheet.from_frame(given, given.attrs.get("name"))
+        return [Sheet.from_frame(given, given.attrs.get("name"))]
     if not isinstance(given, str | os.PathLike):
         raise PystimError(f"An input must be a path or a pandas DataFrame, not {type(given).__name__}.")
     if isinstance(given, str) and given.startswith("data:"):
         sheet = find_dataset(given.removeprefix("data:")).load()
-        return replace(sheet, record=sheet.record | {"paradigm": None})
+        return [replace(sheet, record=sheet.record | {"paradigm": None})]
     if isinstance(given, str) and given.startswith("example:"):
-        return _example(given.removeprefix("example:"))
+        return [_example(given.removeprefix("example:"))]
     path = Path(given).expanduser()
     if other := open_other(path):
-        return other
-    return Sheet(str(path), *read_run(path), decimal=".") if is_run(path) else read_table(path, expected)
+        return [other]
+    if is_run(path):
+        return [Sheet(str(path), *read_run(path), decimal=".")]
+    read = functools.partial(read_file, wanted=wanted, options=reading)
+    return read_folder(path, read) if path.is_dir() else [read(path)]
 
 
 def _example(name: str) -> Sheet:

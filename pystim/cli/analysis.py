@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class _Kinds(click.Group):
+class Kinds(click.Group):
     """One subcommand per KIND, built when it is called for."""
 
     def __init__(self, name: str, make: Callable[[str], click.Command], text: str) -> None:
@@ -27,7 +27,7 @@ class _Kinds(click.Group):
     def _entries(self) -> dict[str, tuple[str, str]]:
         from pystim.api import registry
 
-        return registry.kind_entries() if self.name == "analyze" else registry.paradigm_entries()
+        return registry.paradigm_entries() if self.name == "annotate" else registry.kind_entries()
 
     def list_commands(self, context: click.Context) -> list[str]:
         return list(self._entries())
@@ -60,7 +60,7 @@ def _described(command: click.Command, kind: str) -> click.Command:
     return command
 
 
-def _inputs() -> click.Argument:
+def inputs_argument() -> click.Argument:
     return click.Argument(["inputs"], nargs=-1, required=True, metavar="INPUT...")
 
 
@@ -93,7 +93,7 @@ def _analyze_command(kind: str) -> click.Command:
         text = "A sheet from `pystim annotate --blind`, filled in: adds its agreement with pystim's coding."
         own.append(click.Option(["--coded"], metavar="FILE", help=text))
     return click.Command(
-        kind, callback=analyze, params=[_inputs(), out, *own, flags.column_flag(), flags.decimal_flag()]
+        kind, callback=analyze, params=[inputs_argument(), out, *own, *flags.reading_flags()]
     )
 
 
@@ -117,7 +117,9 @@ def _annotate_command(kind: str) -> click.Command:
 
     out = click.Option(["--out"], type=Path, metavar="FILE.csv", required=True, help="The table to write.")
     own = flags.flags_for(registry.find_paradigm(kind).annotation_options) + flags.flags_for(analysis.Sample)
-    return click.Command(kind, callback=annotate, params=[_inputs(), out, *own, flags.column_flag()])
+    return click.Command(
+        kind, callback=annotate, params=[inputs_argument(), out, *own, *flags.reading_flags()]
+    )
 
 
 @click.command()
@@ -150,12 +152,12 @@ class _Shortcut(click.Command):
 
 COMMANDS = [
     _Shortcut("power", help="Simulate power by items and repetitions, from a pilot."),
-    _Kinds(
+    Kinds(
         "analyze",
         _analyze_command,
         "Analyze trials and write a report.\n\nKIND may be left out before a run folder.",
     ),
-    _Kinds(
+    Kinds(
         "annotate",
         _annotate_command,
         "Code stored replies, without calling a model.\n\nKIND may be left out before a run folder.",

@@ -75,7 +75,16 @@ def _show_estimate(estimate: "Estimate") -> None:
     click.echo("What is asked because of invalid replies comes on top. Nothing was asked.")
 
 
-@click.command(params=[flags.column_flag(), flags.decimal_flag()])
+class _Reading(click.Command):
+    """With the flags of reading tables, which are built only when they are needed."""
+
+    def get_params(self, context: click.Context) -> list[click.Parameter]:
+        if not any(flag.name == "columns" for flag in self.params):
+            self.params += flags.reading_flags()
+        return super().get_params(context)
+
+
+@click.command(cls=_Reading)
 @study_argument
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @click.option("--out", type=Path, metavar="DIR", required=True, help="The folder for the run and its report.")

@@ -24,14 +24,16 @@ def flags_for(options: Any) -> list[click.Parameter]:
         settings: dict[str, Any] = {"multiple": repeatable, "required": field.is_required()}
         if kind is bool:
             settings["is_flag"] = True
-        elif origin is typing.Literal:
-            settings["type"] = click.Choice(parts)
+        elif literal := next(
+            (one for one in (kind, *parts) if typing.get_origin(one) is typing.Literal), None
+        ):
+            settings["type"] = click.Choice(typing.get_args(literal))
         else:
             settings["metavar"] = next(
                 (METAVARS[each] for each in (kind, *parts) if each in METAVARS and origin is not tuple),
                 "TEXT",
             )
-        if not field.is_required() and field.default not in (None, (), False):
+        if not field.is_required() and field.default not in (None, (), False, {}):
             default = field.default
             text += f"  [default: {','.join(map(str, default)) if isinstance(default, tuple) else default}]"
         flags.append(click.Option([f"--{name.replace('_', '-')}"], help=text, **settings))
@@ -39,7 +41,9 @@ def flags_for(options: Any) -> list[click.Parameter]:
 
 
 def given(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value not in (None, (), False)}
+    return {
+        name: value for name, value in values.items() if value not in (None, (), {}) and value is not False
+    }
 
 
 def _renaming(_context: click.Context, _flag: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
@@ -49,16 +53,11 @@ def _renaming(_context: click.Context, _flag: click.Parameter, pairs: Sequence[s
     return {ours: theirs for ours, _, theirs in parts}
 
 
-def column_flag() -> click.Option:
+def reading_flags() -> list[click.Parameter]:
+    from pystim.inputs.options import ReadingOptions
+
     text = "Read your column THEIRS as pystim's column OURS. May be repeated."
-    return click.Option(
+    columns = click.Option(
         ["--column", "columns"], multiple=True, metavar="OURS=THEIRS", callback=_renaming, help=text
     )
-
-
-def decimal_flag() -> click.Option:
-    return click.Option(
-        ["--decimal"],
-        type=click.Choice([".", ","]),
-        help="The decimal mark, where a file leaves it in doubt.",
-    )
+    return [columns, *(flag for flag in flags_for(ReadingOptions) if flag.name != "columns")]

@@ -19,14 +19,21 @@ def read_prompts(folder: Path) -> tuple[pd.DataFrame, list[dict[str, str]]]:
     examples: dict[str, dict[str, dict[str, str]]] = {}
     with stores.reading(folder) as store:
         for trial in store.stream("SELECT * FROM trials ORDER BY position"):
-            turns, wording = json.loads(trial["turns"]), json.loads(trial["fields"]).get("wording", "")
+            turns, fields = json.loads(trial["turns"]), json.loads(trial["fields"])
+            wording = fields.get("wording", "")
             for turn, (_, reply) in zip(turns, conversation(trial["root"], turns, store), strict=False):
                 if reply is None or not (text := _as_text(json.loads(reply["sent"]))):
                     continue
                 prompts[trial["source"], wording, text] = None
                 # A task shows in its turn's name and in how its answer ends.
                 kind = json.dumps(
-                    [wording, re.sub(r"\d+", "", turn[0]), turn[3], [part[0] for part in turn[5:]]]
+                    [
+                        wording,
+                        fields.get("persona"),
+                        re.sub(r"\d+", "", turn[0]),
+                        turn[3],
+                        [part[0] for part in turn[5:]],
+                    ]
                 )
                 own = examples.setdefault(trial["source"], {})
                 if len(own) < MOST_EXAMPLES:

@@ -1,14 +1,20 @@
 """Labeled square matrices."""
 
+from collections import Counter
+
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs import numbers
+from pystim.inputs import limits, numbers
 from pystim.inputs.sheet import Sheet, as_text
+
+DASHES = ("-", "--", "–", "—", "−")
 
 
 def looks_like_matrix(sheet: Sheet) -> bool:
     columns = list(sheet.frame.columns)
+    if len(sheet.frame) > 2 * len(columns) or not columns:
+        return False
     labels = set(as_text(sheet.frame.iloc[:, 0]))
     is_square = len(columns) == len(sheet.frame) + 1 and columns[0] == ""
     return is_square or len(labels & set(columns[1:])) >= max(2, len(labels) / 2)
@@ -27,7 +33,17 @@ def read_matrix(sheet: Sheet) -> pd.DataFrame:
     else:
         rows, cells = list(first), frame.iloc[:, 1:]
     columns = list(cells.columns)
-    repeated = [label for labels in (rows, columns) for label in set(labels) if labels.count(label) > 1]
+    limits.check_stimuli(len(columns), sheet.name)
+    repeated = [label for labels in (rows, columns) for label, count in Counter(labels).items() if count > 1]
+    # A triangle without its diagonal needs no first row and last column, or the reverse.
+    if (
+        not repeated
+        and len(rows) > 1
+        and set(rows) != set(columns)
+        and (rows[:-1] == columns[1:] or rows[1:] == columns[:-1])
+    ):
+        labels = list(dict.fromkeys([*columns, *rows] if rows[:-1] == columns[1:] else [*rows, *columns]))
+        return _values(sheet, cells, rows).reindex(index=labels, columns=labels)
     if not set(rows) & set(columns) and len(rows) != len(columns):
         raise PystimError(
             f"{sheet.name} is not a square matrix with labels on its first row and first column. "
@@ -44,5 +60,12 @@ def read_matrix(sheet: Sheet) -> pd.DataFrame:
             f"Only on the rows: {listing(r for r in rows if r not in columns) or 'none'}. Only on the "
             f"columns: {listing(c for c in columns if c not in rows) or 'none'}."
         )
-    values = {label: sheet.to_numbers(cells[label], label).to_numpy() for label in rows}
-    return pd.DataFrame(values, index=rows)
+    return _values(sheet, cells, rows)[rows]
+
+
+def _values(sheet: Sheet, cells: pd.DataFrame, rows: list[str]) -> pd.DataFrame:
+    """A dash marks an empty cell, as on a printed diagonal."""
+    columns = {label: column.mask(column.isin(DASHES)) for label, column in cells.items()}
+    return pd.DataFrame(
+        {label: sheet.to_numbers(column, label).to_numpy() for label, column in columns.items()}, rows
+    )

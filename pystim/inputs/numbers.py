@@ -7,6 +7,7 @@ from collections.abc import Iterable
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "none", ".", "#n/a", "#nv", "<na>"})
 # 1.234 and 1,234 could each be about one or about a thousand.
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+PLAIN = r"(?:-?[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)?"
 
 
 def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:

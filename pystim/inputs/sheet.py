@@ -1,5 +1,6 @@
 """A table as it was given, which knows its name and line numbers so that errors can cite them."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from pystim.inputs import numbers
 from pystim.inputs.text import clean_label, natural_key
 
 
+@functools.lru_cache(maxsize=2**14)
 def header_key(name: str) -> str:
     """Equal for headers that differ only in case or spacing."""
     return re.sub(r"[\s_.-]+", "", clean_label(name).casefold())
@@ -57,6 +59,10 @@ class Sheet:
     record: dict[str, Any] = field(default_factory=dict)
     """How the table was obtained and read, for provenance.json."""
     decimal: str | None = None
+    lines: pd.Series | None = None
+    """Where several rows come from one line of the file: each row's line."""
+    private: tuple[str, ...] = ()
+    """Columns that can identify people."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str | None = None) -> "Sheet":
@@ -75,7 +81,35 @@ class Sheet:
         return self.record.get("source") or Path(self.name).stem
 
     def where(self, row: int) -> str:
-        return f"{self.name}, {'line' if 'header_line' in self.record else 'row'} {row}"
+        is_text = "header_line" in self.record and "sheet" not in self.record
+        return (
+            f"{self.name}, {'line' if is_text else 'row'} "
+            f"{row if self.lines is None else self.lines.get(row, row)}"
+        )
+
+    def holding(self, frame: pd.DataFrame, private: Iterable[str] = ()) -> "Sheet":
+        return replace(self, frame=frame, private=(*self.private, *private))
+
+    def expanded(self, frame: pd.DataFrame) -> "Sheet":
+        """Holding a frame whose index repeats this one's, as when a row has become several."""
+        index = pd.RangeIndex(1, len(frame) + 1)
+        lines = frame.index if self.lines is None else self.lines[frame.index]
+        return replace(self, frame=frame.set_axis(index), lines=pd.Series(lines.to_numpy(), index))
+
+    def noting(self, step: str) -> "Sheet":
+        return replace(self, record=self.record | {"steps": [*self.record.get("steps", []), step]})
+
+    def warned(self, warning: str) -> "Sheet":
+        warnings = [*self.record.get("warnings", []), f"{self.name}: {warning}"]
+        return replace(self, record=self.record | {"warnings": warnings})
+
+    def keeping(self, is_kept: pd.Series, why_not: str) -> "Sheet":
+        count = (~is_kept).sum()
+        return (
+            self.holding(self.frame[is_kept]).warned(f"{count:,} rows {why_not}, and were left out.")
+            if count
+            else self
+        )
 
     def find(self, name: str) -> str | None:
         columns = list(self.frame.columns)
@@ -92,7 +126,8 @@ class Sheet:
             raise PystimError(
                 f"{self.name} has no column {name!r}. {f'{near} ' * near.startswith('Did')}Its columns are "
                 f"{listing(self.frame.columns, 20)}. Rename one, or point to it with --column "
-                f"{name}=THEIRS."
+                f"{name}=THEIRS. If the columns' own names hold it, as in a wide table, add --wide "
+                f"'{{{name}}}'."
             )
         return self.frame[found]
 
@@ -101,7 +136,14 @@ class Sheet:
         names = {theirs: ours for ours, given in columns.items() if (theirs := self.find(given))}
         displaced = (self.find(ours) for ours in names.values())
         names |= {old: f"{old}_original" for old in displaced if old and old not in names}
-        return replace(self, frame=self.frame.rename(columns=names))
+        sheet = replace(
+            self, frame=self.frame.rename(columns=names), private=tuple(names.get(n, n) for n in self.private)
+        )
+        return (
+            sheet.noting(", ".join(f"{old} is read as {new}" for old, new in names.items()) + ".")
+            if names
+            else sheet
+        )
 
     def with_source(self) -> "Sheet":
         """With a first column `source`, which is the file's name where the table has none."""
@@ -136,7 +178,8 @@ class Sheet:
         return self.to_numbers(self.column(name), name)
 
     def to_numbers(self, column: pd.Series, name: str) -> pd.Series:
-        if pd.api.types.is_numeric_dtype(column):
+        if pd.api.types.is_numeric_dtype(column) or self._are_plain_numbers(column):
+            column = column if pd.api.types.is_numeric_dtype(column) else column.mask(column == "")
             texts, values = column, column.astype(float)
             wrong = np.isinf(values)
         else:
@@ -153,12 +196,25 @@ class Sheet:
             )
         return values
 
+    def _are_plain_numbers(self, column: pd.Series) -> bool:
+        """Then they need not be read one by one."""
+        if column.dtype != "str" or self.decimal == "," or not column.str.fullmatch(numbers.PLAIN).all():
+            return False
+        is_doubtful = column.str.fullmatch(numbers.AMBIGUOUS.pattern)
+        return bool(
+            self.decimal
+            or not is_doubtful.any()
+            or (column.str.contains(".", regex=False) & ~is_doubtful).any()
+        )
+
     def _decimal_mark(self, texts: pd.Series, name: str) -> str:
         if self.decimal:
             return self.decimal
         distinct = texts.unique()
         marks = numbers.decimal_marks(distinct)
         doubtful = next((text for text in distinct if numbers.AMBIGUOUS.fullmatch(text)), None)
+        if not marks and doubtful and "sheet" in self.record and "." in doubtful:
+            return "."  # as a workbook stores every number
         if not marks and doubtful:
             cells = (cell for _, other in self.frame.items() for cell in other.dropna().unique())
             marks = numbers.decimal_marks(map(str, cells))
@@ -173,27 +229,20 @@ class Sheet:
                 )
         return "," if marks == {","} else "."
 
-    def variable(self, name: str, *, factor: bool = False) -> pd.Series:
+    def variable(self, name: str, *, factor: bool = False, na_is_missing: bool = False) -> pd.Series:
         """Numbers if the column is mostly numbers, else a factor. A typo never makes a factor."""
         column = self.column(name)
         if isinstance(column.dtype, pd.CategoricalDtype):
             return as_categories(column)
         texts = as_text(column)
-        if "header_line" in self.record:
-            texts = texts.mask(texts == "NA", "")  # as R writes and reads files
+        if na_is_missing and "header_line" in self.record:
+            texts = texts.mask(texts == "NA", "")  # as R writes files
         counts = texts.value_counts()
         given = counts[[not numbers.is_missing(text) for text in counts.index]]
         numeric = given[[numbers.is_number(text) for text in given.index]].sum()
-        if not factor and numeric > given.sum() / 2:
+        is_padded = given.index.str.fullmatch(r"\d+").all() and given.index.str.match(r"0\d").any()
+        if not factor and not is_padded and numeric > given.sum() / 2:
             return self.to_numbers(column, name)
         if (truth := texts.str.upper()).isin(["TRUE", "FALSE", ""]).all():
             return as_categories(truth)
         return as_categories(texts)
-
-
-def check_renaming(sheets: Iterable[Sheet], columns: Mapping[str, str]) -> None:
-    sheets = list(sheets)
-    for theirs in columns.values():
-        if not any(sheet.find(theirs) for sheet in sheets):
-            known = dict.fromkeys(column for sheet in sheets for column in sheet.frame.columns)
-            raise PystimError(f"--column: no input has a column {theirs!r}. {suggestion(theirs, known)}")

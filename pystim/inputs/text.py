@@ -1,6 +1,7 @@
 """Bytes to text, whichever program saved them."""
 
 import codecs
+import io
 import re
 import unicodedata
 from pathlib import Path
@@ -18,24 +19,31 @@ INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff\u00ad"))
 
 
 def read_bytes(path: Path) -> bytes:
+    with opened(path) as file:
+        return file.read()
+
+
+def opened(path: Path) -> io.BufferedReader:
     try:
-        return path.read_bytes()
+        return path.open("rb")
     except FileNotFoundError:
         raise PystimError(f"There is no file {path}. Check its name and folder.") from None
     except OSError as error:
         raise PystimError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def decode(data: bytes, name: str) -> tuple[str, str]:
+def decode(data: bytes, name: str, given: str | None = None) -> tuple[str, str]:
     """The text and the encoding that it was found to be in."""
-    for encoding in _likely_encodings(data):
+    # A mark at the start leaves no doubt, and the option may be meant for another input.
+    for encoding in [given] if given and not data.startswith(tuple(dict(MARKS))) else _likely_encodings(data):
         try:
             text = data.decode(encoding)
-        except UnicodeDecodeError:
+        except UnicodeError:
             continue
         if "\0" not in text:
             return text.removesuffix("\x1a"), encoding
-    raise PystimError(f"{name} is not a text file that pystim can read. Save it as CSV in UTF-8.")
+    what = f"text in {given}" if given else "a text file that pystim can read"
+    raise PystimError(f"{name} is not {what}. Save it as CSV in UTF-8, or name its --encoding.")
 
 
 def _likely_encodings(data: bytes) -> list[str]:

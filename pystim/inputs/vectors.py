@@ -18,7 +18,7 @@ import numpy as np
 
 from pystim import settings
 from pystim.errors import PystimError, missing_extra
-from pystim.inputs.delimited import read_table
+from pystim.inputs.tables import read_table
 from pystim.inputs.words import word_key
 
 log = logging.getLogger(__name__)

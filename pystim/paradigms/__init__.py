@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     from pystim.elicitation.study import Study
     from pystim.elicitation.trials import Trial
+    from pystim.inputs.options import Shape
     from pystim.inputs.public import Dataset
     from pystim.inputs.sheet import Sheet
     from pystim.report.result import Result
@@ -25,6 +26,10 @@ class Analysis:
     columns: Callable[[Any], Collection[str]]
     """Given the options, column names that help to find a file's header."""
     analyze: "Callable[[Sequence[Sheet], Any], Result]"
+    shape: "Callable[[Any], Shape | None]" = lambda _options: None
+    """Given the options, what a row is."""
+    check: "Callable[[Sequence[Sheet], Any], list[str]]" = lambda _sheets, _options: []
+    """Reads the tables as `analyze` does, but without R, and sums them up."""
     open: "Callable[[Path, Any], Sheet | None]" = lambda _path, _options: None
     """Given the options, the table for an input that is none, such as a folder of images."""
     inputs: str = "a table, a run folder, data:NAME or example:NAME"
@@ -58,6 +63,8 @@ class Paradigm:
     options: "type[Checked]"
     read_trials: "Callable[[Sequence[Sheet], Any], pd.DataFrame]"
     analyze: "Callable[[pd.DataFrame, Any], Result]"
+    shape: "Callable[[Any], Shape | None]" = lambda _options: None
+    """Given the options, what a row is, so that wide tables and exports can be read."""
     headline: "Callable[[pd.DataFrame], pd.DataFrame] | None" = None
     """From a result's rows to its main statistics, as `headlines.beside_people` lays them out."""
     replies: "Callable[[Sheet, Any], Replies | None] | None" = None

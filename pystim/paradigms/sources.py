@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 
 from pystim.errors import PystimError, suggestion
+from pystim.inputs.folders import PEOPLE
 from pystim.inputs.text import natural_key
-
-PEOPLE = ("human", "humans", "people", "participants")
 
 
 def is_people(source: str) -> bool:

@@ -188,3 +188,19 @@ def test_power_is_that_of_the_noncentral_t_with_the_pilots_variances(study, pyst
         expected.append(stats.nct.sf(limit, items - 1, shift) + stats.nct.sf(limit, items - 1, -shift))
     assert list(pd.read_csv("power/results.csv")["estimate"]) == pytest.approx(expected, abs=0.015)
     assert Path("power/figures/power.pdf").is_file()
+
+
+def test_beside_people_who_all_answer_alike_the_interaction_is_the_models_effect(study):
+    rows = indexed(study[0].assign(response=study[0]["response"].mask(study[0]["source"] == "human", 4)))
+    found, own = (
+        rows.loc[name, "lm", "condition"]["estimate":"p_value"] for name in ("interaction", "effect")
+    )
+    assert list(found) == pytest.approx(list(own), nan_ok=True)
+
+
+@pytest.mark.parametrize("name", ["n", "term", "wording", "word order"])
+def test_a_factor_may_have_an_ordinary_name(study, name):
+    own = study[0].query("source == 'lm'").rename(columns={"condition": name})
+    result = pystim.analyze("experiment", own, factor=name)
+    assert result.rows["estimate"][0] == pytest.approx(study[1].loc["effect", "lm", "condition"].estimate)
+    assert list(result.tables[1].data["0"]) == ["a", "b"] and len(result.figures[1].draw().data) == 2

@@ -155,6 +155,7 @@ LETTERED = Coding(
     ("rule", "reply", "expected"),
     [
         (CODES, "It WAS slowly eaten by her.", ("passive", "ok")),
+        (CODES, "It was happy. By then it bit.", ("past", "ok")),
         (CODES, "It was late.", ("past", "ok")),
         (CODES, "**Yes**, it was.", ("yes", "ok")),
         (CODES, "A wasp said yes.", ("other", "ok")),
@@ -212,3 +213,29 @@ def test_the_manuals_study_goes_from_a_spreadsheet_to_a_word_table_on_a_local_mo
     assert "<|im_start|>user\nHow natural is this sentence, from 1 (very odd) to 7" in methods
     assert len(pd.read_csv("results/prompts.csv")) == 96
     assert json.loads(Path("results/provenance.json").read_text())["kind"] == "experiment"
+
+
+def test_each_wording_has_its_own_target_and_peoples_labels_must_be_options(server):
+    write_items(6)
+    design = RATING.replace("rating", "choice") + 'options = ["yes", "no"]\n[wordings.natural]\n'
+    design += '[wordings.odd]\ntemplate = "Odd? {sentence}"\ntarget = "no"'
+    answer(server, lambda prompt: "yes" if ("plain" in prompt) != prompt.startswith("Odd") else "no")
+    run = pystim.elicit(study(server, design), "run")
+    people = pd.read_csv("items.csv").assign(source="human", response=["no", "Yes"] * 11 + ["timeout", "N/A"])
+    result = pystim.analyze("experiment", run, people, target="yes")
+    assert list(result.tidy().query("analysis == 'effect' and term == 'sense'")["estimate"]) == pytest.approx(
+        [1, 1]
+    )
+    assert list(result.trials["status"][-2:]) == ["out_of_range", "missing"]
+    with pytest.raises(pystim.PystimError, match="has the answers 'N', 'Y', and the options are"):
+        pystim.analyze("experiment", run, people.assign(response=["N", "Y"] * 12), target="yes")
+
+
+def test_log_times_that_happen_to_lie_on_the_scale_are_not_subtracted_from_ratings(server):
+    write_items(6)
+    answer(server, lambda prompt: str(sum(map(ord, prompt)) % 7 + 1))
+    run = pystim.elicit(study(server, RATING), "run")
+    times = pd.read_csv("items.csv").assign(source="human", participant=range(24))
+    result = pystim.analyze("experiment", run, times.assign(response=[5.1 + n % 7 / 10 for n in range(24)]))
+    assert "interaction" not in set(result.rows["analysis"]) and "correlation" in set(result.rows["analysis"])
+    assert result.files["headline.csv"]["benchmark"].isna().all()

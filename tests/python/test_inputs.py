@@ -65,7 +65,7 @@ def test_an_ambiguous_number_needs_the_decimal_mark():
         (CLEAN.replace("NA", ""), "line 3: 'a' is empty"),
         ("a,b,rating,rating\nx,y,1,2\n", "2 columns named 'rating'"),
         ("a,b,rating\n", "no data"),
-        (b"PK\x03\x04\x00\x00\x81\x8d\x98", "not a text file"),
+        (b"PK\x03\x04\x00\x00\x81\x8d\x98", "no workbook"),
         (",x,y,y\nx,1,2,3\ny,1,2,3\ny,1,2,3\n", "'y' more than once"),
     ],
 )

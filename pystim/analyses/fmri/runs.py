@@ -14,8 +14,8 @@ from pystim.analyses.fmri.images import Grid, open_image
 from pystim.analyses.fmri.options import Options
 from pystim.errors import PystimError, listing
 from pystim.inputs import numbers
-from pystim.inputs.delimited import read_table
 from pystim.inputs.sheet import Sheet
+from pystim.inputs.tables import read_table
 from pystim.inputs.text import read_text
 
 MOTION = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")

@@ -1,5 +1,6 @@
 """Which actions objects afford, and the boundary at body size (Feng et al., 2024)."""
 
+from pystim.inputs.options import Shape
 from pystim.paradigms import Paradigm
 from pystim.paradigms.affordance.analyze import analyze, headline
 from pystim.paradigms.affordance.annotate import annotate, replies
@@ -17,6 +18,7 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    shape=lambda _: Shape(("object", "action"), "afforded", ("afforded", "size_rank")),
     headline=headline,
     replies=replies,
     example=DATA / "example",

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.delimited import read_column, read_table
 from pystim.inputs.sheet import Sheet
+from pystim.inputs.tables import read_column, read_table
 
 DATA = Path(__file__).with_name("data")
 SIZES = ["size_rank", "size_cm"]

@@ -1,5 +1,6 @@
 """Free association with valence: behavioral forma mentis networks (Abramski et al., 2023)."""
 
+from pystim.inputs.options import Shape
 from pystim.paradigms import Paradigm
 from pystim.paradigms.association.analyze import analyze, headline
 from pystim.paradigms.association.annotate import annotate, replies
@@ -17,6 +18,7 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    shape=lambda _: Shape(value="word", numbers=("valence", "cue_valence")),
     headline=headline,
     replies=replies,
     datasets=[WARRINER],

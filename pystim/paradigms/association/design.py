@@ -13,7 +13,7 @@ from pystim.elicitation.study import Study
 from pystim.elicitation.templates import Template
 from pystim.elicitation.trials import Quota, Trial, Turn
 from pystim.errors import PystimError, listing
-from pystim.inputs.delimited import read_column
+from pystim.inputs.tables import read_column
 from pystim.inputs.text import clean_label, read_text
 from pystim.paradigms.association.annotate import read_associates, repeats_cue
 from pystim.paradigms.association.datasets import DATA

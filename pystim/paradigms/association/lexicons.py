@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.delimited import read_headless, read_table
 from pystim.inputs.sheet import Sheet
+from pystim.inputs.tables import read_headless, read_table
 from pystim.inputs.text import read_text
 from pystim.paradigms.association.datasets import WARRINER
 from pystim.paradigms.association.normalize import STEMMERS, base_form

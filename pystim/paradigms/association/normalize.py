@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Mapping
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.delimited import read_headless
 from pystim.inputs.sheet import recoded
+from pystim.inputs.tables import read_headless
 from pystim.paradigms.association.options import Options
 
 log = logging.getLogger(__name__)

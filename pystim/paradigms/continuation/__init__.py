@@ -1,5 +1,6 @@
 """Implicit causality in sentence continuations (Kankowski et al., 2025)."""
 
+from pystim.inputs.options import Shape
 from pystim.paradigms import Paradigm
 from pystim.paradigms.continuation.analyze import analyze, headline
 from pystim.paradigms.continuation.annotate import annotate, replies
@@ -18,6 +19,7 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    shape=lambda _: Shape(value="continuation"),
     headline=headline,
     replies=replies,
     datasets=[IC_GERMAN, IC_ENGLISH_NORMS],

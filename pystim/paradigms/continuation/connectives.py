@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.delimited import read_table
+from pystim.inputs.tables import read_table
 from pystim.inputs.text import read_bytes
 from pystim.paradigms.continuation.languages import DATA
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.delimited import read_table
+from pystim.inputs.tables import read_table
 from pystim.inputs.text import clean_label
 from pystim.paradigms.continuation import columns, datasets, languages
 

@@ -7,7 +7,7 @@ from pystim.paradigms.experiment.analyze import analyze, headline
 from pystim.paradigms.experiment.annotate import annotate, replies
 from pystim.paradigms.experiment.design import design
 from pystim.paradigms.experiment.options import AnnotationOptions, Options
-from pystim.paradigms.experiment.trials import read_trials
+from pystim.paradigms.experiment.trials import read_trials, shape
 
 DATA = Path(__file__).with_name("data")
 
@@ -21,6 +21,7 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    shape=shape,
     headline=headline,
     replies=replies,
     pools_wordings=True,

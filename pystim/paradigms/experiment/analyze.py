@@ -39,8 +39,14 @@ def headline(rows: pd.DataFrame) -> pd.DataFrame:
     shown = (
         pd.concat([of(rows, "effect"), of(rows, "effect_contrast")]).dropna(subset="estimate").sort_index()
     )
-    # The label says which level is taken from which, so that reports with other baselines cannot be confused.
-    return headlines.beside_people(shown.assign(label="Effect of " + shown["method"].str.partition("; ")[0]))
+    # The method starts with the label, which says which level is taken from which.
+    found = headlines.beside_people(shown.assign(label="Effect of " + shown["method"].str.partition("; ")[0]))
+    # Only a source that was compared with people is known to share their scale.
+    is_alike = found["source"].isin(of(rows, "interaction")["source"])
+    return found.assign(
+        benchmark=found["benchmark"].where(is_alike),
+        benchmark_label=found["benchmark_label"].where(is_alike, ""),
+    )
 
 
 def _design(answers: Answers) -> str:
@@ -62,24 +68,25 @@ def _design(answers: Answers) -> str:
 
 
 def _means(answers: Answers) -> pd.DataFrame:
-    factors = list(answers.factors)
-    cells = answers.rows.groupby(["source", "item", *factors])["_y"].agg(["mean", "size"])
-    means = cells.groupby(["source", *factors]).agg(
+    """With each factor's level in a column that has its number."""
+    cells = answers.rows.groupby(["source", "_cell", "item"])["_y"].agg(["mean", "size"])
+    means = cells.groupby(["source", "_cell"]).agg(
         estimate=("mean", "mean"), sd=("mean", "std"), n=("size", "sum")
     )
-    order = pd.MultiIndex.from_tuples(
-        itertools.product(answers.units, *answers.factors.values()), names=["source", *factors]
+    order = pd.DataFrame(
+        {"source": source, "_cell": " / ".join(cell), **{str(i): level for i, level in enumerate(cell)}}
+        for source in answers.units
+        for cell in itertools.product(*answers.factors.values())
     )
-    means = means.reindex(order).dropna(subset="estimate").reset_index()
-    label = means[factors].agg(" / ".join, axis="columns")
-    return means.assign(analysis="mean", method="mean of the items' means", term=label, **{"_cell": label})
+    means = order.join(means, ["source", "_cell"], "inner")
+    return means.assign(analysis="mean", method="mean of the items' means", term=means["_cell"])
 
 
 def _means_table(answers: Answers, means: pd.DataFrame) -> Table:
     digits = digits_for(means["sd"] / 3)
     columns = [
         SOURCE,
-        *(Column(plain(name[:1].upper() + name[1:]), name) for name in answers.factors),
+        *(Column(plain(name[:1].upper() + name[1:]), str(i)) for i, name in enumerate(answers.factors)),
         Column("Answers", "n", "count"),
         Column("*M*", "estimate", "number", digits),
         Column("*SD*", "sd", "number", digits),

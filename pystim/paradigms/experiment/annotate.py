@@ -88,14 +88,13 @@ def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
     def permitted(rule: Coding) -> str:
         if rule.scale:
             return f"{rule.scale[0]:g} to {rule.scale[1]:g}, as written"
-        letters = [f" (for {letter})" * rule.has_letters for letter in rule.letters] or [""] * len(
-            rule.labels
-        )
-        return ", ".join(label + letter for label, letter in zip(rule.labels, letters, strict=True))
+        return ", ".join(rule.letters if rule.has_letters else rule.labels)
 
-    written = [
-        rule.flipped(value) if rule.scale and pd.notna(value) else value
-        for rule, value in zip(rules, coded["response"], strict=True)
-    ]
+    def as_written(rule: Coding, value: Any) -> Any:
+        if pd.isna(value) or not (rule.scale or rule.has_letters):
+            return value
+        return rule.flipped(value) if rule.scale else rule.letters[rule.labels.index(value)]
+
+    written = list(map(as_written, rules, coded["response"]))
     shown = coded.filter(["prompt", "reply"]).assign(permitted=rules.map(permitted))
     return Replies(shown, as_text(pd.Series(written, coded.index, object)).to_frame("response"))

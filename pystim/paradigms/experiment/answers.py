@@ -7,19 +7,14 @@ import pandas as pd
 
 from pystim.elicitation.reading import Status
 from pystim.errors import PystimError, listing, suggestion
-from pystim.inputs import numbers
 from pystim.inputs.sheet import as_text
 from pystim.inputs.text import natural_key
 from pystim.paradigms.experiment import coding
 from pystim.paradigms.experiment.options import TrialOptions
-from pystim.paradigms.experiment.trials import codings, factors_of
+from pystim.paradigms.experiment.scales import NUMBER, SHARE, SURPRISAL, TARGET, on_scales
+from pystim.paradigms.experiment.trials import factors_of
 from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
-
-AFFIRMATIVE = ("yes", "true", "correct", "y", "ja", "wahr")
-# More answers than this off a study's scale are no slips, but a measure of another kind.
-MOST_OFF_SCALE = 0.2
-SHARE, SURPRISAL, NUMBER = "share", "surprisal", "number"
 
 
 @dataclass
@@ -53,10 +48,8 @@ class Answers:
         return f"failed: no valid answer in the condition {listing(absent)}" if absent else ""
 
     def measure(self, source: str) -> str:
-        named = {
-            SHARE: f"Share of “{self.target}”" if self.target else "Share",
-            SURPRISAL: "Surprisal (bits)",
-        }
+        target = self.target if self.target == TARGET else f"“{self.target}”"
+        named = {SHARE: f"Share of {target}" if self.target else "Share", SURPRISAL: "Surprisal (bits)"}
         return named.get(self.units[source], "Response")
 
 
@@ -74,25 +67,16 @@ def prepare(trials: pd.DataFrame, options: TrialOptions) -> Answers:
             "codes, or a "
             "column response that you filled in."
         )
-    is_label = rows["response"].map(lambda value: isinstance(value, str)).astype(bool)
-    labels = _one_spelling(as_text(rows["response"])).where(is_label, "")
-    target = _target(labels[is_label], trials, options)
     first, *rest = (rows[name] for name in factors)
     rules = rows.get(coding.COLUMN, pd.Series("", rows.index)).fillna("").astype("str")
-    rows = rows.assign(
-        _y=rows["response"].mask(is_label, labels == target).astype(float),
-        _label=labels,
-        _cell=first.str.cat(rest, sep=" / ") if rest else first,
-        _rule=rules,
-        _variant=rules + (as_text(rows["wording"]) if "wording" in rows else ""),
-    )
-    units, off_scale = _units(rows)
-    trials = trials.assign(
-        status=trials["status"].mask(trials.index.isin(off_scale), str(Status.OUT_OF_RANGE))
-    )
-    ordered = {source: units[source] for source in in_report_order(units, reference)}
-    answers = Answers(trials, rows.drop(off_scale), factors, reference, people, target, ordered)
-    answers.notes = _doubts(answers)
+    variants = rules + (as_text(rows["wording"]) if "wording" in rows else "")
+    cells = first.str.cat(rest, sep=" / ") if rest else first
+    scaled = on_scales(rows.assign(_cell=cells, _rule=rules, _variant=variants), options)
+    is_off = trials.index.isin(rows.index.difference(scaled.rows.index))
+    trials = trials.assign(status=trials["status"].mask(is_off, str(Status.OUT_OF_RANGE)))
+    units = {source: scaled.units[source] for source in in_report_order(scaled.units, reference)}
+    answers = Answers(trials, scaled.rows, factors, reference, people, scaled.target, units)
+    answers.notes = [*scaled.notes, *_doubts(answers)]
     return answers
 
 
@@ -111,60 +95,6 @@ def _people(trials: pd.DataFrame, options: TrialOptions) -> list[str]:
     ]
 
 
-def _one_spelling(labels: pd.Series) -> pd.Series:
-    spellings = {label.casefold(): label for label in sorted(labels.unique())}
-    return labels.str.casefold().map(spellings)
-
-
-def _target(labels: pd.Series, trials: pd.DataFrame, options: TrialOptions) -> str | None:
-    rules = codings(trials)
-    known = {label.casefold(): label for rule in rules for label in rule.labels}
-    known |= {label.casefold(): label for label in labels.unique()}
-    declared = {rule.target for rule in rules if rule.target}
-    if given := options.target or (declared.pop() if len(declared) == 1 else None):
-        if given.casefold() not in known:
-            hint = suggestion(given, known.values()) if known else "The answers are numbers, so leave it out."
-            raise PystimError(f"--target: no answer is {given!r}. {hint}")
-        return known[given.casefold()]
-    if len(known) > 2:
-        odd = [label for label in known.values() if numbers.is_number(label)]
-        raise PystimError(
-            f"The responses are the labels {listing(known.values())}. Name the one that counts as 1 "
-            "with --target"
-            f"{', or write all ratings as numbers' * bool(odd)}."
-        )
-    fitting = [known[word] for word in AFFIRMATIVE if word in known]
-    return next(iter(fitting or sorted(known.values(), key=natural_key, reverse=True)), None)
-
-
-def _units(rows: pd.DataFrame) -> tuple[dict[str, str], pd.Index]:
-    """Each source's unit, and the rows of tables that lie off the scale which the runs share."""
-    declared: dict[str, str] = {}
-    ranges: dict[str, tuple[float, float]] = {}
-    for source, own in rows.groupby("source"):
-        rules = [coding.parse(text) for text in own["_rule"].unique() if text]
-        kinds = {(rule.kind in ("choice", "text", "probability"), rule.scale) for rule in rules}
-        if len(kinds) > 1:
-            raise PystimError(
-                f"{source} has answers on different scales. Analyze them apart, as two sources."
-            )
-        if (own["_label"] != "").any() or any(is_share for is_share, _ in kinds):
-            declared[source], ranges[SHARE] = SHARE, (0, 1)
-        elif rules and (scale := rules[0].scale):
-            declared[source] = f"{scale[0]:g} to {scale[1]:g}"
-            ranges[declared[source]] = scale
-        elif rules:
-            declared[source] = SURPRISAL
-    units, off_scale = dict(declared), rows.index[:0]
-    for source, own in rows[~rows["source"].isin(declared)].groupby("source"):
-        units[source] = NUMBER if ranges or not rows["_y"].isin([0, 1]).all() else SHARE
-        for unit, ends in ranges.items():
-            if (is_off := ~own["_y"].between(*ends)).mean() <= MOST_OFF_SCALE:
-                units[source], off_scale = unit, off_scale.union(own.index[is_off])
-                break
-    return units, off_scale
-
-
 def _doubts(answers: Answers) -> list[str]:
     notes, runs = [], _from_runs(answers.trials)
     for source in answers.units:
@@ -173,6 +103,12 @@ def _doubts(answers: Answers) -> list[str]:
             notes.append(
                 f"{source}: not every answer has a participant, so answers were averaged by item, and the "
                 "intervals ignore that people differ. Add a column participant."
+            )
+        if "_person" in own and (again := own.duplicated(["_person", "item", "_cell"]).sum()):
+            notes.append(
+                f"{source}: {again:,} rows repeat a participant's item and condition. They all count, "
+                "so remove them "
+                "if they are copies."
             )
         if not answers.people and source not in runs:
             notes.append(
@@ -196,9 +132,9 @@ def _doubts(answers: Answers) -> list[str]:
     for source in answers.compared:
         if answers.units[source] != answers.units[answers.reference]:
             notes.append(
-                f"{source} and {answers.reference} did not answer on one scale, so their effects and "
-                "answers are "
-                "not compared, only correlated. If they did, recode one of them."
+                f"{source} and {answers.reference} are not taken to have answered on one scale, so "
+                "their effects and answers are not compared, only correlated. If they did, state it "
+                "with --scale, or recode one of them."
             )
         own = set(answers.of(source)["item"])
         if not own & reference:

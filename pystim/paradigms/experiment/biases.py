@@ -15,7 +15,7 @@ def of_position(answers: Answers, conf_level: float) -> Section:
     rows = answers.rows[answers.rows["_rule"] != ""]
     rules = map(coding.parse, rows["_rule"])
     shown = [[label.casefold() for label in rule.labels] * rule.is_shown for rule in rules]
-    choices = rows.assign(subset="", unit=rows["item"], chosen=rows["_label"].str.casefold(), shown=shown)
+    choices = rows.assign(subset="", unit=rows["item"], chosen=rows["_chosen"].str.casefold(), shown=shown)
     # Options that never move show a preference for an answer, and none for a place.
     is_rotated = choices["shown"].map(tuple).groupby(choices["source"]).transform("nunique") > 1
     return position_bias(choices[is_rotated], "items", conf_level)

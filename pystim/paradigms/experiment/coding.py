@@ -10,6 +10,7 @@ from typing import Literal
 
 from pystim.elicitation.reading import Reading, Status, read_choice, read_free_text, read_number
 from pystim.elicitation.reading.status import no_answer, undecorated
+from pystim.errors import PystimError
 from pystim.validation import Checked, validate
 
 Kind = Literal["rating", "choice", "text", "probability", "surprisal"]
@@ -20,7 +21,22 @@ COLUMN = "pystim_coding"
 UNCODED = "uncoded"
 """The status of free text for which there are no rules."""
 FILLERS = ("filler", "fillers", "practice")
+# Columns of the trial table, which those of the items must not replace.
+TAKEN = (
+    "source",
+    "participant",
+    "reply",
+    "response",
+    "status",
+    "finish",
+    "attempts",
+    "prompt",
+    "persona",
+    "mass",
+    "probabilities",
+)
 WORD = re.compile(r"\w+(?:'\w+)*")
+SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
 
 
 class Coding(Checked):
@@ -103,23 +119,24 @@ class Coding(Checked):
             return Reading(answer.status)
         if no_answer(answer.value[:60]) == Status.REFUSED:
             return Reading(Status.REFUSED)
-        words = WORD.findall(undecorated(answer.value).casefold())
+        sentences = [WORD.findall(part) for part in SENTENCE_END.split(undecorated(answer.value).casefold())]
         found = sorted(
-            (place, -len(WORD.findall(rule)), name)
+            (number, place, -len(WORD.findall(rule)), name)
+            for number, words in enumerate(filter(None, sentences))
             for name, rules in self.codes
             for rule in rules
-            if (place := _first_match(rule, words)) is not None
+            if (place := _first_match(rule, words, number)) is not None
         )
         if found:
-            rivals = {name for *rank, name in found if rank == list(found[0][:2])}
-            return Reading(Status.OK, found[0][2]) if len(rivals) == 1 else Reading(Status.AMBIGUOUS)
+            rivals = {name for *rank, name in found if rank == list(found[0][:3])}
+            return Reading(Status.OK, found[0][3]) if len(rivals) == 1 else Reading(Status.AMBIGUOUS)
         if answer.status != Status.OK:
             return Reading(answer.status)
         other = next((name for name, rules in self.codes if not rules), None)
         return Reading(Status.OK if other else Status.UNPARSABLE, other)
 
 
-def _first_match(rule: str, words: list[str]) -> int | None:
+def _first_match(rule: str, words: list[str], sentence: int) -> int | None:
     """Where the rule's words start. `*` stands for any words, and `^` for the start of the reply."""
     phrases = [WORD.findall(part.casefold().replace("\u2019", "'")) for part in rule.split("*")]
     places, position = [], 0
@@ -129,7 +146,7 @@ def _first_match(rule: str, words: list[str]) -> int | None:
             return None
         places.append(start)
         position = start + len(phrase)
-    return places[0] if places and not (rule.lstrip().startswith("^") and places[0]) else None
+    return places[0] if places and not (rule.lstrip().startswith("^") and (sentence or places[0])) else None
 
 
 @functools.lru_cache(maxsize=4096)
@@ -139,6 +156,15 @@ def parse(text: str) -> Coding:
     except ValueError:
         given = {}
     return validate(Coding, given, f"The column {COLUMN} was changed. Restore it")
+
+
+def check_factor_names(names: Iterable[str], where: str, further: Iterable[str] = ()) -> None:
+    for name in (
+        name for name in names if name.lower() in (*TAKEN, "item", *further) or name.startswith("_")
+    ):
+        raise PystimError(
+            f"{where}: pystim's tables have a column {name!r} of their own. Rename that factor."
+        )
 
 
 def factor_names(factors: Iterable[str]) -> list[str]:

@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from pystim.elicitation.study import Study
 from pystim.elicitation.templates import Template
 from pystim.elicitation.trials import Trial, Turn, scale_points, shuffled, turn_name
-from pystim.errors import PystimError, suggestion
-from pystim.inputs.delimited import read_table
+from pystim.errors import PystimError, listing, suggestion
+from pystim.inputs.tables import read_table
 from pystim.inputs.text import natural_key, read_text
 from pystim.paradigms.experiment import coding
 from pystim.paradigms.experiment.coding import SCORES, Coding, Kind, factor_names
@@ -28,8 +28,7 @@ OWN_KEYS = {
     "surprisal": ("target",),
 }
 OWN_FIELDS = {"rating": ("low", "high", "low_label", "high_label"), "choice": ("options",)}
-# Columns of the trial table, which the sheet's own must not replace.
-TAKEN = ("source", "participant", "reply", "response", "status", "finish", "attempts", "wording", "persona")
+OWN_COLUMNS = ("wording", "run", "list_number", "trial_number")
 
 
 def _named(options: Any) -> Any:
@@ -88,6 +87,7 @@ class _Designer:
     def __init__(self, settings: Design, study: Study) -> None:
         self._settings, self._study = settings, study
         self._factors = factor_names(settings.factors)
+        coding.check_factor_names(self._factors, study.name, OWN_COLUMNS)
         sheet = read_table(study.folder / settings.items, ("item", *self._factors))
         self._materials = read_materials(sheet, self._factors)
         # A field may spell a column's name in lower case, and with underscores for spaces.
@@ -95,7 +95,7 @@ class _Designer:
         self._columns = {name.lower().replace(" ", "_"): name for name in columns} | {n: n for n in columns}
         own = {sheet.find(name) for name in ("item", "run", *self._factors)}
         self._passed = {
-            name: f"{name}_original" if name.lower() in (*TAKEN, "list", "position", "prompt") else name
+            name: f"{name}_original" if name.lower() in (*coding.TAKEN, *OWN_COLUMNS) else name
             for name in columns
             if name not in own
         }
@@ -124,12 +124,25 @@ class _Designer:
         settings, study = self._settings, self._study
         labels = {"low_label", "high_label"}
         hosted = [model.source for model in study.settings.models if not model.is_local]
+        changed = {key for changes in study.settings.wordings.values() for key in changes}
+        own = set(OWN_FIELDS.get(settings.response, ()))
         problems = {
+            (
+                "wordings are pooled, so they must share their factors, response and scale. Write a study "
+                "for each."
+            ): (changed & {"factors", "response", "scale"}),
+            "a wording has options or codes of its own, so name the target that counts as 1.": (
+                changed & {"options", "codes"} and not settings.target
+            ),
+            (
+                f"{settings.items} has a column with the name of one of the fields {listing(sorted(own))}. "
+                "Rename it."
+            ): (own & self._used & set(self._columns)),
             "write {low_label} and {high_label} in the template, where the anchors belong.": (
                 settings.anchors and not labels <= self._used
             ),
             'the template has {low_label} or {high_label}. Give anchors = ["odd", "natural"], or the like.': (
-                not settings.anchors and labels & self._used - set(self._columns)
+                not settings.anchors and labels & self._used & own
             ),
             "with reverse, repetitions must be even, so that both directions are asked equally often.": (
                 settings.reverse and study.settings.repetitions % 2
@@ -152,11 +165,18 @@ class _Designer:
 
     def _check_prompts(self) -> None:
         seen: dict[Any, Row] = {}
+        used = sorted(self._columns[name] for name in self._used if name in self._columns)
+        filled = {(row.cell, name) for row in self._materials.rows for name in used if row.values[name]}
         for row in self._materials.rows:
             turn, rule = self._turn(row, 0, 1, "")
             texts = [text.casefold() for _, text in rule.options]
-            own = [row.values[self._columns[name]] for name in self._used if name in self._columns]
-            if (own and not any(own)) or "" in (*texts, *turn.to_score):
+            own = [name for name in used if not row.values[name]]
+            # A column may be empty throughout one condition, as for no context.
+            if (
+                (used and own == used)
+                or any((row.cell, name) in filled for name in own if row.cell)
+                or "" in (*texts, *turn.to_score)
+            ):
                 raise PystimError(f"{row.where}: a cell that the prompt needs is empty. Fill it in.")
             if len(set(texts)) < len(texts):
                 raise PystimError(f"{row.where}: two options are the same. Change one.")
@@ -181,9 +201,9 @@ class _Designer:
                 if self._is_list:
                     by_key = {json.dumps([row.item, row.cell]): row for row in rows}
                     keys = by_key if self._materials.has_runs else shuffled(by_key, seed, name, repetition)
-                    yield self._trial(
-                        ("list", persona, name), repetition, name, [by_key[key] for key in keys]
-                    )
+                    ordered = [by_key[key] for key in keys]
+                    ordered.sort(key=lambda row: not (row.is_practice and not self._materials.has_runs))
+                    yield self._trial(("list", persona, name), repetition, name, ordered)
                     continue
                 for row in rows:
                     # Alone in its conversation, a filler would hide nothing.
@@ -199,7 +219,7 @@ class _Designer:
             asked.append(
                 {"item": row.item, "condition": row.condition}
                 | dict(zip(self._factors, row.cell or [row.condition] * len(self._factors), strict=True))
-                | {"list": list_name, **({"position": position + 1} if self._is_list else {})}
+                | {"list_number": list_name, **({"trial_number": position + 1} if self._is_list else {})}
                 | {new: row.values[name] for name, new in self._passed.items()}
                 | {"prompt": turn.prompt, coding.COLUMN: rule.text}
             )
@@ -234,7 +254,7 @@ class _Designer:
 
     def _coding(self, values: Mapping[str, str], repetition: int, number: int) -> Coding:
         settings = self._settings
-        is_shown = settings.response == "choice" and "options" in self._used - set(self._columns)
+        is_shown = settings.response == "choice" and "options" in self._used
         options = [
             (name, self._load(text, "options").fill(**values)) for name, text in settings.options.items()
         ]

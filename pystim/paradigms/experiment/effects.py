@@ -3,8 +3,9 @@
 import pandas as pd
 
 from pystim.errors import PystimError
-from pystim.paradigms.experiment.answers import SHARE, Answers
+from pystim.paradigms.experiment.answers import Answers
 from pystim.paradigms.experiment.options import Options
+from pystim.paradigms.experiment.scales import SHARE, TARGET
 from pystim.paradigms.experiment.trials import codings
 from pystim.paradigms.sections import SOURCE, Section, dot_figure
 from pystim.report.tables import Column, Table, digits_for, interval_column, percent, plain, row_notes
@@ -90,7 +91,10 @@ def within_sources(answers: Answers, options: Options) -> Section:
         )
     rows = rows_of(fits, "effect", answers)
     rows = rows[rows["analysis"] != "effect_mean"]
-    target = [f"Responses are shares of the answer “{plain(answers.target)}.”"] * bool(answers.target)
+    counted = (
+        "each wording's target." if answers.target == TARGET else f"the answer “{plain(answers.target)}.”"
+    )
+    target = [f"Responses are shares of {counted}"] * bool(answers.target)
     note = [
         "Each effect is a difference between means, averaged over the other factors; an interaction is a "
         "difference between such differences.",
@@ -238,7 +242,7 @@ def _table(
         *[Column("Equivalent", "verdict")] * ("verdict" in rows),
     ]
     joint = ["A factor with more than two levels has an *F*, then contrasts whose *p* is not corrected."]
-    singular = ["In a singular fit, a variance is estimated as zero, which leaves the tests valid."]
+    singular = ["In a singular fit, a variance is estimated as zero, as is common with all slopes."]
     note = [*note, *joint * bool(has_joint), *row_notes(rows, "source")]
     return Table(
         name, title, rows, columns, note + singular * bool(rows["note"].str.contains("singular").any()), 1
@@ -247,7 +251,7 @@ def _table(
 
 def by_wording(answers: Answers, options: Options) -> pd.DataFrame:
     """The effects under each `wording`, for the models that were asked in several."""
-    if "wording" not in answers.rows:
+    if "wording" not in answers.rows or "wording" in answers.factors:
         return pd.DataFrame()
     parts = {
         (source, wording): own

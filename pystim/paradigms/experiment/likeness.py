@@ -86,7 +86,8 @@ def _ceilings(answers: Answers, compared: pd.DataFrame, options: Options) -> pd.
     )
 
 
-def distributions(answers: Answers, options: Options) -> Section:
+def answer_sets(answers: Answers) -> dict[str, pd.DataFrame]:
+    """By source, its answers and the reference's, in the cells where both have two or more."""
     sets, is_nominal = {}, (answers.rows["_label"] != "").all()
     for source in answers.compared:
         both = pd.concat([answers.of(source), answers.of(answers.reference)])
@@ -101,6 +102,11 @@ def distributions(answers: Answers, options: Options) -> Section:
             )
             y = numbered(both["_label"]) if is_nominal else both["_y"]
             sets[source] = both.assign(y=y, participant=people.fillna("")).sort_values("participant")
+    return sets
+
+
+def distributions(answers: Answers, options: Options) -> Section:
+    sets, is_nominal = answer_sets(answers), (answers.rows["_label"] != "").all()
     if not sets:
         return Section()
     found = compare_answers(

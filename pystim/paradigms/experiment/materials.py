@@ -22,6 +22,7 @@ class Row(NamedTuple):
     """The levels of the factors. A filler has none."""
     run: str
     values: Mapping[str, str]
+    is_practice: bool
 
     @property
     def condition(self) -> str:
@@ -69,15 +70,16 @@ def _rows(sheet: Sheet, factors: Sequence[str]) -> list[Row]:
         is_lead_in = (
             bool(runs[line] and events[line]) and events[line] != events[last[runs[line], item, marks[line]]]
         )
+        is_practice = "practice" in map(str.casefold, (*cell, marks[line]))
         if is_lead_in or any(label.casefold() in FILLERS for label in (*cell, marks[line])):
             cell = ()
         elif "" in cell:
             raise PystimError(
                 f"{sheet.where(line)}: {factors[cell.index('')]!r} is empty. Fill it in, or write {FILLER}."
             )
-        label = f"{item} ({events[line]})" if is_lead_in else item
+        label = f"{item} ({events[line]})" if is_lead_in else f"{item} (practice)" if is_practice else item
         values = {name: column[line].replace("\r\n", "\n") for name, column in texts.items()}
-        rows.append(Row(sheet.where(line), label, cell, runs[line], values))
+        rows.append(Row(sheet.where(line), label, cell, runs[line], values, is_practice))
     return rows
 
 

@@ -28,6 +28,8 @@ class TrialOptions(AnnotationOptions):
     """The answer that counts as 1, where answers are labels."""
     people: Names = ()
     """A source whose participants are people, and not a model's repetitions. Default: human."""
+    other_scale: Names = ()
+    """A source whose responses are on a scale of their own, such as reading times."""
     reference: str | None = None
     """The source that the others are compared with: human by default."""
 

@@ -76,7 +76,8 @@ def _means(answers: Answers, means: pd.DataFrame) -> Any:
         )
 
     items = answers.rows.groupby(["source", "item", *answers.factors])["_y"].mean().reset_index()
-    centers = placed(means.assign(_y=means["estimate"]))
+    levels = {name: means[str(i)] for i, name in enumerate(answers.factors)}
+    centers = placed(pd.DataFrame(levels).assign(source=means["source"], _y=means["estimate"]))
     points = placed(items).assign(
         line=lambda d: d["line"].cat.reorder_categories(centers["line"].cat.categories)
     )

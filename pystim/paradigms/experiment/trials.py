@@ -8,22 +8,25 @@ import pandas as pd
 from pystim.elicitation.reading import Status
 from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs import numbers
+from pystim.inputs.options import Shape
 from pystim.inputs.sheet import Sheet, as_categories, as_text, header_key, recoded
 from pystim.paradigms.experiment import coding
 from pystim.paradigms.experiment.annotate import annotate
-from pystim.paradigms.experiment.coding import FILLERS, UNCODED, Coding, factor_names
+from pystim.paradigms.experiment.coding import FILLERS, UNCODED, Coding, check_factor_names, factor_names
 from pystim.paradigms.experiment.design import MOST_FACTORS
-from pystim.paradigms.experiment.options import TrialOptions
+from pystim.paradigms.experiment.options import AnnotationOptions, TrialOptions
 from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
 from pystim.paradigms.sources import with_detail
 
 FILLER, MISSING = FILLERS[0], "missing"
+NO_LABEL = ("NA", "N/A", "#N/A")
 
 
 def read_trials(sheets: Sequence[Sheet], options: TrialOptions) -> pd.DataFrame:
     sheets = [_coded(sheet.with_source(), options) for sheet in sheets]
     rules = [rule for sheet in sheets for rule in codings(sheet.frame)]
     names = factor_names(options.factor or (name for rule in rules for name in rule.factors))
+    check_factor_names(names, "--factor")
     parts = [_from_sheet(sheet, names, rules, options) for sheet in sheets]
     _fill_in_factors(parts, sheets, [name for name in names if name != "condition"])
     keys = ["source", "participant", "item", "condition"]
@@ -39,18 +42,26 @@ def read_trials(sheets: Sequence[Sheet], options: TrialOptions) -> pd.DataFrame:
     return trials
 
 
+def shape(options: AnnotationOptions) -> Shape:
+    factors = factor_names(getattr(options, "factor", ()))
+    is_choice = options.option or options.code or getattr(options, "target", None)
+    return Shape(("item", *(factors or ["condition"])), "response", () if is_choice else ("response",))
+
+
 def codings(trials: pd.DataFrame) -> list[Coding]:
     texts = trials[coding.COLUMN].dropna().unique() if coding.COLUMN in trials else []
     return [coding.parse(text) for text in texts if text]
 
 
 def factors_of(trials: pd.DataFrame, options: TrialOptions) -> dict[str, list[str]]:
-    """Each factor's levels. `condition` is a factor unless it only names the combinations of the others."""
+    """Each factor's levels. Without a run, `condition` is one too, unless it names the others' levels."""
     given = options.factor or [name for rule in codings(trials) for name in rule.factors]
     tested, names = trials[trials["status"] != FILLER], factor_names(given)
-    by_source = tested.groupby(["source", *names], observed=True)["condition"]
-    if "condition" not in names and (not names or by_source.nunique().max() > 1):
-        names = ["condition", *names]
+    if "condition" not in names and not any(rule.factors for rule in codings(trials)):
+        combinations = (
+            tested.groupby(["source", "condition"], observed=True)[names].nunique() if names else None
+        )
+        names = ["condition", *names] if combinations is None or combinations.max(axis=None) > 1 else names
     if len(names) > MOST_FACTORS:
         raise PystimError(
             f"There can be {MOST_FACTORS} factors at most. For more, use `pystim analyze mixed`."
@@ -129,8 +140,8 @@ def _responses(sheet: Sheet, rules: Sequence[Coding], options: TrialOptions) -> 
     is_number = given.map({label: numbers.is_number(label) for label in given.unique()}).astype(bool)
     if is_number.mean() > 0.5 and given.str.casefold().isin(offered).mean() < 0.5:
         return sheet.numbers("response")
-    # NA is how R writes a missing label. Other such words can be real answers.
-    return recoded(labels, lambda label: offered.get(label.casefold(), "" if label == "NA" else label))
+    # Other words for nothing, such as None, can be real answers.
+    return recoded(labels, lambda label: offered.get(label.casefold(), "" if label in NO_LABEL else label))
 
 
 def _fill_in_factors(parts: Sequence[pd.DataFrame], sheets: Sequence[Sheet], names: Sequence[str]) -> None:

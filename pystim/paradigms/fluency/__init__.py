@@ -1,11 +1,13 @@
 """Semantic fluency: naming the members of a category, alone and in pairs (Lacosse et al.)."""
 
+from pystim.inputs.options import Shape
 from pystim.paradigms import Paradigm
 from pystim.paradigms.fluency import datasets
 from pystim.paradigms.fluency.analyze import analyze, headline
 from pystim.paradigms.fluency.design import design
 from pystim.paradigms.fluency.options import AnnotationOptions, Options
 from pystim.paradigms.fluency.replies import raw_lists
+from pystim.paradigms.fluency.rows import from_rows
 from pystim.paradigms.fluency.trials import annotate, read_trials
 
 PARADIGM = Paradigm(
@@ -17,6 +19,7 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    shape=lambda _: Shape(value="word", from_rows=from_rows),
     headline=headline,
     replies=raw_lists,
     datasets=[*datasets.LISTS, *datasets.SCHEMES, *datasets.SPELLINGS],

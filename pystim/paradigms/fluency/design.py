@@ -13,7 +13,7 @@ from pystim.elicitation.study import Study
 from pystim.elicitation.templates import Template
 from pystim.elicitation.trials import Trial, Turn
 from pystim.errors import PystimError, listing, suggestion
-from pystim.inputs.delimited import read_table
+from pystim.inputs.tables import read_table
 from pystim.inputs.text import read_text
 from pystim.paradigms.fluency import datasets
 from pystim.paradigms.fluency.lists import WordList, word_lists

@@ -11,6 +11,7 @@ from pystim.paradigms.fluency import guesses, lexicon, replies, speakers
 # As SNAFU, forager and others call them.
 ALIASES = {
     "word": ("item", "response", "entry", "fluency_item"),
+    "reply": ("words", "responses"),
     "source": ("model",),
     "participant": ("id", "subject", "sid", "participant_id", "subject_id"),
     "predicted": ("prediction",),

@@ -10,9 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.delimited import read_headless
 from pystim.inputs.public import Dataset
 from pystim.inputs.sheet import Sheet
+from pystim.inputs.tables import read_headless
 from pystim.inputs.words import spaced, word_key
 from pystim.paradigms.fluency import datasets
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError, suggestion
-from pystim.inputs.delimited import read_table
 from pystim.inputs.sheet import Sheet
+from pystim.inputs.tables import read_table
 from pystim.inputs.words import word_key
 from pystim.paradigms.fluency import cleaning, guesses, layout, lexicon, replies
 from pystim.paradigms.fluency.lists import word_lists

@@ -1,5 +1,6 @@
 """Naming colors, or any other stimuli (Marjieh et al., 2024)."""
 
+from pystim.inputs.options import Shape
 from pystim.paradigms import Paradigm
 from pystim.paradigms.naming.analyze import analyze, headline
 from pystim.paradigms.naming.annotate import annotate, replies
@@ -17,6 +18,7 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    shape=lambda _: Shape(("stimulus",), "label"),
     headline=headline,
     replies=replies,
     attempts=10,

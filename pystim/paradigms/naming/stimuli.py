@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.delimited import read_table
 from pystim.inputs.sheet import Sheet
+from pystim.inputs.tables import read_table
 from pystim.paradigms.naming import colors
 from pystim.paradigms.naming.datasets import WCS_CHIPS
 

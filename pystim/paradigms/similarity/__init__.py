@@ -1,5 +1,6 @@
 """Similarity ratings of pairs of stimuli (Marjieh et al., 2024)."""
 
+from pystim.inputs.options import Shape
 from pystim.paradigms import Paradigm
 from pystim.paradigms.similarity.analyze import analyze, headline
 from pystim.paradigms.similarity.annotate import annotate, replies
@@ -18,6 +19,7 @@ PARADIGM = Paradigm(
     options=Options,
     read_trials=read_trials,
     analyze=analyze,
+    shape=lambda _: Shape(("a", "b"), "rating", ("rating",), is_symmetric=True),
     headline=headline,
     replies=replies,
     datasets=[SENSORY_SIMILARITY],

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.delimited import read_table
+from pystim.inputs.tables import read_table
 
 DATA = Path(__file__).with_name("data")
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pystim.elicitation.reading import Status
 from pystim.errors import PystimError, listing, suggestion
+from pystim.inputs import limits
 from pystim.inputs.matrices import looks_like_matrix, read_matrix
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
@@ -24,6 +25,10 @@ def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
     named = [part for _, part in trials.groupby(level=0)]
     refuse_silent_pooling(named, sheets, ["source", "domain", "participant"], "ratings")
     trials = trials.reset_index(drop=True)
+    for domain, own in trials.groupby("domain"):
+        limits.check_stimuli(
+            len({*own["a"].unique(), *own["b"].unique()}), str(domain) or "The table of ratings"
+        )
     _set_measures(trials, options)
     if options.stimuli:
         values = read_stimuli(options.stimuli)["value"].dropna()
@@ -38,12 +43,13 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
         cells = read_matrix(sheet).rename_axis(index="a", columns="b").stack().dropna()
         if cells.empty:
             raise PystimError(f"{sheet.name} is an empty matrix. Check that it is the file you meant.")
-        sheet = Sheet(sheet.name, cells.rename("rating").reset_index(), {"source": sheet.stem})
+        rows = cells.rename("rating").reset_index().assign(participant=sheet.record.get("participant", ""))
+        sheet = Sheet(sheet.name, rows, {"source": sheet.stem})
     if not sheet.find("a") and not sheet.find("rating") and not sheet.find("reply"):
         raise PystimError(
             f"{sheet.name} is neither a square matrix nor a table with one rating to a row, in the columns "
-            f"a, b and rating. Its columns are {listing(sheet.frame.columns)}. Reshape it, or point to "
-            "yours with --column a=THEIRS, and so on."
+            f"a, b and rating. Its columns are {listing(sheet.frame.columns)}. Point to yours with "
+            "--column a=THEIRS, and so on; or, for a column to each pair, add --wide '{a}_{b}'."
         )
     sheet = sheet.with_source()
     if sheet.find("reply") and not sheet.find("rating"):

@@ -1,0 +1,54 @@
+"""check: how a file will be read."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pystim.cli import flags
+from pystim.cli.analysis import Kinds, inputs_argument
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_FILES, ROWS_SHOWN, COLUMNS_SHOWN = 5, 6, 9
+
+
+def _preview(frame: "pd.DataFrame") -> str:
+    from pystim.inputs.sheet import as_text
+
+    cells = frame.iloc[:ROWS_SHOWN, :COLUMNS_SHOWN].apply(as_text)
+    return "\n".join(f"  {line}" for line in cells.to_string(index=False, max_colwidth=22).splitlines())
+
+
+def _command(kind: str) -> click.Command:
+    from pystim.api import analysis, registry
+    from pystim.api.inputs import describe
+    from pystim.errors import listing
+
+    def check(inputs: tuple[str, ...], **options: Any) -> None:
+        sheets, finish = analysis.check(kind, inputs, flags.given(options))
+        for sheet in sheets[:MOST_FILES]:
+            click.echo(f"{sheet.name}: {len(sheet.frame):,} rows")
+            columns = f"Columns: {listing(sheet.frame.columns, 60)}."
+            first = [name for name in ("participant", *analysis.main_columns(kind)) if name in sheet.frame]
+            ordered = sheet.frame.iloc[:, (~sheet.frame.columns.isin(first)).argsort(kind="stable")]
+            click.echo(
+                "".join(f"  {line}\n" for line in (*describe(sheet), columns))
+                + "\n"
+                + _preview(ordered)
+                + "\n"
+            )
+        if len(sheets) > MOST_FILES:
+            click.echo(f"And {len(sheets) - MOST_FILES:,} more files.\n")
+        for warning in analysis.warnings_of(sheets):
+            click.echo(f"Warning: {warning}", err=True)
+        for line in finish():
+            click.echo(line)
+
+    own = flags.flags_for(registry.find_kind(kind).options)
+    for flag in own:
+        flag.required = False
+    return click.Command(kind, callback=check, params=[inputs_argument(), *own, *flags.reading_flags()])
+
+
+COMMANDS = [Kinds("check", _command, "Show how files will be read, without starting R.")]

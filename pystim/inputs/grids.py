@@ -1,0 +1,115 @@
+"""From rows of text cells, as a text file or a worksheet has them, to a table with a header."""
+
+import itertools
+import re
+import statistics
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from pystim.errors import NoDataError, PystimError
+from pystim.inputs import limits
+from pystim.inputs.sheet import Sheet, header_key
+from pystim.inputs.text import clean_label
+
+SAMPLE_ROWS = 200
+# Cells are held as Python's strings only this many at a time.
+CELLS_AT_ONCE = 500_000
+# The apostrophe that pystim, like spreadsheets, writes before text that would run as a formula.
+FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
+
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str
+    rows: Callable[[], Iterator[Row]]
+    """Those that are not empty, with their lines, from the start at each call."""
+    record: dict[str, Any]
+
+    def sample(self) -> list[Row]:
+        return list(itertools.islice(self.rows(), SAMPLE_ROWS))
+
+
+def hits(cells: Sequence[str], expected: Collection[str]) -> int:
+    return len({header_key(name) for name in expected} & {header_key(cell) for cell in cells})
+
+
+def to_sheet(grid: Grid, expected: Collection[str], header_line: int | None = None) -> Sheet:
+    rows = grid.rows()
+    sample = list(itertools.islice(rows, SAMPLE_ROWS + (header_line or 0)))
+    if not sample:
+        raise NoDataError(f"{grid.name} is empty. It needs a header row and data below it.")
+    if header_line == 0:
+        start, line, header = -1, 0, [str(n + 1) for n in range(max(len(cells) for _, cells in sample))]
+    else:
+        start = (
+            _header_position(sample, expected)
+            if header_line is None
+            else _position_of(header_line, sample, grid)
+        )
+        line, header = sample[start]
+    sample = sample[start + 1 :]
+    if sample and len({cells[0] for _, cells in sample[:20]} & set(header[1:])) > min(len(sample), 20) / 2:
+        limits.check_stimuli(len(header) - 1, grid.name)
+    # Files joined end to end repeat their header.
+    body = (row for row in itertools.chain(sample, rows) if row[1] != header or not line)
+    frame = _frame(_with_row_names(header, sample), body, grid.name)
+    return Sheet(grid.name, frame, grid.record | {"header_line": line})
+
+
+def _position_of(line: int, sample: Sequence[Row], grid: Grid) -> int:
+    if line not in (lines := [own for own, _ in sample]):
+        raise PystimError(f"--header-line: no row of {grid.name} starts on line {line}. Check its number.")
+    return lines.index(line)
+
+
+def _header_position(rows: list[Row], expected: Collection[str]) -> int:
+    wanted = {header_key(name) for name in expected}
+    found = [hits(cells, wanted) for _, cells in rows] if wanted else [0]
+    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in rows]
+    # A matrix's header has one cell fewer than its rows: the corner is empty.
+    enough = max(statistics.median_low(filled) - 1, min(2, max(filled)))
+    first_full = next(i for i, count in enumerate(filled) if count >= enough)
+    if wanted and max(found) >= max(min(2, len(wanted)), len(wanted) / 3):
+        return found.index(max(found))
+    return first_full
+
+
+def _with_row_names(header: list[str], sample: Sequence[Row]) -> list[str]:
+    """R's write.table leaves the column of row names out of the header."""
+    if sample and all(len(cells) == len(header) + 1 for _, cells in sample) and any(c[-1] for _, c in sample):
+        first_cells = [cells[0] for _, cells in sample]
+        numbered = first_cells == [str(number + 1) for number in range(len(sample))]
+        if numbered or (set(first_cells) <= set(header) and len(set(first_cells)) == len(sample)):
+            return ["", *header]
+    return header
+
+
+def _frame(header: list[str], body: Iterator[Row], name: str) -> pd.DataFrame:
+    width, parts, count = len(header), [], 0
+    while rows := list(itertools.islice(body, max(1, CELLS_AT_ONCE // width))):
+        limits.check_rows(count := count + len(rows), name, width)
+        for line, cells in (row for row in rows if len(row[1]) != width):
+            if any(map(str.strip, cells[width:])):
+                raise PystimError(
+                    f"{name}, line {line} has {len(cells)} cells, and the header has {width}. "
+                    "Put quotation marks around text or numbers that contain the separator."
+                )
+            cells[:] = (cells + [""] * width)[:width]
+        parts.append(pd.DataFrame([cells for _, cells in rows], [line for line, _ in rows], dtype="str"))
+    if not parts:
+        raise NoDataError(f"{name} has a header but no data. Check that it is the file you meant.")
+    frame = pd.concat(parts).apply(_unguarded)
+    names = [FORMULA_GUARD.sub("", clean_label(cell)) for cell in header]
+    used = [i for i in range(width) if names[i] or frame[i].str.strip().ne("").any()]
+    return frame[used].set_axis([names[i] for i in used], axis="columns")
+
+
+def _unguarded(column: pd.Series) -> pd.Series:
+    if not (guarded := column.str.startswith("'")).any():
+        return column
+    return column.mask(guarded, column[guarded].map(lambda text: FORMULA_GUARD.sub("", text)))

@@ -1,0 +1,1 @@
+"""Exports of the programs that collect people's data. Each module turns one into a table of answers."""

@@ -1,0 +1,123 @@
+"""jsPsych: one row for each screen, with a survey's answers nested in one cell."""
+
+import html
+import re
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+
+from pystim.inputs.json_tables import as_cell, parse
+from pystim.inputs.platforms.export import Export, with_participant, without
+from pystim.inputs.sheet import Sheet, recoded
+from pystim.inputs.text import natural_key
+
+NO_TRIALS = (
+    "instructions|preload|fullscreen|call-function|browser-check|external-html|virtual-chinrest|resize|pipe|"
+    "webgazer.*"
+)
+COUNT_FROM_ZERO = r".*button-response|survey-likert"
+# Version 6 has the later ones.
+ANSWERS = ("responses", "button_pressed", "response", "key_press")
+IDS = ("subject_id", "subject", "participant_id", "PROLIFIC_PID", "prolific_id", "workerId", "run_id")
+
+
+def fits(sheet: Sheet) -> bool:
+    return all(map(sheet.find, ("trial_type", "trial_index", "time_elapsed")))
+
+
+def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
+    def cells(name: str) -> pd.Series:
+        return (
+            sheet.raw_text(name).replace(["null", "undefined", '"'], "")
+            if sheet.find(name)
+            else sheet.optional(name)
+        )
+
+    # Where files were joined, the count of screens starts again with each person.
+    session = (sheet.numbers("trial_index").diff() < 0).cumsum() + 1
+    named = next((own for name in IDS if ((own := sheet.optional(name)) != "").any()), None)
+    people = sheet.stem + ("-" + session.astype("str") if session.max() > 1 else pd.Series("", session.index))
+    for name, own in (("participant", sheet.optional("participant")), ("", named)):
+        if own is not None and (own != "").any():
+            filled = own.replace("", None).groupby(session).transform("first")
+            people = own.mask(own == "", filled).fillna(people)
+            sheet = sheet.holding(sheet.frame.drop(columns=[sheet.find(name)])) if name else sheet
+            break
+    answer = pd.Series("", sheet.frame.index, dtype="str")
+    for name in ANSWERS:
+        answer = answer.mask(answer == "", cells(name))
+    given = [_answers(text) for text in answer]
+    frame = with_participant(sheet, people).frame.drop(
+        columns=[found for name in ANSWERS if (found := sheet.find(name))]
+    )
+    if sheet.find("stimulus"):
+        frame[sheet.find("stimulus")] = recoded(cells("stimulus"), _without_markup)
+    frame = frame.loc[frame.index.repeat([len(own) for own in given])]
+    pairs = pd.DataFrame(
+        [pair for own in given for pair in own], columns=["question", "response"], dtype="str"
+    )
+    named_questions = (
+        {"question": pairs["question"].to_numpy()}
+        if pairs["question"].any() and not sheet.find("question")
+        else {}
+    )
+    sheet = _from_one(sheet.expanded(frame.assign(**named_questions, response=pairs["response"].to_numpy())))
+
+    is_pause = (sheet.labels("response") == "") & (
+        sheet.optional("stimulus").isin(["+", ""]) & sheet.labels("trial_type").str.contains("keyboard")
+        | sheet.optional("task").str.lower().isin(["fixation", "feedback"])
+    )
+    is_answer = ~sheet.labels("trial_type").str.fullmatch(NO_TRIALS) & ~is_pause
+    return Export(
+        without(sheet, "^(?:internal_node_id|question_order|plugin_version)$"), is_answer, ("trial_type",)
+    )
+
+
+def _answers(text: str) -> list[tuple[str, str]]:
+    """A survey's are stored in the order in which they were shown, which may be random."""
+    nested = _nested(text) if text.startswith("{") else None
+    if not isinstance(nested, dict) or not nested:
+        return [("", text)]
+    return [(name, as_cell(nested[name])) for name in sorted(nested, key=natural_key)]
+
+
+def _nested(text: str) -> Any:
+    try:
+        return parse(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _without_markup(text: str) -> str:
+    if not re.fullmatch(
+        r"\s*<(?:p|div|span|h\d|img|b|strong|i|em|font|center)\b.*>\s*", text, re.DOTALL | re.IGNORECASE
+    ):
+        return text
+    words = html.unescape(re.sub(r"<[^<>]*>", "", re.sub(r"</p>|</div>|<br\s*/?>", " ", text))).strip()
+    image = re.search(r"""src=["']?([^"' >]+)""", text)
+    return words or (image[1] if image else text)
+
+
+def _from_one(sheet: Sheet) -> Sheet:
+    response = sheet.labels("response")
+    is_index = sheet.labels("trial_type").str.fullmatch(COUNT_FROM_ZERO) & response.str.fullmatch(r"\d{1,3}")
+    if not is_index.any():
+        return sheet
+
+    def chosen(index: str, choices: str) -> str:
+        labels = _nested(choices)
+        is_known = isinstance(labels, list) and int(index) < len(labels)
+        return _without_markup(as_cell(labels[int(index)])) if is_known else str(int(index) + 1)
+
+    new = pd.Series(
+        map(chosen, response[is_index], sheet.optional("choices")[is_index]), response.index[is_index]
+    )
+    frame = sheet.frame.assign(
+        response=sheet.frame["response"].mask(is_index, new), response_index=response.where(is_index, "")
+    )
+    return sheet.holding(frame).warned(
+        "jsPsych counts buttons and Likert options from 0. In response they count from 1, or have "
+        "their label if the "
+        "data list the choices; response_index has them from 0."
+    )

@@ -1,0 +1,98 @@
+"""PCIbex and Ibex: no header, but comments that name the columns and change within the file."""
+
+import itertools
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import pandas as pd
+
+from pystim.errors import PystimError
+from pystim.inputs.platforms.export import Export, with_participant, without
+from pystim.inputs.sheet import Sheet
+
+START = re.compile(r"^#\s*(?:Columns below this comment|The lines below this comment)", re.MULTILINE)
+COLUMN = re.compile(r"#\s*(?:Col\.\s*)?(\d+)[.:]\s*(.*?)\.?\s*")
+# Their names differ between versions, and would clash with columns that a script logs.
+BUILT_IN = (
+    "received",
+    "ip_hash",
+    "controller",
+    "order_number",
+    "element_number",
+    "trial_label",
+    "latin_square_group",
+)
+RENAMED = {
+    "Value": "response",
+    "Answer": "response",
+    "Field value": "response",
+    "Field name": "question",
+    "Time taken to answer": "rt",
+}
+ANSWERS = ("Selection", "Choice", "Final", "PressedKey", "Key", "Selected", "Value")
+# Only commas and control characters are encoded, and the percent sign itself is not.
+ENCODED = re.compile(r"%(2C|[01][0-9A-F])")
+
+
+def is_results(text: str) -> bool:
+    return text.lstrip().startswith("#") and bool(START.search(text[:20_000]))
+
+
+def parse(text: str, name: str, record: dict[str, Any]) -> Sheet:
+    rows = dict(_rows(text, name))
+    if not rows:
+        raise PystimError(f"{name} has no results. Check that it is the file you meant.")
+    frame = pd.DataFrame(rows.values(), list(rows), dtype="str").fillna("")
+    return Sheet(name, frame, record | {"header_line": 0, "platform": "pcibex"})
+
+
+def _rows(text: str, name: str) -> Iterator[tuple[int, dict[str, str]]]:
+    layouts: list[list[str]] = []
+    turns = itertools.count()
+    for line, content in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
+        if START.match(content):
+            layouts, turns = [], itertools.count()
+        elif column := COLUMN.fullmatch(content):
+            if (number := int(column[1])) == 1 or not layouts:
+                layouts.append([])
+            layouts[-1].append(
+                BUILT_IN[number - 1] if number <= len(BUILT_IN) else RENAMED.get(column[2], column[2])
+            )
+        elif content.strip() and not content.startswith("#"):
+            cells = [ENCODED.sub(lambda code: chr(int(code[1], 16)), cell) for cell in content.split(",")]
+            layout = layouts[next(turns) % len(layouts)] if layouts else []
+            if len(cells) != len(layout):
+                raise PystimError(
+                    f"{name}, line {line} has {len(cells)} cells, and the comments above it name "
+                    f"{len(layout)}. "
+                    "Use the results as they were downloaded."
+                )
+            yield line, dict(zip(layout, cells, strict=True))
+
+
+def fits(sheet: Sheet) -> bool:
+    return sheet.record.get("platform") == "pcibex"
+
+
+def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
+    # People who share a computer share its hash.
+    sheet = with_participant(sheet, sheet.labels("received") + " " + sheet.labels("ip_hash"))
+    frame = sheet.frame.assign(response=sheet.raw_text("response") if sheet.find("response") else "")
+    is_answer = frame["response"] != ""
+    if sheet.find("Parameter") and sheet.find("EventTime"):
+        parameter, time = sheet.labels("Parameter"), pd.to_numeric(sheet.labels("EventTime"), errors="coerce")
+        is_answer = parameter.isin(ANSWERS) | (is_answer & (parameter == ""))
+        frame["response"] = frame["response"].mask(sheet.labels("EventTime") == "Never", "")
+        starts = (
+            time.where((parameter == "_Trial_") & (frame["response"] == "Start"))
+            .groupby(frame["participant"])
+            .ffill()
+        )
+        frame = frame if sheet.find("rt") else frame.assign(rt=(time - starts).where(is_answer))
+    sheet = without(sheet.holding(frame), "^(?:received|ip_hash|ID|EventTime)$")
+    return Export(
+        sheet.holding(sheet.frame, private=["participant"]),
+        is_answer,
+        ("Parameter", "controller", "PennElementType"),
+    )

@@ -1,0 +1,45 @@
+"""PsychoPy: one file for each run, with columns named after its loops and components."""
+
+import re
+from collections.abc import Collection
+
+import pandas as pd
+
+from pystim.inputs.platforms.export import Export, with_participant, without
+from pystim.inputs.sheet import Sheet, recoded
+
+COUNTER = r"\.this(?:N|TrialN|RepN|Index)$"
+ANSWER = r"\.(?:keys|response|text|clicked_name)$"
+
+
+def fits(sheet: Sheet) -> bool:
+    return bool(sheet.find("psychopyVersion")) or sheet.frame.columns.str.contains(COUNTER).any()
+
+
+def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
+    names = sheet.frame.columns
+    counters = [sheet.labels(name) != "" for name in names[names.str.contains(COUNTER)]]
+    in_loop = pd.concat(counters, axis="columns").any(axis="columns") if counters else None
+    answers = {name: recoded(sheet.labels(name), _answer) for name in names[names.str.contains(ANSWER)]}
+    sheet = with_participant(sheet.holding(sheet.frame.assign(**answers)), sheet.stem)
+    # A key that only moves on is the same every time.
+    varied = [
+        name
+        for name, own in answers.items()
+        if set(own if in_loop is None else own[in_loop]) - {"", "space", "return"}
+    ]
+    if len(varied) == 1 and not sheet.find("response"):
+        times = {"rt": sheet.labels(found)} if (found := sheet.find(re.sub(ANSWER, ".rt", varied[0]))) else {}
+        frame = sheet.frame.assign(response=answers[varied[0]], **({} if sheet.find("rt") else times))
+        sheet = sheet.holding(frame).noting(f"response is {varied[0]}.")
+    unused = (
+        r"\.(?:started|stopped)$|^(?:date|expStart|expName|frameRate|psychopyVersion|OS|thisRow\.t|notes)$"
+    )
+    return Export(without(sheet, unused), in_loop)
+
+
+def _answer(text: str) -> str:
+    """Several key presses are written as a list, which is read as text and never run."""
+    if re.fullmatch(r"\[(?:u?'[^']*'(?:, )?)*\]", text):
+        return ", ".join(re.findall(r"'([^']*)'", text))
+    return "" if text == "None" else text

@@ -1,0 +1,129 @@
+"""Keeping what identifies people out of every table, and so out of every report."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from pystim.errors import listing
+from pystim.inputs.sheet import Sheet, as_text, header_key, recoded
+from pystim.inputs.text import natural_key
+
+EMAIL = r"[A-Za-z0-9._%+-]{1,64}@[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63})*\.[A-Za-z]{2,20}"
+OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+GROUP = "[0-9a-fA-F]{1,4}"
+ADDRESS = (
+    rf"\b{OCTET}(?:\.{OCTET}){{3}}\b|\b(?:{GROUP}:){{7}}{GROUP}\b|"
+    rf"\b[0-9a-f]{{4}}:(?:{GROUP}:){{1,6}}:[0-9a-f:]*"
+)
+# Prolific's ids and hashes are hexadecimal, and MTurk's start with A.
+RECRUITED = r"[0-9a-f]{24,}|\bA(?:\d[A-Z0-9]{11,19}|[A-Z]{1,5}\d[A-Z0-9]{7,18})\b"
+TRACES = f"{EMAIL}|{ADDRESS}"
+IDENTIFYING = f"{TRACES}|{RECRUITED}"
+
+# Of header keys. The first kind can stand for a participant, and the second cannot.
+ID_COLUMN = re.compile(
+    r".*email.*|mail(?:ad+resse?)?|prolific.*|mturk.*|surveycode|external(?:data)?reference|"
+    r".*(?:worker|turker|assignment|external|session|public)id|sona(?:id)?"
+)
+OTHER_COLUMN = re.compile(
+    r"(?:user|client|remote|participant|hashed)?ip(?:addr|adresse)?(?:hash|md5)?|.*(?:ipaddress|iphash).*|"
+    r"md5.*|remoteaddr|(?:location|geo|gps)?(?:lat|latitude|lon|lng|longitude)|(?:gps)?coordinates|"
+    r"(?:recipient|participant)?(?:first|last|full|sur)name|phonenumber|telephone"
+)
+PEOPLE_COLUMNS = (
+    "participant",
+    "speaker",
+    "partner",
+    "target",
+    "id",
+    "subject",
+    "sid",
+    "participantid",
+    "subjectid",
+)
+# A study's own text may well be an address.
+MATERIALS = ("reply", "prompt", "continuation", "pystimcoding", "source")
+
+
+def is_private_name(name: str) -> bool:
+    return bool(ID_COLUMN.fullmatch(header_key(name)) or OTHER_COLUMN.fullmatch(header_key(name)))
+
+
+def marked(sheet: Sheet) -> Sheet:
+    """With its private columns known, so that they stay known when they are renamed."""
+    return sheet.holding(sheet.frame, private=[name for name in sheet.frame.columns if is_private_name(name)])
+
+
+def anonymized(sheets: Sequence[Sheet], expected: Collection[str], person: str) -> list[Sheet]:
+    """Ids become codes that count up, as a hash of an id could be looked up. All sheets share the codes."""
+    plans = [_plan(sheet, {header_key(name) for name in expected}, header_key(person)) for sheet in sheets]
+    ids = {
+        label
+        for sheet, (coded, _, _) in zip(sheets, plans, strict=True)
+        for name in coded
+        for label in as_text(sheet.frame[name]).unique()
+    }
+    ids |= {own for sheet in sheets if re.search(IDENTIFYING, own := sheet.record.get("participant", ""))}
+    ordered = sorted(ids - {""}, key=natural_key)
+    codes = {
+        label: f"person{number:0{len(str(len(ordered)))}}" for number, label in enumerate(ordered, start=1)
+    }
+    return [_applied(sheet, codes, *plan) for sheet, plan in zip(sheets, plans, strict=True)]
+
+
+def _plan(sheet: Sheet, expected: set[str], person: str) -> tuple[list[str], list[str], list[str]]:
+    """The columns to code, those to drop, and those with addresses within their text."""
+    coded, dropped, masked = [], [], []
+    for name, column in sheet.frame.loc[:, ~sheet.frame.columns.duplicated()].items():
+        key = header_key(name)
+        is_person = key in (person, *PEOPLE_COLUMNS)
+        if name in sheet.private:
+            is_id = is_person or bool(ID_COLUMN.fullmatch(key))
+            coded += [name] * (is_id and (is_person or key in expected))
+            dropped += [name] * (not is_person and key not in expected)
+        elif not pd.api.types.is_numeric_dtype(column) and (is_person or key not in (*expected, *MATERIALS)):
+            labels = pd.Series(column.dropna().unique()).astype("str")
+            labels = labels[labels.str.len() > 6]
+            if is_person and labels.str.contains(IDENTIFYING).any():
+                coded.append(name)
+            elif len(labels) and labels.str.strip().str.fullmatch(IDENTIFYING).mean() > 0.5:
+                dropped.append(name)
+            elif labels.str.contains(f"{TRACES}|[0-9a-f]{{24}}").any():
+                masked.append(name)
+    return coded, dropped, masked
+
+
+def _applied(
+    sheet: Sheet, codes: dict[str, str], coded: list[str], dropped: list[str], masked: list[str]
+) -> Sheet:
+    frame = sheet.frame.drop(columns=dropped)
+    for name in coded:
+        frame[name] = recoded(as_text(frame[name]), codes)
+    for name in masked:
+        frame[name] = frame[name].astype("str").str.replace(IDENTIFYING, "[removed]", regex=True)
+    sheet = replace(sheet, frame=frame, private=())
+    if (own := sheet.record.get("participant")) in codes:
+        sheet = replace(sheet, record=sheet.record | {"participant": codes[own]})
+    for names, done in (
+        (coded, "became codes"),
+        (dropped, "were left out"),
+        (masked, "lost addresses and ids"),
+    ):
+        sheet = (
+            sheet.noting(f"As they can identify people, the columns {listing(names, 30)} {done}.")
+            if names
+            else sheet
+        )
+    return sheet
+
+
+def redacted(value: Any) -> Any:
+    """For records of the inputs, as a file is often named after its participant."""
+    if isinstance(value, dict):
+        return {key: own if key == "sha256" else redacted(own) for key, own in value.items()}
+    if isinstance(value, list | tuple):
+        return [redacted(own) for own in value]
+    return re.sub(IDENTIFYING, "[removed]", value) if isinstance(value, str) else value

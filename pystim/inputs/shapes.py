@@ -1,0 +1,193 @@
+"""From wide tables, with a column for each stimulus or person, to one answer to a row."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pystim.errors import PystimError, listing
+from pystim.inputs import limits, numbers
+from pystim.inputs.matrices import looks_like_matrix
+from pystim.inputs.options import Wanted
+from pystim.inputs.sheet import Sheet, as_text, header_key
+
+FIELD = re.compile(r"\{([^{}]*)\}")
+JOINTS = (" vs ", "_vs_", " - ", " / ", "|", "_", "/", ":", "-", ".", " ")
+# What describes a person or a session, and so is no stimulus.
+ABOUT_PEOPLE = re.compile(
+    r"age|gender|sex|group|list|date|time|timestamp|duration|(?:native)?language|country|education|"
+    r"handedness|consent|comments?|notes?|order|session|finished|persona|wording|domain|condition|"
+    r"size(?:cm|rank)|heightcm|.*(?:id|email)"
+)
+# With more empty cells than this, people saw different parts, and an empty cell is no trial.
+MOST_GAPS = 0.2
+
+
+def melted(
+    sheet: Sheet, columns: Sequence[str], key: str, value: str, shown: pd.DataFrame | None = None
+) -> Sheet:
+    """A row for each cell of `columns`. `shown` marks empty cells that are known to be trials."""
+    limits.check_rows(len(sheet.frame) * len(columns), sheet.name)
+    cells = np.column_stack([as_text(sheet.column(name)).to_numpy(object) for name in columns])
+    is_trial = cells != ""
+    if shown is not None:
+        is_trial |= shown[list(columns)].to_numpy()
+    elif (~is_trial).mean() <= MOST_GAPS:
+        is_trial[:] = True
+    rows, places = np.nonzero(is_trial)
+    if not len(rows):
+        raise PystimError(
+            f"{sheet.name} has no answers in the columns {listing(columns)}. Check that it is the file "
+            "you meant."
+        )
+    others = sheet.frame.drop(columns=list(columns))
+    others = others.rename(
+        columns={
+            found: f"{found}_original" for name in (key, value) if (found := sheet.holding(others).find(name))
+        }
+    )
+    new = {
+        key: pd.array(np.array(columns, object)[places], "str"),
+        value: pd.array(cells[rows, places], "str"),
+    }
+    step = f"Wide: the {len(columns):,} columns {listing(columns, 4)} became rows"
+    step += f", less {(~is_trial).sum():,} empty cells." if not is_trial.all() else "."
+    return sheet.expanded(others.iloc[rows].assign(**new)).noting(step)
+
+
+def _as_regex(pattern: str) -> tuple[re.Pattern[str], list[str]]:
+    texts, fields = FIELD.split(pattern)[::2], [field.strip() for field in FIELD.findall(pattern)]
+    if not fields or "" in fields or "" in texts[1:-1] or len(set(fields)) < len(fields) or len(fields) > 5:
+        raise PystimError(
+            "--wide: write up to five different {fields} with text between them, as in '{item}_{condition}'."
+        )
+    return re.compile("(.+?)".join(map(re.escape, texts)), re.IGNORECASE), fields
+
+
+def _free_columns(sheet: Sheet, wanted: Wanted) -> list[str]:
+    taken = {
+        header_key(name) for name in (*wanted.columns, "source", "participant", "status", *sheet.private)
+    }
+    return [
+        name
+        for name in sheet.frame.columns
+        if name and header_key(name) not in taken and not re.fullmatch(r".+_(?:original|label|code)", name)
+    ]
+
+
+def _is_about_people(name: str) -> bool:
+    key = header_key(name)
+    return bool(ABOUT_PEOPLE.fullmatch(key)) and (
+        not key.endswith("id") or bool(re.search(r"(?:^|[\W_]|p)id$|I[dD]$", name))
+    )
+
+
+def by_pattern(sheet: Sheet, pattern: str, wanted: Wanted) -> Sheet | None:
+    """The long table, if any column, or any of an export's questions, fits the pattern."""
+    regex, fields = _as_regex(pattern)
+    value, has_questions = wanted.shape.value, bool(sheet.find("question")) and "platform" in sheet.record
+    if has_questions:
+        names = list(sheet.labels("question").unique())
+    else:
+        names = _free_columns(sheet, wanted)
+        names = [name for name in names if not _is_about_people(name)] if FIELD.fullmatch(pattern) else names
+    parts = {name: found.groups() for name in names if (found := regex.fullmatch(name))}
+    if not parts:
+        return None
+    if has_questions:
+        key = sheet.labels("question")
+        others = listing(key[~key.isin(parts)].unique())
+        sheet = sheet.keeping(key.isin(parts), f"answer questions that do not fit {pattern} ({others})")
+        key = sheet.labels("question")
+    else:
+        if wanted.shape.participant not in fields and not sheet.find(wanted.shape.participant):
+            is_person = not any(map(sheet.find, wanted.shape.keys))
+            numbered = {wanted.shape.participant: range(1, len(sheet.frame) + 1)} if is_person else {}
+            sheet = sheet.holding(sheet.frame.assign(**numbered))
+        sheet = melted(sheet, list(parts), "_column", value)
+        key = sheet.frame["_column"]
+    new = {
+        field: key.map({name: found[i].strip() for name, found in parts.items()}).astype("str")
+        for i, field in enumerate(fields)
+    }
+    old = list(filter(None, map(sheet.find, (*fields, "_column"))))
+    return sheet.holding(sheet.frame.drop(columns=old).assign(**new))
+
+
+def guessed(sheet: Sheet, wanted: Wanted) -> Sheet:
+    """The long table if the sheet is plainly wide, with a warning that says how it was read."""
+    shape, has_questions = wanted.shape, bool(sheet.find("question")) and "platform" in sheet.record
+    absent = [key for key in shape.keys if not sheet.find(key)]
+    if has_questions:
+        names = [name for name in sheet.labels("question").unique() if name]
+    else:
+        if not shape.keys or sheet.find(shape.value) or sheet.find("reply") or looks_like_matrix(sheet):
+            return sheet
+        present = [
+            found
+            for name in ("source", shape.participant, *wanted.columns, "domain", "condition", "language")
+            if (found := sheet.find(name))
+        ]
+        # In a long table under other names, a person's or a stimulus's rows would repeat.
+        if not set(present) - {sheet.find("source")} or sheet.frame[list(set(present))].duplicated().any():
+            return sheet
+        names = _free_columns(sheet, wanted)
+    names = [name for name in names if not _is_about_people(name)]
+    if shape.value in shape.numbers and not has_questions:
+        names = [name for name in names if _holds_answers(sheet.labels(name))]
+    pattern = _likely_pattern(names, absent, sheet, wanted) if len(names) > 1 else None
+    if not pattern or not (
+        long := by_pattern(_without_prose(sheet, names, wanted, has_questions), pattern, wanted)
+    ):
+        return sheet
+    what = "questions" if has_questions else "columns"
+    regex = _as_regex(pattern)[0]
+    used = listing((name for name in names if regex.fullmatch(name)), 30)
+    return long.warned(f"The {what} {used} were read as {pattern}. If that is wrong, give --wide a pattern.")
+
+
+def _without_prose(sheet: Sheet, names: Sequence[str], wanted: Wanted, has_questions: bool) -> Sheet:
+    """Less what was found to be no answer, so that the pattern cannot take it for one."""
+    if has_questions:
+        questions = sheet.labels("question")
+        is_kept = questions.isin(names)
+        return sheet.keeping(is_kept, f"answer other questions ({listing(questions[~is_kept].unique())})")
+    others = [
+        name for name in _free_columns(sheet, wanted) if name not in names and not _is_about_people(name)
+    ]
+    sheet = (
+        sheet.warned(f"The columns {listing(others)} hold no answers, and were left out.")
+        if others
+        else sheet
+    )
+    return sheet.holding(sheet.frame.drop(columns=others))
+
+
+def _holds_answers(cells: pd.Series) -> bool:
+    given = [cell for cell in cells.unique() if not numbers.is_missing(cell)]
+    return not given or any(numbers.is_number(cell) for cell in given) or len(given) <= 3
+
+
+def _likely_pattern(names: Sequence[str], absent: Sequence[str], sheet: Sheet, wanted: Wanted) -> str | None:
+    if not absent:
+        # Columns of people are told from other measures by being numbered.
+        is_numbered = len({re.sub(r"\d+", "#", name) for name in names}) == 1
+        return (
+            f"{{{wanted.shape.participant}}}"
+            if is_numbered and not sheet.find(wanted.shape.participant)
+            else None
+        )
+    if len(absent) == 1:
+        return None if all(re.match(r"Q\d", name) for name in names) else f"{{{absent[0]}}}"
+    for joint in JOINTS if len(absent) == 2 else ():
+        split = [name.split(joint) for name in names if joint in name]
+        if len(split) < max(2, 0.8 * len(names)) or any(len(parts) != 2 for parts in split):
+            continue
+        left, right = (set(side) for side in zip(*split, strict=True))
+        if wanted.shape.is_symmetric and not left & right:
+            continue
+        if wanted.shape.is_symmetric or (len(left) != len(right) and min(len(left), len(right)) > 1):
+            first, second = absent if wanted.shape.is_symmetric or len(left) > len(right) else absent[::-1]
+            return f"{{{first}}}{joint}{{{second}}}"
+    return None

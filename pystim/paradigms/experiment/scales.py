@@ -1,0 +1,144 @@
+"""Putting responses on a scale: which label counts as 1, and which sources share a unit."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from pystim.errors import PystimError, listing, suggestion
+from pystim.inputs import numbers
+from pystim.inputs.sheet import as_text, recoded
+from pystim.inputs.text import natural_key
+from pystim.paradigms.experiment import coding
+from pystim.paradigms.experiment.options import TrialOptions
+
+AFFIRMATIVE = ("yes", "true", "correct", "y", "ja", "wahr")
+# More answers than this off a study's scale are no slips, but a measure of another kind.
+MOST_OFF_SCALE = 0.2
+SHARE, SURPRISAL, NUMBER = "share", "surprisal", "number"
+TARGET, OTHER = "the target", "another"
+
+
+@dataclass
+class Scaled:
+    rows: pd.DataFrame
+    """Those on their scale, with their number in `_y`, and labels in `_label` and, as given, `_chosen`."""
+    target: str | None = None
+    units: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def on_scales(rows: pd.DataFrame, options: TrialOptions) -> Scaled:
+    """`rows` are valid trials, with their coding, if any, in `_rule`."""
+    scaled = _labels_as_numbers(rows, options)
+    _find_units(scaled, options)
+    return scaled
+
+
+def _labels_as_numbers(rows: pd.DataFrame, options: TrialOptions) -> Scaled:
+    rules = {text: coding.parse(text) for text in rows["_rule"].unique() if text}
+    is_label = rows["response"].map(lambda value: isinstance(value, str)).astype(bool)
+    offered = {label.casefold(): label for rule in rules.values() for label in rule.labels}
+    labels = as_text(rows["response"]).where(is_label, "")
+    known = offered or {label.casefold(): label for label in sorted(labels[is_label].unique())}
+    is_foreign, notes = is_label & ~labels.str.casefold().isin(known), []
+    for source, own in labels[is_foreign].groupby(rows["source"]):
+        text = (
+            f"{source} has the answers {listing(own.unique())}, and the options are "
+            f"{listing(known.values())}."
+        )
+        if len(own) > MOST_OFF_SCALE * (rows["source"] == source).sum():
+            raise PystimError(f"{text} Spell them alike, and leave a cell empty for no answer.")
+        notes.append(f"{text} They are set aside.")
+    rows, is_label = rows[~is_foreign], is_label[~is_foreign]
+    labels = recoded(labels[~is_foreign].str.casefold(), known)
+
+    declared = rows["_rule"].map({text: rule.target for text, rule in rules.items()})
+    # Wordings may ask the question the other way round, each with its own target.
+    is_mixed = declared.nunique() > 1
+    needs_one = not is_mixed or (is_label & declared.isna()).any()
+    target = (
+        _target(
+            known, options.target or (None if is_mixed else next(iter(declared.dropna()), None)), is_mixed
+        )
+        if needs_one
+        else None
+    )
+    is_target = labels == (declared.astype(object).where(declared.notna(), target) if is_mixed else target)
+    if target and not offered and len(known) > 2:
+        notes.append(
+            f"{target!r} counts as 1, and {listing(sorted(set(known.values()) - {target}))} count as 0."
+        )
+    return Scaled(
+        rows.assign(
+            _y=rows["response"].mask(is_label, is_target).astype(float),
+            _label=is_target.map({True: TARGET, False: OTHER}).where(is_label, "") if is_mixed else labels,
+            _chosen=labels,
+        ),
+        TARGET if is_mixed else target,
+        notes=notes,
+    )
+
+
+def _target(known: dict[str, str], given: str | None, must_be_given: bool) -> str | None:
+    if given:
+        if given.casefold() not in known:
+            hint = suggestion(given, known.values()) if known else "The answers are numbers, so leave it out."
+            raise PystimError(f"--target: no answer is {given!r}. {hint}")
+        return known[given.casefold()]
+    if len(known) > 2 or must_be_given:
+        has_numbers = any(map(numbers.is_number, known))
+        raise PystimError(
+            f"The responses are the labels {listing(known.values())}. Name the one that counts as 1 "
+            "with --target"
+            f"{', or write all ratings as numbers' * has_numbers}."
+        )
+    fitting = [known[word] for word in AFFIRMATIVE if word in known]
+    return next(iter(fitting or sorted(known.values(), key=natural_key, reverse=True)), None)
+
+
+def _find_units(scaled: Scaled, options: TrialOptions) -> None:
+    """A run states its scale. A table is taken to share it if its numbers fit."""
+    rows, units = scaled.rows, scaled.units
+    for source in options.other_scale:
+        if source not in set(rows["source"]):
+            raise PystimError(
+                f"--other-scale: there is no source {source!r}. {suggestion(source, rows['source'].unique())}"
+            )
+        units[source] = f"{NUMBER} of {source}"
+    ranges: dict[str, tuple[float, float]] = {}
+    for source, own in rows[~rows["source"].isin(units)].groupby("source"):
+        rules = [coding.parse(text) for text in own["_rule"].unique() if text]
+        kinds = {(rule.kind in ("choice", "text", "probability"), rule.scale) for rule in rules}
+        if len(kinds) > 1:
+            raise PystimError(
+                f"{source} has answers on different scales. Give each scale a source of its own."
+            )
+        if (own["_label"] != "").any() or any(is_share for is_share, _ in kinds):
+            units[source], ranges[SHARE] = SHARE, (0, 1)
+        elif rules and (scale := rules[0].scale):
+            units[source] = f"{scale[0]:g} to {scale[1]:g}"
+            ranges[units[source]] = scale
+        elif rules:
+            units[source] = SURPRISAL
+    for source, own in rows[~rows["source"].isin(units)].groupby("source"):
+        values = own["_y"]
+        units[source] = NUMBER if ranges or not rows["_y"].isin([0, 1]).all() else SHARE
+        for unit, (low, high) in ranges.items():
+            # Single answers between a scale's points are more likely times, and means have no participant.
+            is_between = (values % 1 != 0).mean() > 0.5 and own["participant"].nunique() > 1
+            is_off = ~values.between(low, high)
+            if is_off.mean() > MOST_OFF_SCALE or (is_between and options.scale != (low, high)):
+                continue
+            units[source], scaled.rows = unit, scaled.rows.drop(own.index[is_off])
+            if (
+                unit != SHARE
+                and (values % 1 == 0).all()
+                and not {low, high} <= set(values)
+                and not options.scale
+            ):
+                scaled.notes.append(
+                    f"{source} only has answers from {values.min():g} to {values.max():g}, and is taken "
+                    "to share the "
+                    f"scale from {unit}. If it does not, add --other-scale {source}."
+                )
+            break

@@ -1,0 +1,87 @@
+"""Files with a whole list on each line, or with no header."""
+
+import re
+
+import pandas as pd
+
+from pystim.inputs import limits, numbers
+from pystim.inputs.grids import Grid, Row
+from pystim.inputs.sheet import Sheet, header_key
+from pystim.paradigms.fluency.layout import ALIASES
+
+NAMES = {header_key(alias): name for name, aliases in ALIASES.items() for alias in (name, *aliases)}
+NAMES = {key: name for key, name in NAMES.items() if name != "reply"} | {
+    "category": "category",
+    "reply": "reply",
+}
+ABOUT_THE_LIST = ("source", "participant", "category", "list")
+NUMBERED = re.compile(r"(?:word|w|item|response|r|entry|animal|v|x)?\d+|words|responses|items|")
+FEWEST_WORDS = 3
+
+
+def from_rows(grid: Grid) -> Sheet | None:
+    """None for a table with a header and one word, or one reply, to a row."""
+    sample = grid.sample()
+    keys = [[header_key(cell) for cell in cells] for _, cells in sample[:20]]
+    if len(sample) < 2 or any(
+        NAMES.get(key) in ("word", "reply", "predicted") for row in keys for key in row
+    ):
+        return None
+    for (line, _), row in zip(sample, keys, strict=False):
+        words = [i for i, key in enumerate(row) if NUMBERED.fullmatch(key)]
+        about = {NAMES[key]: i for i, key in enumerate(row) if NAMES.get(key) in ABOUT_THE_LIST}
+        if any(row[i] for i in words) and (about or len(words) == len(row)):
+            return _lists(grid, line, about, words, len(row))
+        if about:
+            return None
+    rows = [[cell.strip() for cell in cells if cell.strip()] for _, cells in sample]
+    firsts = [cells[0] for cells in rows]
+    if any(numbers.is_number(cell) for cells in rows for cell in cells[1:2]):
+        return None
+    # Where the first row's person has no other word, that row is a header with names of its own.
+    if max(map(len, rows)) == 2 and firsts[0] == firsts[1]:
+        return _lists(grid, 0, {"participant": 0}, [1], 2)
+    has_ids = all(re.search(r"\d", first) for first in firsts)
+    is_ragged = len(set(map(len, rows))) > 1 or len(rows[0]) > 5
+    has_numbers = sum(numbers.is_number(cell) for cells in rows for cell in cells[1:]) > len(rows) / 2
+    if is_ragged and not has_numbers and sorted(map(len, rows))[len(rows) // 2] >= FEWEST_WORDS:
+        if has_ids and len(set(firsts)) == len(firsts):
+            return _lists(grid, 0, {"participant": 0}, [], 1)
+        if not any(re.search(r"\d", first) for first in firsts):
+            return _lists(grid, 0, {}, [], 0)
+    return None
+
+
+def _lists(grid: Grid, header_line: int, about: dict[str, int], places: list[int], width: int) -> Sheet:
+    """The words are at `places`, and in any cells past `width`."""
+    is_one_cell = len(places) == 1 and header_line > 0
+
+    def words(row: Row) -> list[str]:
+        cells = [cell for i, cell in enumerate(row[1]) if i in places or i >= width]
+        cells = re.split("[,;\n]", ",".join(cells)) if is_one_cell else cells
+        # R pads short lists with NA.
+        while cells and cells[-1].strip() in ("", "NA"):
+            cells.pop()
+        return [cell for cell in cells if cell.strip()] or [""]
+
+    lines, records = [], []
+    for number, row in enumerate((row for row in grid.rows() if row[0] > header_line), start=1):
+        shared = {"participant": str(number)} | {
+            name: (row[1] + [""] * width)[i] for name, i in about.items()
+        }
+        records += (own := [shared | {"word": word} for word in words(row)])
+        lines += [row[0]] * len(own)
+        limits.check_rows(len(records), grid.name)
+    frame = pd.DataFrame(records, lines, dtype="str")
+    is_long = places == [1] and not header_line
+    if (
+        not is_long
+        and frame.groupby(list(frame.columns.drop("word")))["word"]
+        .transform(lambda own: own.index.nunique())
+        .max()
+        > 1
+    ):
+        frame["list"] = frame.index.astype("str")
+    how = "no header, and a participant and a word on each line" if is_long else "one list on each line"
+    sheet = Sheet(grid.name, frame, grid.record | {"header_line": header_line}).expanded(frame)
+    return sheet.noting(f"It has {how}.") if header_line else sheet.warned(f"It was read as having {how}.")
