@@ -36,7 +36,9 @@ condition_effects <- function(data, conf_level, family = "gaussian", fitter = NU
   )
 }
 
-crossing <- function(factors) str2lang(paste(c("1", if (length(factors) > 0) paste(factors, collapse = "*")), collapse = "+"))
+crossing <- function(factors) {
+  str2lang(paste(c("1", if (length(factors)) paste(factors, collapse = "*")), collapse = "+"))
+}
 
 terms_of <- function(factors) attr(stats::terms(sealed_formula(crossing(factors))), "term.labels")
 
@@ -155,14 +157,29 @@ wilks_row <- function(hypothesis, scatter, q, df) {
 # A block for each term. Only a term's own columns correlate, so the first level does not matter.
 slope_blocks <- function(fixed, data, group, within) {
   terms <- c("(Intercept)", terms_of(within))
-  # Without repeated answers, the last slope is the residual.
   if (max(row_ids(data[c(group, within)])) == nrow(data)) {
-    terms <- utils::head(terms, -1)
+    terms <- setdiff(terms, residual_term(fixed, data, group, terms))
   }
   lapply(terms, function(term) {
     z <- fixed$x[, fixed$term_of_column == term, drop = FALSE]
     list(name = group, term = term, group = row_ids(data[group]), z = z, correlated = TRUE)
   })
+}
+
+# Without repeated answers, one term cannot be told from the residual. The model then takes each of the
+# others to vary at least as much, so it must be the one that varies least.
+residual_term <- function(fixed, data, group, terms) {
+  units <- split(seq_len(nrow(data)), data[[group]])
+  complete <- units[lengths(units) == sum(fixed$term_of_column %in% terms)]
+  if (length(complete) < 3) {
+    return(terms[length(terms)])
+  }
+  residuals <- stats::lm.fit(fixed$x, data$y)$residuals
+  squares <- vapply(terms, function(term) {
+    z <- fixed$x[, fixed$term_of_column == term, drop = FALSE]
+    sum(vapply(complete, function(rows) sum(qr.fitted(qr(z[rows, ]), residuals[rows])^2), 0)) / ncol(z)
+  }, 0)
+  terms[max(which(squares <= min(squares) * (1 + 1e-9)))]
 }
 
 fitted_effects <- function(fixed, data, slopes, family, conf_level, fitter) {

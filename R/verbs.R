@@ -14,7 +14,8 @@
 #' Their text is the command's, whose `--some-flag VALUE` is `some_flag = VALUE` here.
 #'
 #' @param kind A paradigm: `"affordance"`, `"association"`, `"continuation"`, `"experiment"`, `"fluency"`, `"naming"` or
-#'   `"similarity"`. `analyze()` also takes `"anova"`, `"correlations"`, `"fmri"`, `"mantel"` and `"mixed"`.
+#'   `"similarity"`. `analyze()` also takes `"anova"`, `"correlations"`, `"fmri"`, `"mantel"`, `"mixed"`,
+#'   `"overview"` and `"power"`.
 #' @param input A data frame, a labeled matrix, a file, a run folder, `"data:NAME"` or `"example:NAME"`; or
 #'   a list of them. The name of a data frame in the list is its `source`, unless it has that column.
 #' @param ... The kind's options, with underscores for hyphens, as in `conf_level = 0.9`.

@@ -147,7 +147,7 @@ def _sheets_for(
     if isinstance(analysis, Paradigm):
         sheets = load_sheets(inputs, wanted, reading)
         for sheet in sheets:
-            if (own := sheet.record.get("paradigm")) not in (None, kind):
+            if (own := sheet.record.get("paradigm") or sheet.record.get("kind")) not in (None, kind):
                 raise PystimError(f"{sheet.name} is a {own} run, so it cannot be read as {kind}.")
     else:
         sheets = load_sheets(inputs, wanted, reading, lambda path: options and analysis.open(path, options))

@@ -3,7 +3,7 @@
 import logging
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -14,8 +14,9 @@ from pystim.api import registry
 from pystim.elicitation import store as stores
 from pystim.elicitation.backends import open_local
 from pystim.elicitation.plan import Plan, Shard
-from pystim.elicitation.runs import Run, merge_runs, read_warnings
+from pystim.elicitation.runs import Run, merge_runs, read_paradigm, read_warnings
 from pystim.elicitation.session import Estimate, estimate_plan, run_plan
+from pystim.elicitation.store import is_run
 from pystim.elicitation.study import Model, Study, parse_study
 from pystim.elicitation.wordings import in_every_wording
 from pystim.errors import PystimError
@@ -43,6 +44,10 @@ def load_study(path: PathLike) -> Study:
 
 def _plan(study: Study | PathLike, shard: str | None) -> Plan:
     study = study if isinstance(study, Study) else load_study(study)
+    if not study.settings.models:
+        raise PystimError(
+            f"{study.name} has no [[models]] to ask. Add one, or serve it to people with `pystim collect`."
+        )
     design = registry.find_paradigm(study.settings.paradigm).design
     return Plan(study, in_every_wording(study, design), Shard.parse(shard))
 
@@ -134,6 +139,18 @@ def _check_inputs(study: Study, inputs: Sequence[Any], options: Mapping[str, Any
             with stores.writing(Path(folder)) as store:
                 _plan(study, None).save(store)
             read_trials(kind, *inputs, folder, **{name: options[name] for name in options if name != "coded"})
+
+
+def collect(
+    study: PathLike, out: PathLike, host: str, port: int, announce: Callable[[str, str], None]
+) -> None:
+    from pystim.collect.server import serve
+
+    loaded = parse_study(read_text(Path(study)), Path(study))
+    kind = loaded.settings.paradigm
+    if is_run(Path(out)) and (earlier := read_paradigm(Path(out))) != kind:
+        raise PystimError(f"{out} holds a {earlier} run. Choose another --out.")
+    serve(loaded, registry.find_people(kind), Path(out), host, port, announce)
 
 
 def merge(runs: Sequence[PathLike], out: PathLike) -> Run:

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 Request = Mapping[str, Any]
 
-EXTRAS = {"fmri": "nilearn", "local": "transformers", "text": "spacy"}
+EXTRAS = {"collect": "uvicorn", "fmri": "nilearn", "local": "transformers", "text": "spacy"}
 DTYPES = {"number": float, "logical": "boolean", "text": "str"}
 
 

@@ -13,9 +13,12 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from pystim.api import registry
-from pystim.elicitation.runs import read_run
+from pystim.collect import records
+from pystim.collect.records import read_people
+from pystim.collect.store import has_people
+from pystim.elicitation.runs import read_paradigm, read_run
 from pystim.elicitation.store import is_run
-from pystim.errors import PystimError, listing, suggestion
+from pystim.errors import NoDataError, PystimError, listing, suggestion
 from pystim.inputs.folders import read_folder
 from pystim.inputs.options import ReadingOptions, Shape, Wanted
 from pystim.inputs.preparation import prepare
@@ -125,10 +128,31 @@ def _load(
     path = Path(given).expanduser()
     if other := open_other(path):
         return [other]
-    if is_run(path):
-        return [Sheet(str(path), *read_run(path), decimal=".")]
+    if is_run(path) or has_people(path):
+        return _parts_of_run(path)
     read = functools.partial(read_file, wanted=wanted, options=reading)
     return read_folder(path, read) if path.is_dir() else [read(path)]
+
+
+def _parts_of_run(folder: Path) -> list[Sheet]:
+    """Models' replies and people's answers, whichever are there."""
+    sheets = [Sheet(str(folder), *read_run(folder), decimal=".")] if is_run(folder) else []
+    try:
+        return [*sheets, *([read_people(folder, registry.find_people)] if has_people(folder) else [])]
+    except NoDataError:
+        if not sheets:
+            raise
+        return [sheets[0].warned("no person has answered yet.")]
+
+
+def kind_of_run(folder: Path) -> str | None:
+    return (
+        read_paradigm(folder)
+        if is_run(folder)
+        else records.read_paradigm(folder)
+        if has_people(folder)
+        else None
+    )
 
 
 def _example(name: str) -> Sheet:

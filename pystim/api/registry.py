@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from pystim.errors import PystimError, listing, suggestion
-from pystim.paradigms import Analysis, Paradigm
+from pystim.paradigms import Analysis, Paradigm, People
 
 # In the order of the demo.
 PARADIGMS = {
@@ -65,6 +65,14 @@ def find_paradigm(name: str) -> Paradigm:
     if name not in entries:
         raise PystimError(f"There is no paradigm {name!r}. {_hint(name, entries)}")
     return pkgutil.resolve_name(entries[name][0])
+
+
+def find_people(name: str) -> People:
+    if (people := find_paradigm(name).people) is None:
+        raise PystimError(
+            f"The paradigm {name!r} has no screens for people. Collect their answers another way."
+        )
+    return people
 
 
 def paradigms() -> Iterator[tuple[str, Paradigm]]:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pystim import __version__
-from pystim.cli import analysis, check, elicitation, from_r, machine
+from pystim.cli import analysis, check, collect, elicitation, from_r, machine
 from pystim.errors import PystimError
 
 
@@ -47,6 +47,6 @@ def main() -> None:
     """Run psychology experiments on language models, and compare the answers with people's."""
 
 
-for module in (analysis, check, elicitation, from_r, machine):
+for module in (analysis, check, collect, elicitation, from_r, machine):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -41,14 +41,13 @@ class Kinds(click.Group):
 
     def resolve_command(self, context: click.Context, args: list[str]) -> Any:
         if args[0] not in self._entries() and Path(args[0]).exists():
-            from pystim.elicitation.runs import read_paradigm
-            from pystim.elicitation.store import is_run
+            from pystim.api.inputs import kind_of_run
 
-            if not is_run(Path(args[0])):
+            if not (kind := kind_of_run(Path(args[0]))):
                 raise PystimError(
                     f"Name the kind of analysis before {args[0]}: {', '.join(self._entries())}."
                 )
-            args = [read_paradigm(Path(args[0])), *args]
+            args = [kind, *args]
         return super().resolve_command(context, args)
 
 

@@ -158,7 +158,8 @@ class StudySettings(Checked):
     budget: float | None = Field(None, ge=0)
     design: dict[str, Any] = Field(default={})
     wordings: dict[str, dict[str, Any]] = Field(default={})
-    models: list[Model] = Field(min_length=1)
+    collect: dict[str, Any] = Field(default={})
+    models: list[Model] = Field(default=[])
 
     @model_validator(mode="after")
     def _wordings_differ(self) -> Self:
@@ -175,6 +176,8 @@ class StudySettings(Checked):
 
     @model_validator(mode="after")
     def _models_differ(self) -> Self:
+        if not self.models and not self.collect:
+            raise ValueError("models is required. Add [[models]] with an id, or [collect] for people.")
         for position, model in enumerate(self.models):
             for earlier in self.models[:position]:
                 if model.source == earlier.source:
@@ -206,7 +209,7 @@ def _check_layout(given: dict[str, Any], path: Path) -> None:
     models = given.get("models", [])
     if isinstance(models, dict):
         raise PystimError(f"{path}: each model starts with [[models]], in double brackets.")
-    for table in [given.get("design"), *(models if isinstance(models, list) else [])]:
+    for table in [given.get("design"), given.get("collect"), *(models if isinstance(models, list) else [])]:
         if strays := [key for key in StudySettings.model_fields if isinstance(table, dict) and key in table]:
             raise PystimError(f"{path}: move {strays[0]} to the top, above the first heading in brackets.")
 

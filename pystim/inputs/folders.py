@@ -24,7 +24,7 @@ def read_folder(folder: Path, read: Callable[[Path], Sheet]) -> list[Sheet]:
         ),
         key=lambda path: natural_key(path.as_posix()),
     )
-    if any(path.name in ("provenance.json", "run.sqlite") for path in files):
+    if any(path.name in ("provenance.json", "run.sqlite", "people.sqlite") for path in files):
         raise PystimError(
             f"{folder} holds a report or a run of pystim's. Name the runs and tables in it one by one."
         )

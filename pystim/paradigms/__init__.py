@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pystim.inputs.options import Shape
     from pystim.inputs.public import Dataset
     from pystim.inputs.sheet import Sheet
+    from pystim.paradigms.screens import Answer, CollectSettings, Script
     from pystim.report.result import Result
     from pystim.validation import Checked
 
@@ -48,6 +49,17 @@ class Replies:
     """Whether a code is several entries, separated by commas."""
 
 
+@dataclass(frozen=True)
+class People:
+    """A paradigm in the browser, for `pystim collect`."""
+
+    settings: "type[CollectSettings]"
+    script: "Callable[[Study, Any], Script]"
+    """Checks the study and its [collect], and says which screens each participant gets."""
+    rows: "Callable[[Sequence[Answer]], Iterable[dict[str, Any]]]"
+    """From one participant's answers to rows of the trial table."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Paradigm:
     """A kind of experiment: from a design to trials, from replies to answers, and on to a result."""
@@ -69,6 +81,7 @@ class Paradigm:
     """From a result's rows to its main statistics, as `headlines.beside_people` lays them out."""
     replies: "Callable[[Sheet, Any], Replies | None] | None" = None
     """Given the annotation options, a table's raw replies, if it has any."""
+    people: People | None = None
     pools_wordings: bool = False
     """Whether `analyze` handles the column `wording` itself. If not, each wording becomes a source."""
     starter_files: Sequence[Path] = ()

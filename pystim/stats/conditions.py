@@ -115,6 +115,8 @@ def _effects(answer: Mapping[str, Any], factors: Factors) -> Effects:
 
 def _crossed(terms: Sequence[str]) -> str:
     letters = terms[-1].split(":")
+    if "1" not in terms:
+        return " + ".join(["0", *terms])
     return (
         f"1 + {' * '.join(letters)}"
         if len(terms) == 2 ** len(letters) and terms[-1] != "1"

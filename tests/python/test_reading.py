@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pystim.elicitation.reading import read_choice, read_list, read_number
+from pystim.paradigms.experiment.coding import Coding
 
 
 def outcome(reading):
@@ -110,3 +111,29 @@ def test_any_text_gives_a_value_on_the_scale_or_a_reason(text):
     assert 1 <= reading.value <= 7 if reading.status == "ok" else reading.value is None
     assert read_choice(text, options="AB").value in ("A", "B", None)
     assert all(read_list(text).value or [True])
+
+
+WORDS = st.lists(st.sampled_from(["cat", "polar bear", "null", "Ёж", "café", "ox"]), min_size=2, max_size=6)
+
+
+@given(WORDS, st.sampled_from(["{n}. {word}\n", "{n}) **{word}**\n", "- {word}\n", "{word}\n", "{word}, "]))
+def test_a_list_in_any_usual_layout_gives_its_words(words, layout):
+    text = "".join(layout.format(n=n, word=word) for n, word in enumerate(words, start=1))
+    assert read_list(text).value == words
+
+
+@given(
+    st.integers(10, 70),
+    st.sampled_from(".,"),
+    st.sampled_from(["{}", "**{}**", "Rating: {}.", "<think>3</think> {}", "{}/7"]),
+)
+def test_a_rating_in_any_usual_layout_gives_its_number(tenths, mark, layout):
+    assert read_number(layout.format(str(tenths / 10).replace(".", mark)), low=1, high=7).value == tenths / 10
+
+
+@given(st.text(alphabet="AB ab.*^()\n'wy", max_size=20) | st.text(), st.sampled_from(["stop", "length"]))
+def test_any_text_gives_one_of_an_experiments_labels_or_a_reason(text, finish):
+    options, codes = (("x", "a b"), ("y", "(w*")), (("x", ("^a * b", "*")), ("y", ("w",)))
+    for rule in (Coding(kind="choice", options=options, has_letters=True), Coding(kind="text", codes=codes)):
+        value, status = rule.read(text, finish)
+        assert value in ("x", "y") if status == "ok" else value is None

@@ -7,6 +7,7 @@ from pystim.paradigms.affordance.annotate import annotate, replies
 from pystim.paradigms.affordance.design import design
 from pystim.paradigms.affordance.materials import DATA
 from pystim.paradigms.affordance.options import AnnotationOptions, Options
+from pystim.paradigms.affordance.people import PEOPLE
 from pystim.paradigms.affordance.trials import read_trials
 
 PARADIGM = Paradigm(
@@ -20,6 +21,7 @@ PARADIGM = Paradigm(
     analyze=analyze,
     shape=lambda _: Shape(("object", "action"), "afforded", ("afforded", "size_rank")),
     headline=headline,
+    people=PEOPLE,
     replies=replies,
     example=DATA / "example",
 )

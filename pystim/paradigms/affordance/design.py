@@ -39,6 +39,13 @@ class Design(Checked):
 
 
 def design(study: Study) -> Callable[[], Iterator[Trial]]:
+    task, bodies = task_of(study)
+    repetitions = range(1, study.settings.repetitions + 1)
+    return lambda: (task.trial(name, body, number) for name, body in bodies.items() for number in repetitions)
+
+
+def task_of(study: Study) -> tuple["Task", dict[str, str]]:
+    """With each condition's instruction."""
     settings = validate(Design, study.settings.design, f"{study.name}, [design]")
     bodies = materials.wording()["bodies"] | settings.bodies
     conditions = list(dict.fromkeys(settings.conditions or (materials.OWN_BODY, *settings.bodies)))
@@ -54,7 +61,7 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
         needed = [*required, *["body"] * any(bodies[name] for name in conditions)]
         return Template(text, file or built_in, ["body", "objects", *required], needed)
 
-    task = _Task(
+    task = Task(
         _objects(settings, study),
         _actions(settings, study),
         template(settings.template, "question", ["objects", "action"]),
@@ -62,12 +69,7 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
         settings,
         study.settings.seed,
     )
-    repetitions = range(1, study.settings.repetitions + 1)
-    return lambda: (
-        task.trial(name, bodies[name].strip(), repetition)
-        for name in conditions
-        for repetition in repetitions
-    )
+    return task, {name: bodies[name].strip() for name in conditions}
 
 
 def _objects(settings: Design, study: Study) -> pd.DataFrame:
@@ -87,7 +89,7 @@ def _actions(settings: Design, study: Study) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class _Task:
+class Task:
     objects: pd.DataFrame
     actions: dict[str, str]
     question: Template

@@ -7,6 +7,7 @@ from pystim.paradigms.association.annotate import annotate, replies
 from pystim.paradigms.association.datasets import DATA, WARRINER
 from pystim.paradigms.association.design import design
 from pystim.paradigms.association.options import AnnotationOptions, Options
+from pystim.paradigms.association.people import PEOPLE
 from pystim.paradigms.association.trials import read_trials
 
 PARADIGM = Paradigm(
@@ -20,6 +21,7 @@ PARADIGM = Paradigm(
     analyze=analyze,
     shape=lambda _: Shape(value="word", numbers=("valence", "cue_valence")),
     headline=headline,
+    people=PEOPLE,
     replies=replies,
     datasets=[WARRINER],
     example=DATA / "example",

@@ -39,7 +39,7 @@ class Design(Checked):
     rating_template: str | None = None
 
 
-def design(study: Study) -> Callable[[], Iterator[Trial]]:
+def cues_of(study: Study) -> tuple[Design, list[str]]:
     settings = validate(Design, study.settings.design, f"{study.name}, [design]")
     is_file = isinstance(settings.cues, str)
     cues = (
@@ -53,6 +53,11 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
         raise PystimError(
             f"{study.name}: cues lists {listing(sorted(twice))} more than once. Keep one of each."
         )
+    return settings, cues
+
+
+def design(study: Study) -> Callable[[], Iterator[Trial]]:
+    settings, cues = cues_of(study)
     repetitions = study.settings.repetitions
     if (settings.most_tries or repetitions) < repetitions:
         raise PystimError(

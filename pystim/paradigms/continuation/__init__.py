@@ -8,6 +8,7 @@ from pystim.paradigms.continuation.datasets import IC_ENGLISH_NORMS, IC_GERMAN
 from pystim.paradigms.continuation.design import design
 from pystim.paradigms.continuation.languages import DATA
 from pystim.paradigms.continuation.options import AnnotationOptions, Options
+from pystim.paradigms.continuation.people import PEOPLE
 from pystim.paradigms.continuation.trials import read_trials
 
 PARADIGM = Paradigm(
@@ -21,6 +22,7 @@ PARADIGM = Paradigm(
     analyze=analyze,
     shape=lambda _: Shape(value="continuation"),
     headline=headline,
+    people=PEOPLE,
     replies=replies,
     datasets=[IC_GERMAN, IC_ENGLISH_NORMS],
     example=DATA / "example",

@@ -77,12 +77,16 @@ class Design(Checked):
 
 
 def design(study: Study) -> Callable[[], Iterator[Trial]]:
-    return _Designer(validate(Design, study.settings.design, f"{study.name}, [design]"), study).trials
+    return designer_of(study).trials
 
 
-class _Designer:
+def designer_of(study: Study) -> "Designer":
+    return Designer(validate(Design, study.settings.design, f"{study.name}, [design]"), study)
+
+
+class Designer:
     def __init__(self, settings: Design, study: Study) -> None:
-        self._settings, self._repetitions = settings, range(1, study.settings.repetitions + 1)
+        self.settings, self._repetitions = settings, range(1, study.settings.repetitions + 1)
         self._language = languages.built_in(settings.language)
         self._connectives = settings.connectives or self._language["connectives"]
         self._verbs, self._form_verbs = (
@@ -116,7 +120,7 @@ class _Designer:
             parsers.load(settings.language)
 
     def trials(self) -> Iterator[Trial]:
-        for experiment in dict.fromkeys(self._settings.experiments):
+        for experiment in dict.fromkeys(self.settings.experiments):
             if experiment == "form":
                 yield from self._forced()
             elif experiment == "names":
@@ -138,6 +142,26 @@ class _Designer:
                 item, fields, turn = self._ask(experiment, connective, verb, pair)
                 yield from (Trial(item, repetition, fields, (turn,)) for repetition in self._repetitions)
 
+    def latin_list(self, experiment: str, number: int) -> list[dict[str, Any]]:
+        """Each verb once. Over the lists, a verb takes every condition in turn, with ever other names."""
+        endings = [""] if experiment == "coherence" else self._connectives
+        cells = list(
+            itertools.product(GENDERS, ("subject", "object") if experiment == "form" else [""], endings)
+        )
+        verbs = (self._form_verbs if experiment == "form" else self._verbs).sort_values(
+            "verb_class", kind="stable"
+        )
+        rows = []
+        for i, verb in enumerate(verbs.itertuples()):
+            gender, focus, connective = cells[(i + number) % len(cells)]
+            pairs = list(self._pairs(gender, number // len(cells)))
+            rows.append(
+                self._ask(
+                    experiment, connective, verb, pairs[(i + number // len(cells)) % len(pairs)], focus
+                )[1]
+            )
+        return rows
+
     def _screening(self) -> Iterator[Trial]:
         verbs = pd.DataFrame({"verb": self._language["intransitives"], "verb_class": "", "after": ""})
         for person, verb in itertools.product(itertools.chain(*self._people.values()), verbs.itertuples()):
@@ -145,7 +169,7 @@ class _Designer:
             yield from (Trial(item, repetition, fields, (turn,)) for repetition in self._repetitions)
 
     def _forced(self) -> Iterator[Trial]:
-        size = self._settings.per_cell
+        size = self.settings.per_cell
         shifts = range(max(map(len, self._people.values())))
         classes = self._form_verbs.groupby("verb_class", sort=False)
         for connective, (verb_class, verbs), focus, gender in itertools.product(
@@ -159,7 +183,7 @@ class _Designer:
                 for pair in self._pairs(gender, shift)
                 for verb in verbs.itertuples()
             )
-            most = self._settings.most_per_cell or 3 * size
+            most = self.settings.most_per_cell or 3 * size
             for position, (repetition, pair, verb) in enumerate(itertools.islice(candidates, most)):
                 item, fields, turn = self._ask("form", connective, verb, pair, focus)
                 counts = functools.partial(self._is_about, focus, pair, turn.prompt, connective)
@@ -170,7 +194,7 @@ class _Designer:
         self, focus: str, pair: Pair, prompt: str, connective: str, reply: str, finish: str
     ) -> bool:
         _, text = read_sentence(reply, finish, prompt, connective)
-        sentence = standardize(text, self._settings.language, *pair, connective)
+        sentence = standardize(text, self.settings.language, *pair, connective)
         return bool(text) and self._coder.code([sentence])[0].referent == focus
 
     def _ask(
@@ -200,7 +224,7 @@ class _Designer:
             openings=openings, always_score=has_options,
         )  # fmt: skip
         fields = {
-            "experiment": experiment, "language": self._settings.language, "verb": verb.verb,
+            "experiment": experiment, "language": self.settings.language, "verb": verb.verb,
             "verb_class": verb.verb_class, "connective": connective, "focus": focus,
             "subject_name": subject.name, "subject_gender": subject.gender,
             "object_name": object.name, "object_gender": object.gender, "prompt": prompt,

@@ -7,6 +7,7 @@ from pystim.paradigms.experiment.analyze import analyze, headline
 from pystim.paradigms.experiment.annotate import annotate, replies
 from pystim.paradigms.experiment.design import design
 from pystim.paradigms.experiment.options import AnnotationOptions, Options
+from pystim.paradigms.experiment.people import PEOPLE
 from pystim.paradigms.experiment.trials import read_trials, shape
 
 DATA = Path(__file__).with_name("data")
@@ -23,6 +24,7 @@ PARADIGM = Paradigm(
     analyze=analyze,
     shape=shape,
     headline=headline,
+    people=PEOPLE,
     replies=replies,
     pools_wordings=True,
     example=DATA / "example",

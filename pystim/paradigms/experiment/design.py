@@ -80,18 +80,22 @@ class Design(Checked):
 
 
 def design(study: Study) -> Callable[[], Iterator[Trial]]:
-    return _Designer(validate(Design, study.settings.design, f"{study.name}, [design]"), study).trials
+    return designer_of(study).trials
 
 
-class _Designer:
+def designer_of(study: Study) -> "Designer":
+    return Designer(validate(Design, study.settings.design, f"{study.name}, [design]"), study)
+
+
+class Designer:
     def __init__(self, settings: Design, study: Study) -> None:
-        self._settings, self._study = settings, study
+        self.settings, self._study = settings, study
         self._factors = factor_names(settings.factors)
         coding.check_factor_names(self._factors, study.name, OWN_COLUMNS)
         sheet = read_table(study.folder / settings.items, ("item", *self._factors))
-        self._materials = read_materials(sheet, self._factors)
+        self.materials = read_materials(sheet, self._factors)
         # A field may spell a column's name in lower case, and with underscores for spaces.
-        columns = list(self._materials.rows[0].values)
+        columns = list(self.materials.rows[0].values)
         self._columns = {name.lower().replace(" ", "_"): name for name in columns} | {n: n for n in columns}
         own = {sheet.find(name) for name in ("item", "run", *self._factors)}
         self._passed = {
@@ -101,27 +105,27 @@ class _Designer:
         }
         if (found := sheet.find("condition")) in self._passed:
             self._passed[found] = "condition_label"
-        self._template = self._load(settings.template, "template", is_file="{" not in settings.template)
+        self.template = self.load(settings.template, "template", is_file="{" not in settings.template)
         is_file = settings.instruction.endswith((".txt", ".md"))
-        self._instruction = self._load(settings.instruction, "instruction", is_file=is_file)
-        self._used = self._template.fields | self._instruction.fields
-        items = sorted((row.cell, natural_key(row.item), row.item) for row in self._materials.rows)
+        self._instruction = self.load(settings.instruction, "instruction", is_file=is_file)
+        self._used = self.template.fields | self._instruction.fields
+        items = sorted((row.cell, natural_key(row.item), row.item) for row in self.materials.rows)
         self._numbers = {item: n for n, item in enumerate(dict.fromkeys(item for *_, item in items))}
         self._is_list = settings.presentation == "list" or (
-            self._materials.has_runs and not settings.presentation and settings.response not in SCORES
+            self.materials.has_runs and not settings.presentation and settings.response not in SCORES
         )
         self._check_settings()
         self._check_prompts()
 
-    def _load(self, text: str, key: str, *, is_file: bool = False) -> Template:
-        allowed = [*self._columns, *OWN_FIELDS.get(self._settings.response, ())]
-        name = f"{self._study.name}, {key} (its fields are columns of {self._settings.items})"
+    def load(self, text: str, key: str, *, is_file: bool = False) -> Template:
+        allowed = [*self._columns, *OWN_FIELDS.get(self.settings.response, ())]
+        name = f"{self._study.name}, {key} (its fields are columns of {self.settings.items})"
         return Template(
             read_text(self._study.folder / text).strip() if is_file else text.strip(), name, allowed
         )
 
     def _check_settings(self) -> None:
-        settings, study = self._settings, self._study
+        settings, study = self.settings, self._study
         labels = {"low_label", "high_label"}
         hosted = [model.source for model in study.settings.models if not model.is_local]
         changed = {key for changes in study.settings.wordings.values() for key in changes}
@@ -159,15 +163,15 @@ class _Designer:
             raise PystimError(f"{study.name}: {found}")
         for name, _, level in (factor.partition("=") for factor in settings.factors if "=" in factor):
             place = self._factors.index(name.strip())
-            levels = {row.cell[place] for row in self._materials.rows if row.cell}
+            levels = {row.cell[place] for row in self.materials.rows if row.cell}
             if level.strip() not in levels:
                 raise PystimError(f"{study.name}: {name} has no level {level!r}. {suggestion(level, levels)}")
 
     def _check_prompts(self) -> None:
         seen: dict[Any, Row] = {}
         used = sorted(self._columns[name] for name in self._used if name in self._columns)
-        filled = {(row.cell, name) for row in self._materials.rows for name in used if row.values[name]}
-        for row in self._materials.rows:
+        filled = {(row.cell, name) for row in self.materials.rows for name in used if row.values[name]}
+        for row in self.materials.rows:
             turn, rule = self._turn(row, 0, 1, "")
             texts = [text.casefold() for _, text in rule.options]
             own = [name for name in used if not row.values[name]]
@@ -181,9 +185,9 @@ class _Designer:
             if len(set(texts)) < len(texts):
                 raise PystimError(f"{row.where}: two options are the same. Change one.")
             # In a list, what came before may be all that differs.
-            plain = self._turn(row._replace(item=self._materials.rows[0].item), 0, 1, "")[0]
+            plain = self._turn(row._replace(item=self.materials.rows[0].item), 0, 1, "")[0]
             first = seen.setdefault((plain.prompt, plain.to_score, plain.options), row)
-            if row.cell and first.cell and first[1:3] != row[1:3] and not self._materials.has_runs:
+            if row.cell and first.cell and first[1:3] != row[1:3] and not self.materials.has_runs:
                 raise PystimError(
                     f"{row.where} gives the same prompt as {first.where.rpartition(', ')[2]}. Correct "
                     "one, or "
@@ -193,16 +197,16 @@ class _Designer:
     def trials(self) -> Iterator[Trial]:
         seed = self._study.settings.seed
         # A score is the same every time.
-        count = 1 if self._settings.response in SCORES else self._study.settings.repetitions
+        count = 1 if self.settings.response in SCORES else self._study.settings.repetitions
         for persona, (name, rows) in itertools.product(
-            self._settings.personas or [""], self._materials.lists.items()
+            self.settings.personas or [""], self.materials.lists.items()
         ):
             for repetition in range(1, count + 1):
                 if self._is_list:
                     by_key = {json.dumps([row.item, row.cell]): row for row in rows}
-                    keys = by_key if self._materials.has_runs else shuffled(by_key, seed, name, repetition)
+                    keys = by_key if self.materials.has_runs else shuffled(by_key, seed, name, repetition)
                     ordered = [by_key[key] for key in keys]
-                    ordered.sort(key=lambda row: not (row.is_practice and not self._materials.has_runs))
+                    ordered.sort(key=lambda row: not (row.is_practice and not self.materials.has_runs))
                     yield self._trial(("list", persona, name), repetition, name, ordered)
                     continue
                 for row in rows:
@@ -214,20 +218,24 @@ class _Designer:
     def _trial(self, item: tuple[str, ...], repetition: int, list_name: str, rows: Sequence[Row]) -> Trial:
         persona, turns, asked = item[1], [], []
         for position, row in enumerate(rows):
-            turn, rule = self._turn(row, position, repetition, self._settings.personas.get(persona, ""))
+            turn, rule = self._turn(row, position, repetition, self.settings.personas.get(persona, ""))
             turns.append(turn)
-            asked.append(
-                {"item": row.item, "condition": row.condition}
-                | dict(zip(self._factors, row.cell or [row.condition] * len(self._factors), strict=True))
-                | {"list_number": list_name, **({"trial_number": position + 1} if self._is_list else {})}
-                | {new: row.values[name] for name, new in self._passed.items()}
-                | {"prompt": turn.prompt, coding.COLUMN: rule.text}
-            )
+            shown = {"prompt": turn.prompt, coding.COLUMN: rule.text}
+            asked.append(self.fields(row, list_name, position if self._is_list else None) | shown)
         fields = {"asked": json.dumps(asked, ensure_ascii=False)} | ({"persona": persona} if persona else {})
         return Trial(item, repetition, fields, tuple(turns))
 
-    def _turn(self, row: Row, position: int, repetition: int, persona: str) -> tuple[Turn, Coding]:
-        settings = self._settings
+    def fields(self, row: Row, list_name: str, position: int | None) -> dict[str, Any]:
+        return (
+            {"item": row.item, "condition": row.condition}
+            | dict(zip(self._factors, row.cell or [row.condition] * len(self._factors), strict=True))
+            | {"list_number": list_name, **({} if position is None else {"trial_number": position + 1})}
+            | {new: row.values[name] for name, new in self._passed.items()}
+        )
+
+    def values(self, row: Row, repetition: int) -> tuple[dict[str, str], Coding]:
+        """What fills the templates, and how the answer is read."""
+        settings = self.settings
         values = {field: row.values[name] for field, name in self._columns.items()}
         rule = self._coding(values, repetition, self._numbers[row.item])
         ends = (settings.anchors or ("", ""))[:: -1 if rule.is_reversed else 1]
@@ -238,10 +246,15 @@ class _Designer:
             "low_label": ends[0], "high_label": ends[1],
             "options": lettered if rule.has_letters else " or ".join(texts),
         } | values  # fmt: skip
+        return values, rule
+
+    def _turn(self, row: Row, position: int, repetition: int, persona: str) -> tuple[Turn, Coding]:
+        settings, (values, rule) = self.settings, self.values(row, repetition)
+        texts = [text for _, text in rule.options]
         opening = [persona.strip(), self._instruction.fill(**values)] if position == 0 else []
-        prompt = "\n\n".join(filter(None, [*opening, self._template.fill(**values)]))
+        prompt = "\n\n".join(filter(None, [*opening, self.template.fill(**values)]))
         if settings.response in SCORES:
-            target = self._load(str(settings.target), "target").fill(**values).strip()
+            target = self.load(str(settings.target), "target").fill(**values).strip()
             return Turn("reply", prompt, 1, to_score=(target,)), rule
         options = (
             scale_points(rule.scale) if rule.scale else rule.letters if rule.has_letters else tuple(texts)
@@ -253,10 +266,10 @@ class _Designer:
         return Turn(turn_name(position), prompt, tokens, ("\n",), options, is_valid, goes_on=True), rule
 
     def _coding(self, values: Mapping[str, str], repetition: int, number: int) -> Coding:
-        settings = self._settings
+        settings = self.settings
         is_shown = settings.response == "choice" and "options" in self._used
         options = [
-            (name, self._load(text, "options").fill(**values)) for name, text in settings.options.items()
+            (name, self.load(text, "options").fill(**values)) for name, text in settings.options.items()
         ]
         # All of an item's conditions get the same order, so that order cannot pass for an effect.
         shift = (number + repetition - 1) % len(options) if is_shown and settings.rotate else 0
@@ -269,7 +282,7 @@ class _Designer:
             has_letters=is_shown and settings.letters,
             is_shown=is_shown,
             codes=tuple(
-                (name, tuple(self._load(rule, "codes").fill(**values) for rule in rules))
+                (name, tuple(self.load(rule, "codes").fill(**values) for rule in rules))
                 for name, rules in settings.codes.items()
             ),
             target=(settings.target or next(iter(labels))) if labels else None,

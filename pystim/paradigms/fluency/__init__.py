@@ -6,6 +6,7 @@ from pystim.paradigms.fluency import datasets
 from pystim.paradigms.fluency.analyze import analyze, headline
 from pystim.paradigms.fluency.design import design
 from pystim.paradigms.fluency.options import AnnotationOptions, Options
+from pystim.paradigms.fluency.people import PEOPLE
 from pystim.paradigms.fluency.replies import raw_lists
 from pystim.paradigms.fluency.rows import from_rows
 from pystim.paradigms.fluency.trials import annotate, read_trials
@@ -21,6 +22,7 @@ PARADIGM = Paradigm(
     analyze=analyze,
     shape=lambda _: Shape(value="word", from_rows=from_rows),
     headline=headline,
+    people=PEOPLE,
     replies=raw_lists,
     datasets=[*datasets.LISTS, *datasets.SCHEMES, *datasets.SPELLINGS],
     example=datasets.DATA / "example",

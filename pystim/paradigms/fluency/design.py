@@ -71,7 +71,11 @@ class Design(Checked):
 
 
 def design(study: Study) -> Callable[[], Iterator[Trial]]:
-    return _Designer(validate(Design, study.settings.design, f"{study.name}, [design]"), study).trials
+    return designer_of(study).trials
+
+
+def designer_of(study: Study) -> "Designer":
+    return Designer(validate(Design, study.settings.design, f"{study.name}, [design]"), study)
 
 
 def _peoples_lists(settings: Design, study: Study) -> list[WordList]:
@@ -101,9 +105,9 @@ def _peoples_lists(settings: Design, study: Study) -> list[WordList]:
     ]
 
 
-class _Designer:
+class Designer:
     def __init__(self, settings: Design, study: Study) -> None:
-        self._settings, self._seed = settings, study.settings.seed
+        self.settings, self._seed = settings, study.settings.seed
         self._repetitions = range(1, study.settings.repetitions + 1)
         models = {model.source: model for model in study.settings.models}
         if settings.partner not in (None, *models):
@@ -142,8 +146,8 @@ class _Designer:
         )
         self._examples = self._everyone[: settings.examples * settings.has_examples]
         shown = {own.participant for own in self._examples}
-        self._targets = [own for own in self._everyone if own.participant not in shown][: settings.most_lists]
-        if settings.lists and not self._targets:
+        self.targets = [own for own in self._everyone if own.participant not in shown][: settings.most_lists]
+        if settings.lists and not self.targets:
             raise PystimError(
                 f"{study.name}: no list is left beside the {settings.examples} examples. Lower examples."
             )
@@ -152,11 +156,11 @@ class _Designer:
         return random.Random(repr((self._seed, *labels)))
 
     def trials(self) -> Iterator[Trial]:
-        for task in dict.fromkeys(self._settings.tasks):
+        for task in dict.fromkeys(self.settings.tasks):
             if task in ("score", "pair", "review"):
                 yield from {"score": self._scores, "pair": self._pairs, "review": self._reviews}[task]()
                 continue
-            for strategy in dict.fromkeys(self._settings.strategies):
+            for strategy in dict.fromkeys(self.settings.strategies):
                 ask = {"list": self._free, "continue": self._continued}.get(task, self._predictions)
                 for item, fields, turn in ask(task, strategy):
                     shown = json.dumps([own.participant for own in self._examples]) * ("few-shot" in strategy)
@@ -173,15 +177,17 @@ class _Designer:
         turns: tuple[Turn, ...],
         repetitions: Sequence[int],
     ) -> Iterator[Trial]:
-        fields = {"category": self._settings.category.lower(), "task": task, **fields}
+        fields = {"category": self.settings.category.lower(), "task": task, **fields}
         return (Trial(item, repetition, fields, turns) for repetition in repetitions)
 
-    def _prompts(self, task: str, strategy: str, words: Sequence[str] = (), length: int = 0) -> list[str]:
+    def _prompts(
+        self, task: str, strategy: str, words: Sequence[str] = (), length: int = 0, category: str = ""
+    ) -> list[str]:
         """For a base model and for a chat model."""
         examples = "".join(f"Another person named: {', '.join(own.words)}\n\n" for own in self._examples)
         return [
             template.fill(
-                category=self._settings.category, length=length, words=", ".join(words),
+                category=category or self.settings.category, length=length, words=", ".join(words),
                 numbered=NUMBERED_SO_FAR if SO_FAR in words else _numbered(words),
                 guidance=PROMPTS["guidance"].get(strategy.removesuffix("-few-shot"), ""),
                 examples=examples * ("few-shot" in strategy),
@@ -212,12 +218,12 @@ class _Designer:
         )
 
     def _free(self, task: str, strategy: str) -> Iterator[tuple[tuple[str, ...], dict[str, Any], Turn]]:
-        length = self._settings.length
+        length = self.settings.length
         yield (), {"length": length}, self._turn("list", self._prompts(task, strategy, length=length), length)
 
     def _continued(self, task: str, strategy: str) -> Iterator[tuple[tuple[str, ...], dict[str, Any], Turn]]:
-        for given in dict.fromkeys(self._settings.first):
-            for own in self._targets:
+        for given in dict.fromkeys(self.settings.first):
+            for own in self.targets:
                 if (rest := len(own.words) - given) > 0:
                     turn = self._turn("list", self._prompts(task, strategy, own.words[:given], rest), rest)
                     yield (
@@ -229,7 +235,7 @@ class _Designer:
     def _predictions(
         self, task: str, strategy: str
     ) -> Iterator[tuple[tuple[str, ...], dict[str, Any], Turn]]:
-        for own in self._targets:
+        for own in self.targets:
             for known in range(1, len(own.words)):
                 turn = self._turn(
                     "yes" if task == "switch" else "word", self._prompts(task, strategy, own.words[:known])
@@ -237,8 +243,8 @@ class _Designer:
                 yield (own.participant, own.name, str(known)), _about(own) | {"position": known + 1}, turn
 
     def _scores(self) -> Iterator[Trial]:
-        prefix, prompt = self._settings.prefix, self._prompts("score", "plain")[0]
-        for own in self._targets:
+        prefix, prompt = self.settings.prefix, self._prompts("score", "plain")[0]
+        for own in self.targets:
             stream = self._stream("controls", own.participant, own.name)
             versions = {"original": own.words, "shuffled": stream.sample(own.words, len(own.words))}
             donors = [
@@ -261,8 +267,8 @@ class _Designer:
                 )
 
     def _pairs(self) -> Iterator[Trial]:
-        partner, length = self._settings.partner or "", self._settings.length
-        for roles in dict.fromkeys(self._settings.roles):
+        partner, length = self.settings.partner or "", self.settings.length
+        for roles in dict.fromkeys(self.settings.roles):
             turns = tuple(
                 self._turn(
                     "word",
@@ -275,6 +281,11 @@ class _Designer:
             )
             fields = {"roles": "+".join(roles), "partner": partner, "length": length}
             yield from self._repeated(("pair", *roles), "pair", fields, turns, self._repetitions)
+
+    def partner_turn(self, category: str, role: str, words: Sequence[str]) -> Turn:
+        """A model's turn in a pair with a person."""
+        prompts = self._prompts("pair", role, [SO_FAR], category=category)
+        return self._turn("word", [_with_words(prompt, words) for prompt in prompts])
 
     def _reviews(self) -> Iterator[Trial]:
         for word in sorted({word for own in self._everyone for word in own.words}):
@@ -295,5 +306,8 @@ def _numbered(words: Sequence[str]) -> str:
 
 
 def _with_words_so_far(prompt: str, earlier: Sequence[tuple[str, str]]) -> str:
-    words = [str(read_word(*reply).value).lower() for reply in earlier]
+    return _with_words(prompt, [str(read_word(*reply).value).lower() for reply in earlier])
+
+
+def _with_words(prompt: str, words: Sequence[str]) -> str:
     return prompt.replace(NUMBERED_SO_FAR, _numbered(words)).replace(SO_FAR, ", ".join(words) or "nothing")

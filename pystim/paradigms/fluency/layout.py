@@ -44,7 +44,17 @@ TEXTS = (
 )
 NUMBERS = ("position", "rt", "similarity", "phonological", "frequency", "given", "log_prob")
 TASKS = (*replies.READERS, "target")
-STATUSES = ("surplus", "repeat", "intrusion", "excluded", "example")
+STATUSES = (
+    "surplus",
+    "repeat",
+    "intrusion",
+    "excluded",
+    "example",
+    "unfinished",
+    "partner_left",
+    "model_failed",
+    "interrupted",
+)
 # forager and Lundin et al. mark a word that can be no switch with 2.
 NO_MARK = ("", "2", "2.0", "na")
 UNIT = [

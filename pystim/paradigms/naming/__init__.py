@@ -7,6 +7,7 @@ from pystim.paradigms.naming.annotate import annotate, replies
 from pystim.paradigms.naming.datasets import COLOR_NAMING, DATA, WCS_CHIPS
 from pystim.paradigms.naming.design import design
 from pystim.paradigms.naming.options import AnnotationOptions, Options
+from pystim.paradigms.naming.people import PEOPLE
 from pystim.paradigms.naming.trials import read_trials
 
 PARADIGM = Paradigm(
@@ -20,6 +21,7 @@ PARADIGM = Paradigm(
     analyze=analyze,
     shape=lambda _: Shape(("stimulus",), "label"),
     headline=headline,
+    people=PEOPLE,
     replies=replies,
     attempts=10,
     datasets=[COLOR_NAMING, WCS_CHIPS],

@@ -73,13 +73,17 @@ def _are_texts(value: Any) -> bool:
 
 
 def design(study: Study) -> Callable[[], Iterator[Trial]]:
-    settings = validate(Design, study.settings.design, f"{study.name}, [design]")
-    stimuli = _stimuli(settings, study)
-    tasks = [_Task(language, stimuli, settings, study) for language in settings.codes]
+    tasks = tasks_of(study)
     for task in tasks:
         next(task.trials())  # so that mistakes show before anything is asked
         task.prompt("free" if task.terms == "free" else "choose")
     return lambda: (trial for task in tasks for trial in task.trials())
+
+
+def tasks_of(study: Study) -> list["Task"]:
+    settings = validate(Design, study.settings.design, f"{study.name}, [design]")
+    stimuli = _stimuli(settings, study)
+    return [Task(language, stimuli, settings, study) for language in settings.codes]
 
 
 def _stimuli(settings: Design, study: Study) -> pd.DataFrame:
@@ -92,7 +96,7 @@ def _stimuli(settings: Design, study: Study) -> pd.DataFrame:
         for row in stimuli.itertuples()
     ]
     unknown = stimuli.index[(stimuli["color"] == "") & (stimuli["text"] == "")]
-    if len(unknown) and not settings.template:
+    if len(unknown) and not settings.template and study.settings.models:
         raise PystimError(
             f"{study.name}: the built-in prompts ask about colors, and {listing(unknown, 3)} has none. Write "
             "colors as #1e90ff, rgb(30, 144, 255) or lab(59, 10, -63); for other stimuli, give a template."
@@ -101,7 +105,7 @@ def _stimuli(settings: Design, study: Study) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class _Task:
+class Task:
     language: str
     stimuli: pd.DataFrame
     settings: Design
@@ -111,7 +115,7 @@ class _Task:
     def terms(self) -> str | list[str]:
         return self.settings.given("terms", self.language) or "own"
 
-    def _built_in(self, key: str, remedy: str) -> Any:
+    def built_in(self, key: str, remedy: str) -> Any:
         if self.language not in languages.built_in():
             raise PystimError(
                 f"{self.study.name}: only {listing(languages.built_in())} are built in. For "
@@ -132,15 +136,15 @@ class _Task:
                 f"{self.study.name}: the built-in question for terms is about colors. Give terms as a list, "
                 'terms = "free", or a terms_template.'
             )
-        text = self._built_in(kind, f"a {key}" + " or a list of terms" * (kind == "terms"))
-        start = self._built_in("terms_start" if kind == "terms" else "answer_start", "")
+        text = self.built_in(kind, f"a {key}" + " or a list of terms" * (kind == "terms"))
+        start = self.built_in("terms_start" if kind == "terms" else "answer_start", "")
         return Template(text, kind, fields), f"\n{start}"
 
     def trials(self) -> Iterator[Trial]:
         if self.terms == "own":
             yield self._asking_for_terms()
         elif self.terms == "published":
-            yield from self._naming(self._built_in("published", "a list of terms"))
+            yield from self._naming(self.built_in("published", "a list of terms"))
         else:
             yield from self._naming([] if self.terms == "free" else list(map(clean_label, self.terms)))
 

@@ -7,6 +7,7 @@ from pystim.paradigms.similarity.annotate import annotate, replies
 from pystim.paradigms.similarity.datasets import SENSORY_SIMILARITY
 from pystim.paradigms.similarity.design import design
 from pystim.paradigms.similarity.options import AnnotationOptions, Options
+from pystim.paradigms.similarity.people import PEOPLE
 from pystim.paradigms.similarity.stimuli import DATA
 from pystim.paradigms.similarity.trials import read_trials
 
@@ -21,6 +22,7 @@ PARADIGM = Paradigm(
     analyze=analyze,
     shape=lambda _: Shape(("a", "b"), "rating", ("rating",), is_symmetric=True),
     headline=headline,
+    people=PEOPLE,
     replies=replies,
     datasets=[SENSORY_SIMILARITY],
     example=DATA / "example",

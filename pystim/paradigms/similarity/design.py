@@ -70,18 +70,22 @@ class Design(Checked):
 
 
 def design(study: Study) -> Callable[[], Iterator[Trial]]:
+    tasks = tasks_of(study)
+    return lambda: (trial for task in tasks for trial in task.trials())
+
+
+def tasks_of(study: Study) -> list["Task"]:
     settings = validate(Design, study.settings.design, f"{study.name}, [design]")
     path = study.folder / settings.template if settings.template else tables.DATA / "prompt.txt"
     template = Template(read_text(path).rstrip("\n"), str(path), FIELDS, required=("a", "b"))
     if settings.examples and "examples" not in template.fields:
         raise PystimError(f"{path} has no {{examples}}, so the study's examples would go unused. Add it.")
     names = dict.fromkeys(settings.domain or [""])
-    tasks = [_Task.prepare(name, settings, template, study) for name in names]
-    return lambda: (trial for task in tasks for trial in task.trials())
+    return [Task.prepare(name, settings, template, study) for name in names]
 
 
 @dataclass(frozen=True)
-class _Task:
+class Task:
     domain: str
     stimuli: pd.DataFrame
     fill: Callable[..., str]
@@ -89,7 +93,7 @@ class _Task:
     study: Study
 
     @classmethod
-    def prepare(cls, domain: str, settings: Design, template: Template, study: Study) -> "_Task":
+    def prepare(cls, domain: str, settings: Design, template: Template, study: Study) -> "Task":
         wording = OWN_WORDING if settings.stimuli else tables.domains()[domain]
         noun, (low, high) = settings.noun or wording["noun"], settings.scale
         examples = settings.examples
@@ -111,7 +115,7 @@ class _Task:
         return cls(domain, _stimuli(domain, settings, study), fill, settings, study)
 
     def trials(self) -> Iterator[Trial]:
-        stimuli, (low, high) = self.stimuli.to_dict("index"), self.settings.scale
+        stimuli = self._by_label
         for pair in itertools.combinations(stimuli, 2):
             item = (self.domain, *sorted(pair))
             # The order alternates over repetitions, from a start that differs between pairs.
@@ -122,12 +126,20 @@ class _Task:
             ]
             for repetition in range(1, self.study.settings.repetitions + 1):
                 a, b, turns = orders[(start + repetition) % 2]
-                fields = {"domain": self.domain, "a": a, "b": b, "scale_min": low, "scale_max": high}
-                for side, label in (("a", a), ("b", b)):
-                    fields[f"{side}_text"] = stimuli[label]["text"]
-                    if pd.notna(stimuli[label]["value"]):
-                        fields[f"{side}_value"] = stimuli[label]["value"]
-                yield Trial(item, repetition, fields, turns)
+                yield Trial(item, repetition, self.fields(a, b), turns)
+
+    @functools.cached_property
+    def _by_label(self) -> dict[str, dict[str, Any]]:
+        return self.stimuli.to_dict("index")
+
+    def fields(self, a: str, b: str) -> dict[str, Any]:
+        low, high = self.settings.scale
+        fields = {"domain": self.domain, "a": a, "b": b, "scale_min": low, "scale_max": high}
+        for side, stimulus in (("a", self._by_label[a]), ("b", self._by_label[b])):
+            fields[f"{side}_text"] = stimulus["text"]
+            if pd.notna(stimulus["value"]):
+                fields[f"{side}_value"] = stimulus["value"]
+        return fields
 
     def _turns(self, a: str, b: str) -> tuple[Turn, ...]:
         low, high = self.settings.scale

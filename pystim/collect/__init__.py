@@ -1,0 +1,1 @@
+"""Collecting people's answers in a browser."""

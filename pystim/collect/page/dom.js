@@ -1,0 +1,61 @@
+// Building the page. Text only ever becomes text nodes, so nothing that is typed can become markup.
+
+export const texts = {};
+
+export function say(name, values = {}) {
+  return texts[name].replace(/\{(\w+)\}/g, (whole, key) => values[key] ?? whole);
+}
+
+export function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.flat().filter((child) => child || child === 0));
+  return element;
+}
+
+export function notice(name) {
+  document.getElementById("notice").textContent = name ? say(name) : "";
+}
+
+export function show(...children) {
+  const main = document.querySelector("main");
+  main.replaceChildren(...children.flat().filter(Boolean));
+  scrollTo(0, 0);
+  (main.querySelector("input[type=text]:enabled") ?? main).focus({ preventScroll: true });
+}
+
+export const prompt = (text) => text && make("p", { className: "prompt", dir: "auto" }, text);
+
+// The second click of a double click would land on the next screen.
+export function button(label, act, className = "") {
+  return make("button", { type: "button", className, onclick: (event) => event.detail < 2 && act() }, label);
+}
+
+export const actions = (...buttons) => make("div", { className: "actions" }, buttons);
+export const submitButton = (name) => make("button", { type: "submit", className: "primary" }, say(name));
+
+export function textBox(label, maxLength) {
+  const box = make("input", { type: "text", maxLength, ariaLabel: label, autocomplete: "off", spellcheck: false, dir: "auto" });
+  box.setAttribute("autocapitalize", "off");
+  box.setAttribute("autocorrect", "off");
+  return box;
+}
+
+export function form(act, ...children) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    act();
+  };
+  return make("form", { onsubmit }, ...children);
+}
+
+export function clock(seconds) {
+  const whole = Math.max(0, Math.ceil(seconds));
+  return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+}
+
+// Only on a change, or a screen reader would say it again.
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

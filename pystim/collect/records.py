@@ -1,0 +1,141 @@
+"""Reading what people answered, as a table of trials."""
+
+import datetime
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pystim.collect import store as stores
+from pystim.collect.store import FINAL, Store
+from pystim.errors import NoDataError
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms import People
+from pystim.paradigms.screens import Answer, Row, Screen
+
+# What became of a round, as a status of its turns.
+ROUND_STATUS = {"complete": "ok", None: "unfinished"}
+
+
+def label(number: int) -> str:
+    """Never the link's code, which can identify a person."""
+    return f"p{number:03}"
+
+
+def _day(seconds: float) -> str:
+    return datetime.datetime.fromtimestamp(seconds, datetime.UTC).date().isoformat()
+
+
+def read_paradigm(folder: Path) -> str:
+    with stores.reading(folder) as store:
+        return store.setting("paradigm")
+
+
+def read_people(folder: Path, find: Callable[[str], People]) -> Sheet:
+    with stores.reading(folder) as store:
+        paradigm, everyone = store.setting("paradigm"), store.all("SELECT * FROM participants ORDER BY id")
+        rows = [
+            {
+                "source": "human",
+                "participant": label(person["id"]),
+                **row,
+                "finished": str(person["state"] == "finished"),
+            }
+            for person in everyone
+            for row in find(paradigm).rows(list(_answers(store, person["id"])))
+        ]
+        rows += _turns(store, {person["id"]: person["state"] == "finished" for person in everyone})
+        if not rows:
+            raise NoDataError(
+                f"No one has answered in {folder} yet. Open the address that `pystim collect` prints."
+            )
+        record = {"input": f"{folder} (people)", "collected": _facts(store, everyone), "kind": paradigm}
+    frame = pd.DataFrame(rows, range(1, len(rows) + 1))
+    sheet = Sheet(record["input"], frame, record, ".")  # type: ignore[arg-type]
+    if unfinished := frame.loc[frame["finished"] == "False", "participant"].nunique():
+        sheet = sheet.warned(
+            f"{unfinished:,} participants did not finish, and their answers are kept. --where "
+            "finished=True leaves them out."
+        )
+    return sheet
+
+
+def _answers(store: Store, number: int) -> Iterator[Answer]:
+    parts: dict[int, dict[int, Any]] = defaultdict(dict)
+    for row in store.all("SELECT * FROM answers WHERE participant = ? ORDER BY step, part", number):
+        parts[row["step"]][row["part"]] = (json.loads(row["value"]), round(row["ms"] / 1000, 3))
+    for step, own in parts.items():
+        screen: Screen = store.screen(number, step)
+        if screen.kind not in ("pair", "typing"):
+            value, seconds = own.get(FINAL, (None, float("nan")))
+            yield Answer(screen, value, seconds, [entry for part, entry in own.items() if part > FINAL])
+
+
+def _turns(store: Store, has_finished: dict[int, bool]) -> Iterator[Row]:
+    for own in store.all("SELECT * FROM rounds ORDER BY id"):
+        fields, seats = json.loads(own["fields"]), (own["first"], own["second"])
+        status = ROUND_STATUS.get(own["ending"], own["ending"])
+        shared = {
+            "source": "human",
+            "task": "pair",
+            "category": fields["category"],
+            "list": f"round {own['id']}",
+            "strategy": fields["strategy"],
+            "status": "interrupted" if status == "ok" and own["is_interrupted"] else status,
+            "finished": str(all(has_finished[number] for number in seats if number)),
+        }
+        for turn in store.all("SELECT * FROM turns WHERE round = ? ORDER BY position", own["id"]):
+            number = seats[1 - turn["position"] % 2]
+            yield shared | {
+                "participant": label(number or seats[0] or seats[1]),
+                "speaker": label(number) if number else fields["model"],
+                "speaker_type": "human" if number else "model",
+                "position": turn["position"],
+                "word": turn["word"],
+                "rt": round(turn["ms"] / 1000, 3),
+            }
+
+
+def _facts(store: Store, everyone: list[Any]) -> dict[str, Any]:
+    states = [person["state"] for person in everyone]
+    return {
+        "days": [_day(everyone[0]["started"]), _day(max(person["seen"] for person in everyone))],
+        "participants": {state: states.count(state) for state in ("finished", "started", "excluded")},
+        "rounds": dict(store.all("SELECT coalesce(ending, 'unfinished'), count(*) FROM rounds GROUP BY 1")),  # type: ignore[arg-type]
+        "partner_versions": [row[0] for row in store.all("SELECT DISTINCT model_version FROM model_replies")],
+        "studies": [row[0] for row in store.all("SELECT text FROM studies GROUP BY text ORDER BY min(time)")],
+    }
+
+
+def participants(folder: Path) -> pd.DataFrame:
+    """With the links' codes, for paying people."""
+    with stores.reading(folder) as store:
+        right = dict(store.all("SELECT participant, total(is_right) FROM answers GROUP BY 1"))  # type: ignore[arg-type,var-annotated]
+        rows = [
+            {
+                "participant": label(person["id"]),
+                "code": person["code"],
+                "state": person["state"],
+                "screens": f"{person['step']} of {person['steps']}",
+                "day": _day(person["started"]),
+                "minutes": round((person["seen"] - person["started"]) / 60, 1),
+            }
+            | _earnings(store, person["id"], int(right.get(person["id"], 0)))
+            for person in store.all("SELECT * FROM participants ORDER BY id")
+        ]
+    table = pd.DataFrame(rows, columns=None if rows else ["participant", "code", "state"])
+    return table.drop(
+        columns=[
+            name for name in ("right_guesses", "pair_words", "slow_answers") if rows and not table[name].any()
+        ]
+    )
+
+
+def _earnings(store: Store, number: int, right: int) -> dict[str, int]:
+    turns = store.all("SELECT * FROM turns JOIN rounds ON id = round WHERE ? IN (first, second)", number)
+    own = [turn for turn in turns if turn["first" if turn["position"] % 2 else "second"] == number]
+    slow = sum(turn["ms"] > 1000 * json.loads(turn["fields"])["slow_seconds"] for turn in own)
+    return {"right_guesses": right, "pair_words": len(turns), "slow_answers": slow}

@@ -1,0 +1,186 @@
+"""Two partners taking turns. A browser is told the same, whether its partner is a person or a model."""
+
+import asyncio
+import json
+import math
+import random
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from pystim.collect.answers import RefusedError, is_same_word
+from pystim.collect.partner import ModelPartner
+from pystim.collect.store import Store
+from pystim.inputs.words import spaced
+from pystim.paradigms.screens import Screen
+
+LONGEST_DELAY = 15.0
+# Someone in the waiting room who has not asked for this long may have closed the page.
+PRESENT_SECONDS = 3.0
+COMPLETE, PARTNER_LEFT, MODEL_FAILED, NO_PARTNER = "complete", "partner_left", "model_failed", "no_partner"
+
+
+def draw_delay(scale: float, stream: random.Random) -> float:
+    """From an exponential distribution that is cut off at `LONGEST_DELAY`."""
+    return -scale * math.log1p(stream.random() * math.expm1(-LONGEST_DELAY / scale))
+
+
+@dataclass
+class _Waiting:
+    step: int
+    screen: Screen
+    since: float
+    ready: float
+    """When a model takes its seat."""
+
+
+class Rounds:
+    """Runs in the server's event loop, which makes each call atomic."""
+
+    def __init__(self, store: Store, partner: ModelPartner | None) -> None:
+        self._store, self._partner, self._random = store, partner, random.SystemRandom()
+        self._waiting: dict[int, _Waiting] = {}
+        self._seen: dict[int, float] = {}
+        self._moves: dict[int, asyncio.Task[None]] = {}
+        self._opened = time.time()
+        # The time that the server was away is given back.
+        last = "coalesce((SELECT max(time) FROM turns WHERE round = id), started)"
+        store.all(
+            f"UPDATE rounds SET is_interrupted = 1, deadline = deadline + ? - {last} WHERE ending IS NULL",
+            self._opened,
+        )
+
+    def _round(self, number: int, step: int) -> Any:
+        return self._store.one(
+            "SELECT rounds.* FROM seats JOIN rounds ON id = round WHERE participant = ? AND step = ?",
+            number,
+            step,
+        )
+
+    def _turns(self, round_id: int) -> list[Any]:
+        return self._store.all("SELECT * FROM turns WHERE round = ? ORDER BY position", round_id)
+
+    def is_over(self, number: int, step: int) -> bool:
+        return bool((own := self._round(number, step)) and own["ending"])
+
+    def view(self, number: int, step: int, screen: Screen) -> dict[str, Any]:
+        now = self._seen[number] = time.time()
+        if (own := self._round(number, step)) is None:
+            if number not in self._waiting:
+                self._waiting[number] = _Waiting(step, screen, now, now + self._likely_wait(screen))
+            return {"phase": "waiting"}
+        turns, seat, slow = (
+            self._turns(own["id"]),
+            int(own["second"] == number),
+            screen.fields["slow_seconds"],
+        )
+        endings = {None: "playing", COMPLETE: "over", NO_PARTNER: "alone"}
+        return {
+            "phase": endings.get(own["ending"], "broken_off"),
+            "words": [{"word": turn["word"], "mine": i % 2 == seat} for i, turn in enumerate(turns)],
+            "my_turn": len(turns) % 2 == seat,
+            "turn_seconds": round(now - max(turns[-1]["time"] if turns else own["started"], self._opened), 1),
+            "seconds_left": round(max(0, own["deadline"] - now), 1),
+            "slow_seconds": slow,
+            "slow": sum(turn["ms"] > 1000 * slow for turn in turns[seat::2]),
+        }
+
+    def _likely_wait(self, screen: Screen) -> float:
+        """As long as people have lately waited for each other. Of two, one hardly waits."""
+        sql = (
+            "SELECT waited FROM rounds WHERE first IS NOT NULL AND second IS NOT NULL ORDER BY id DESC "
+            "LIMIT 20"
+        )
+        waits = [row[0] for row in self._store.all(sql)] or [
+            self._random.uniform(0, screen.fields["wait_seconds"] / 10)
+        ]
+        return self._random.choice(waits) * self._random.choice([0, 1])
+
+    def submit(self, number: int, step: int, position: int, word: str, ms: float) -> None:
+        own = self._round(number, step)
+        if not own or own["first" if position % 2 else "second"] != number:
+            raise RefusedError(409, "stale")
+        turns, word = self._turns(own["id"]), spaced(word)
+        if position <= len(turns) and turns[position - 1]["word"] == word:
+            return
+        if position != len(turns) + 1 or own["ending"] or time.time() > own["deadline"]:
+            raise RefusedError(409, "stale")
+        if not word or any(is_same_word(word, turn["word"]) for turn in turns):
+            raise RefusedError(422, "repeated" if word else "invalid")
+        self._store.insert("turns", own["id"], position, word, ms, time.time())
+
+    def tick(self) -> None:
+        self._match()
+        now = time.time()
+        for own in self._store.all("SELECT * FROM rounds WHERE ending IS NULL"):
+            fields, seats = json.loads(own["fields"]), (own["first"], own["second"])
+            seen = min(self._seen.get(number, self._opened) for number in seats if number)
+            if now - seen > fields["absent_seconds"]:
+                self._end(own["id"], PARTNER_LEFT)
+            elif now > own["deadline"]:
+                self._end(own["id"], MODEL_FAILED if fields.get("has_failed") else COMPLETE)
+            elif own["id"] not in self._moves and seats[len(turns := self._turns(own["id"])) % 2] is None:
+                since = max(turns[-1]["time"] if turns else own["started"], self._opened)
+                self._moves[own["id"]] = asyncio.create_task(
+                    self._move(own["id"], fields, [turn["word"] for turn in turns], since)
+                )
+
+    def _match(self) -> None:
+        now, alone = time.time(), dict[str, int]()
+        for number, waiting in list(self._waiting.items()):
+            fields = waiting.screen.fields
+            if now - self._seen[number] > PRESENT_SECONDS:
+                continue
+            if fields["model"]:
+                if now >= waiting.ready:
+                    self._start([number, None][:: 1 if fields["goes_first"] else -1])
+            elif (other := alone.pop(fields["category"], None)) is not None:
+                self._start(self._random.sample([number, other], 2))
+            elif now - waiting.since > fields["wait_seconds"]:
+                self._start([number, None], NO_PARTNER)
+            else:
+                alone[fields["category"]] = number
+
+    def _start(self, seats: Any, ending: str | None = None) -> None:
+        people, now = {number: self._waiting[number] for number in seats if number}, time.time()
+        screen, waited = next(iter(people.values())).screen, now - min(one.since for one in people.values())
+        with self._store.transaction():
+            new = self._store.insert(
+                "rounds",
+                None,
+                json.dumps(screen.fields),
+                *seats,
+                waited,
+                now,
+                now + screen.seconds,
+                0,
+                ending,
+            )
+            for number, waiting in people.items():
+                self._store.insert("seats", number, waiting.step, new)
+        for number in people:
+            del self._waiting[number]
+
+    def _end(self, round_id: int, ending: str) -> None:
+        self._store.all("UPDATE rounds SET ending = ? WHERE id = ? AND ending IS NULL", ending, round_id)
+        if move := self._moves.pop(round_id, None):
+            move.cancel()
+
+    async def _move(self, round_id: int, fields: dict[str, Any], words: list[str], since: float) -> None:
+        word = await self._partner.next_word(round_id, fields, words) if self._partner else None
+        if word is None:
+            # No sooner than a person's leaving would be noticed.
+            self._store.all(
+                "UPDATE rounds SET fields = ? WHERE id = ?",
+                json.dumps(fields | {"has_failed": True}),
+                round_id,
+            )
+            await asyncio.sleep(since + fields["absent_seconds"] - time.time())
+            self._end(round_id, MODEL_FAILED)
+            return
+        await asyncio.sleep(since + draw_delay(fields["delay"], self._random) - time.time())
+        del self._moves[round_id]
+        if time.time() <= self._store.one("SELECT deadline FROM rounds WHERE id = ?", round_id)[0]:
+            self._store.insert(
+                "turns", round_id, len(words) + 1, word, 1000 * (time.time() - since), time.time()
+            )

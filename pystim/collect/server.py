@@ -1,0 +1,121 @@
+"""Checking a study for people, and serving it."""
+
+import asyncio
+import contextlib
+import importlib.util
+import logging
+import socket
+import sqlite3
+import time
+import tomllib
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import Any
+
+import pystim
+from pystim.collect import store as stores
+from pystim.collect.partner import ModelPartner
+from pystim.collect.rounds import Rounds
+from pystim.collect.sessions import Sessions
+from pystim.elicitation.backends import open_backend
+from pystim.elicitation.study import Study
+from pystim.errors import PystimError, missing_extra, suggestion
+from pystim.paradigms import People
+from pystim.paradigms.screens import Seat, media_files, text_or_file
+from pystim.validation import validate
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.1
+MOST_CONNECTIONS = 900
+
+
+def _texts(study: Study, given: dict[str, str]) -> dict[str, str]:
+    texts = tomllib.loads(Path(__file__).with_name("texts.toml").read_text(encoding="utf-8"))
+    for name in given.keys() - texts.keys():
+        raise PystimError(f"{study.name}, [collect]: texts has no {name!r}. {suggestion(name, texts)}")
+    return texts | given
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except (OSError, OverflowError) as error:
+        raise PystimError(
+            f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host."
+        ) from None
+    # Connections inherit it. Without it, each reply would wait some 40 ms for the last one's receipt.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(
+    study: Study, people: People, folder: Path, host: str, port: int, announce: Callable[[str, str], None]
+) -> None:
+    """Until it is interrupted. `announce` gets the address and the completion code."""
+    if not all(map(importlib.util.find_spec, ("starlette", "uvicorn"))):
+        raise missing_extra("collect", "Collecting people's answers")
+    import uvicorn
+
+    from pystim.collect.routes import make_app
+
+    if not study.settings.collect:
+        raise PystimError(
+            f'{study.name} needs a table [collect] with your consent text, as in consent = "consent.txt".'
+        )
+    settings = validate(people.settings, study.settings.collect, f"{study.name}, [collect]")
+    texts = {
+        name: text_or_file(getattr(settings, name), study.folder) for name in ("consent", "instructions")
+    }
+    settings = settings.model_copy(update=texts)
+    script = people.script(study, settings)
+    models = {
+        screen.fields.get("model")
+        for screen in script.screens(Seat(0, (study.settings.seed, 1)))
+        if screen.kind == "pair"
+    }
+    media = media_files(study.folder / name) if (name := getattr(settings, "media", None)) else {}
+    opening = {
+        "consent": settings.consent,
+        "language": settings.language,
+        "texts": _texts(study, settings.texts),
+    }
+
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(_listening(host, port))
+        store = stack.enter_context(stores.serving(folder, study.settings.paradigm))
+        partner = None
+        for model in (model for model in study.settings.models if model.source in models and script.partner):
+            backend = stack.enter_context(open_backend(model, study.folder))
+            partner = ModelPartner(backend, script.partner, store, study.settings.seed)  # type: ignore[arg-type]
+        store.insert("studies", time.time(), pystim.__version__, study.text)
+        rounds = Rounds(store, partner)
+        sessions = Sessions(store, script, settings, study.settings.seed, media, rounds)
+
+        @contextlib.asynccontextmanager
+        async def lifespan(_app: Any) -> AsyncIterator[None]:
+            ticking = asyncio.create_task(_tick(rounds))
+            announce(
+                f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/",
+                sessions.completion_code,
+            )
+            yield
+            ticking.cancel()
+
+        # No access log, as that would hold addresses and the links' codes.
+        config = uvicorn.Config(
+            make_app(sessions, opening, lifespan), access_log=False, log_level="error", server_header=False,
+            proxy_headers=False, ws="none", limit_concurrency=MOST_CONNECTIONS, timeout_graceful_shutdown=3,
+        )  # fmt: skip
+        uvicorn.Server(config).run([listener])
+
+
+async def _tick(rounds: Rounds) -> None:
+    while True:
+        await asyncio.sleep(TICK_SECONDS)
+        try:
+            rounds.tick()
+        except sqlite3.Error as error:
+            log.warning("Cannot store the state of a round: %s. Check the disk's free space.", error)

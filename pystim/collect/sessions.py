@@ -1,0 +1,203 @@
+"""Each participant's way through the screens."""
+
+import hashlib
+import hmac
+import itertools
+import json
+import re
+import secrets
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pystim.collect import answers
+from pystim.collect.answers import RefusedError, Submission
+from pystim.collect.rounds import Rounds
+from pystim.collect.store import FINAL, START, Store
+from pystim.paradigms.screens import SOUNDS, CollectSettings, Screen, Script, Seat
+
+CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+# After this long, someone's place in the counterbalancing is given out again.
+ABANDONED_SECONDS = 3600
+SHOWN = ("kind", "prompt", "options", "anchors", "boxes", "seconds", "history")
+
+
+class Sessions:
+    def __init__(
+        self,
+        store: Store,
+        script: Script,
+        settings: CollectSettings,
+        seed: int,
+        media: Mapping[str, Path],
+        rounds: Rounds,
+    ) -> None:
+        self._store, self._script, self._settings, self._seed, self._rounds = (
+            store,
+            script,
+            settings,
+            seed,
+            rounds,
+        )
+        self._secret = store.setting("secret").encode()
+        self.completion_code = settings.completion_code or store.setting(
+            "completion_code", secrets.token_hex(4).upper()
+        )
+        # A file's name could give its condition away.
+        self.media = {self._signature(f"media {name}"): path for name, path in media.items()}
+        self.study_id = self._signature("study")[:12]
+
+    def _signature(self, text: str) -> str:
+        return hmac.new(self._secret, text.encode(), "sha256").hexdigest()[:32]
+
+    def new_token(self) -> str:
+        """The browser keeps it before it enrolls, so that a reply that gets lost costs no place."""
+        return (random := secrets.token_hex(16)) + self._signature(f"token {random}")
+
+    def token_hash(self, token: str) -> str:
+        if not re.fullmatch("[0-9a-f]{64}", token) or not hmac.compare_digest(
+            token[32:], self._signature(f"token {token[:32]}")
+        ):
+            raise RefusedError(401, "unknown")
+        return hashlib.sha256(token.encode()).hexdigest()
+
+    def find(self, token: str) -> Any:
+        return self._store.one("SELECT * FROM participants WHERE token_hash = ?", self.token_hash(token))
+
+    def enroll(self, token: str, code: Any) -> None:
+        if code is not None and not (isinstance(code, str) and CODE.fullmatch(code)):
+            raise RefusedError(400, "bad_code")
+        # A code is no password: whoever knows another's must not get their answers.
+        if self._store.one("SELECT 1 FROM participants WHERE code = ?", code):
+            raise RefusedError(409, "code_used")
+        if (
+            count := self._store.one("SELECT count(*) FROM participants")[0]
+        ) >= self._settings.most_participants:
+            raise RefusedError(403, "full")
+        active = "state = 'finished' OR (state = 'started' AND seen > ?)"
+        taken = {
+            row[0]
+            for row in self._store.all(
+                f"SELECT slot FROM participants WHERE {active}", time.time() - ABANDONED_SECONDS
+            )
+        }
+        slot = next(slot for slot in itertools.count() if slot not in taken)
+        opening = [Screen("info", self._settings.instructions)] * bool(self._settings.instructions)
+        screens = [*opening, *self._script.screens(Seat(slot, (self._seed, count + 1)))]
+        self._store.enroll(self.token_hash(token), code, slot, screens)
+
+    def view(self, person: Any) -> dict[str, Any]:
+        """All that the browser ever learns about a participant."""
+        if person["state"] == "excluded":
+            return {"kind": "excluded"}
+        if person["state"] == "finished":
+            return {"kind": "done", "code": self.completion_code, "url": self._settings.completion_url}
+        number, step = person["id"], person["step"]
+        screen, parts = self._store.screen(number, step), self._store.parts(number, step)
+        view = {name: getattr(screen, name) for name in SHOWN} | {"step": step, "steps": person["steps"]}
+        view["stimuli"] = [self._stimulus(stimulus) for stimulus in screen.stimuli]
+        if screen.about:
+            earlier = self._earlier_words(number, step, screen)
+            view |= {"words": earlier} if screen.kind == "marking" else {"stimuli": [{"text": earlier[0]}]}
+        if screen.kind == "timed_list" and START in parts:
+            view |= {"elapsed": time.time() - parts[START]["time"], "words": _entries(parts)}
+        if screen.kind == "pair" and START in parts:
+            view["round"] = self._rounds.view(number, step, screen)
+        if len(screen.history) > 1:
+            view["feedback"] = self._feedback(number, step - 1, len(screen.history) - 1)
+        return view
+
+    def _stimulus(self, stimulus: Mapping[str, str]) -> Mapping[str, str]:
+        if "file" not in stimulus:
+            return stimulus
+        kind = "sound" if Path(stimulus["file"]).suffix.lower() in SOUNDS else "image"
+        return {kind: f"media/{self._signature('media ' + stimulus['file'])}"}
+
+    def _earlier_words(self, number: int, step: int, screen: Screen) -> list[str]:
+        parts = self._store.parts(number, step - screen.about[0])
+        if screen.kind == "marking":
+            return _entries(parts)
+        return list(filter(None, [json.loads(parts[FINAL]["value"])[screen.about[1]]]))
+
+    def _feedback(self, number: int, step: int, guesses: int) -> dict[str, Any]:
+        sql = (
+            "SELECT total(is_right), count(is_right) FROM answers WHERE participant = ? AND step BETWEEN ? "
+            "AND ?"
+        )
+        right, scored = self._store.one(sql, number, step - guesses + 1, step)
+        last = self._store.parts(number, step)[FINAL]["is_right"]
+        return {"last": None if last is None else bool(last), "right": int(right), "scored": scored}
+
+    def submit(self, person: Any, given: Submission) -> None:
+        """Once this returns, the answer is on the disk. One that is sent again is stored once."""
+        number = person["id"]
+        if given.step >= person["steps"] or given.step > person["step"]:
+            raise RefusedError(409, "stale")
+        screen, parts = self._store.screen(number, given.step), self._store.parts(number, given.step)
+        if screen.kind == "pair" and given.part > FINAL:
+            self._rounds.submit(number, given.step, given.part, answers.word(given.value), given.ms)
+            return
+        value = self._value(number, screen, given)
+        if given.part in parts and json.loads(parts[given.part]["value"]) == value:
+            return
+        # Another window may have answered first, and then this answer must not seem to be stored.
+        if given.part in parts or given.step != person["step"] or person["state"] != "started":
+            raise RefusedError(409, "stale")
+        if screen.kind in ("timed_list", "pair") and given.part != START:
+            self._check_timing(number, screen, given, parts)
+        with self._store.transaction():
+            right = answers.is_right(screen, value) if given.part == FINAL else None
+            self._store.insert(
+                "answers", number, given.step, given.part, json.dumps(value), given.ms, time.time(), right
+            )
+            if given.part == FINAL:
+                has_failed = screen.kind == "typing" and not answers.passes_typing(screen, value, given.ms)
+                self._move_on(person, has_failed)
+
+    def _value(self, number: int, screen: Screen, given: Submission) -> Any:
+        if given.part == FINAL:
+            return answers.checked(
+                screen, given.value, self._earlier_words(number, given.step, screen) if screen.about else []
+            )
+        if screen.kind not in ("timed_list", "pair"):
+            raise RefusedError(400, "invalid")
+        return True if given.part == START else answers.word(given.value)
+
+    def _check_timing(self, number: int, screen: Screen, given: Submission, parts: Mapping[int, Any]) -> None:
+        """Words are judged by the browser's clock, as they may have waited there for the server to return."""
+        if START not in parts:
+            is_timely = False
+        elif screen.kind == "pair":
+            is_timely = self._rounds.is_over(number, given.step)
+        elif given.part == FINAL:
+            is_timely = time.time() - parts[START]["time"] > screen.seconds - 2
+        else:
+            is_timely = (
+                given.part == len(parts)
+                and parts[max(parts)]["ms"] * (given.part > 1) <= given.ms <= 1000 * screen.seconds
+            )
+        if not is_timely:
+            raise RefusedError(409, "stale")
+
+    def _move_on(self, person: Any, has_failed: bool) -> None:
+        """Past screens that would be about words which this person did not give."""
+        number, step = person["id"], person["step"] + 1
+        while (
+            step < person["steps"]
+            and (screen := self._store.screen(number, step)).about
+            and not self._earlier_words(number, step, screen)
+        ):
+            step += 1
+        state = "excluded" if has_failed else "finished" if step == person["steps"] else "started"
+        self._store.all(
+            "UPDATE participants SET step = ?, state = ?, seen = ? WHERE id = ?",
+            step,
+            state,
+            time.time(),
+            number,
+        )
+
+
+def _entries(parts: Mapping[int, Any]) -> list[str]:
+    return [json.loads(row["value"]) for part, row in parts.items() if part > FINAL]

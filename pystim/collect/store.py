@@ -1,0 +1,174 @@
+"""People's part of a run folder: one SQLite file. It holds no address, and tokens only as hashes."""
+
+import contextlib
+import json
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from pystim.errors import PystimError
+from pystim.paradigms.screens import Screen
+
+FILE_NAME = "people.sqlite"
+FORMAT_VERSION = 1
+# The parts of a screen's answer. A timed list's words count up from 1.
+START, FINAL = -1, 0
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE studies (time REAL NOT NULL, pystim TEXT NOT NULL, text TEXT NOT NULL);
+CREATE TABLE participants (
+    id INTEGER PRIMARY KEY, token_hash TEXT NOT NULL UNIQUE, code TEXT UNIQUE, slot INTEGER NOT NULL,
+    steps INTEGER NOT NULL, step INTEGER NOT NULL, state TEXT NOT NULL, started REAL NOT NULL,
+    seen REAL NOT NULL
+);
+CREATE TABLE screens (
+    participant INTEGER NOT NULL, step INTEGER NOT NULL, screen TEXT NOT NULL, PRIMARY KEY (participant,
+    step)
+);
+CREATE TABLE answers (
+    participant INTEGER NOT NULL, step INTEGER NOT NULL, part INTEGER NOT NULL, value TEXT NOT NULL,
+    ms REAL NOT NULL, time REAL NOT NULL, is_right INTEGER, PRIMARY KEY (participant, step, part)
+);
+CREATE TABLE rounds (
+    id INTEGER PRIMARY KEY, fields TEXT NOT NULL, first INTEGER, second INTEGER, waited REAL NOT NULL,
+    started REAL NOT NULL, deadline REAL NOT NULL, is_interrupted INTEGER NOT NULL, ending TEXT
+);
+CREATE TABLE seats (
+    participant INTEGER NOT NULL, step INTEGER NOT NULL, round INTEGER NOT NULL,
+    PRIMARY KEY (participant, step)
+);
+CREATE TABLE turns (
+    round INTEGER NOT NULL, position INTEGER NOT NULL, word TEXT NOT NULL, ms REAL NOT NULL,
+    time REAL NOT NULL, PRIMARY KEY (round, position)
+);
+CREATE TABLE model_replies (
+    round INTEGER NOT NULL, position INTEGER NOT NULL, time REAL NOT NULL, sent TEXT NOT NULL,
+    text TEXT NOT NULL, finish TEXT NOT NULL, model_version TEXT NOT NULL
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+def has_people(folder: Path) -> bool:
+    return (folder / FILE_NAME).is_file()
+
+
+class Store:
+    """For one thread. What is written is on the disk when the call, or its transaction, ends."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        connection.row_factory = sqlite3.Row
+
+    def all(self, sql: str, *values: Any) -> list[sqlite3.Row]:
+        return self._connection.execute(sql, values).fetchall()
+
+    def one(self, sql: str, *values: Any) -> Any:
+        return next(iter(self.all(sql, *values)), None)
+
+    def insert(self, table: str, *values: Any) -> int:
+        return (
+            self._connection.execute(
+                f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values
+            ).lastrowid
+            or 0
+        )
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._connection:
+            self._connection.execute("BEGIN")
+            yield
+
+    def setting(self, name: str, first_value: str | None = None) -> str:
+        if first_value is not None:
+            self.all("INSERT OR IGNORE INTO settings VALUES (?, ?)", name, first_value)
+        return self.one("SELECT value FROM settings WHERE name = ?", name)[0]
+
+    def screen(self, participant: int, step: int) -> Screen:
+        return Screen(
+            **json.loads(
+                self.one("SELECT screen FROM screens WHERE participant = ? AND step = ?", participant, step)[
+                    0
+                ]
+            )
+        )
+
+    def parts(self, participant: int, step: int) -> dict[int, sqlite3.Row]:
+        rows = self.all(
+            "SELECT * FROM answers WHERE participant = ? AND step = ? ORDER BY part", participant, step
+        )
+        return {row["part"]: row for row in rows}
+
+    def enroll(self, token_hash: str, code: str | None, slot: int, screens: Sequence[Screen]) -> None:
+        """With the screens, so that a later change to the study leaves this person's as they were."""
+        with self.transaction():
+            now = time.time()
+            number = self.insert(
+                "participants", None, token_hash, code, slot, len(screens), 0, "started", now, now
+            )
+            for step, screen in enumerate(screens):
+                self.insert("screens", number, step, screen.text)
+
+
+@contextlib.contextmanager
+def _connected(folder: Path, mode: str) -> Iterator[sqlite3.Connection]:
+    path = folder / FILE_NAME
+    try:
+        with contextlib.closing(
+            sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", 60, isolation_level=None, uri=True)
+        ) as connection:
+            if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+                raise PystimError(
+                    f"{path} has format {version}, and this pystim reads up to {FORMAT_VERSION}. "
+                    "Upgrade pystim."
+                )
+            yield connection
+    except sqlite3.Error as error:
+        raise PystimError(
+            f"Cannot use {path}: {error}. Check the disk's free space and the folder's permissions."
+        ) from error
+
+
+@contextlib.contextmanager
+def reading(folder: Path) -> Iterator[Store]:
+    if not has_people(folder):
+        raise PystimError(f"{folder} holds no answers by people. Collect some with `pystim collect`.")
+    with _connected(folder, "rw") as connection:
+        connection.execute("BEGIN")  # one consistent view while the server writes
+        yield Store(connection)
+
+
+@contextlib.contextmanager
+def serving(folder: Path, paradigm: str) -> Iterator[Store]:
+    lock = FileLock(folder / "people.lock")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+        (folder / FILE_NAME).touch(mode=0o600)
+    except Timeout:
+        raise PystimError(
+            f"Another `pystim collect` is serving {folder}. Stop it, or choose another --out."
+        ) from None
+    except OSError as error:
+        raise PystimError(
+            f"Cannot write to the folder {folder}: {error.strerror}. Choose another with --out."
+        ) from error
+    with lock, _connected(folder, "rw") as connection:
+        lock.release()  # the block holds it now
+        if connection.execute("PRAGMA user_version").fetchone()[0] == 0:
+            connection.executescript(SCHEMA)
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")
+        store = Store(connection)
+        store.setting("secret", secrets.token_hex(32))
+        if (earlier := store.setting("paradigm", paradigm)) != paradigm:
+            raise PystimError(f"{folder} holds people's answers to a {earlier} study. Choose another --out.")
+        yield store
