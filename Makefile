@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 RSCRIPT := $(BIN)/python scripts/dev_r.py
 
-.PHONY: demo test test-r lint bench document setup
+.PHONY: demo test test-r lint bench calibrate document setup
 
 demo: setup
 	$(BIN)/pystim demo
@@ -25,6 +25,9 @@ lint: .venv/dev
 bench: .venv/dev setup
 	for script in benchmarks/*.py; do $(BIN)/python $$script || exit 1; done
 	for script in benchmarks/*.R; do $(RSCRIPT) $$script || exit 1; done
+
+calibrate: .venv/dev setup
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/calibration
 
 document: .venv/base
 	$(RSCRIPT) -e 'roxygen2::roxygenise()'

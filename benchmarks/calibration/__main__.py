@@ -97,7 +97,6 @@ def main() -> None:
     os.environ["PYSTIM_WORKERS"] = "1"  # loops.R is loaded into one worker
     for module in sorted((HERE / "areas").glob("*.py")):
         importlib.import_module(f"areas.{module.stem}")
-    gc.freeze()  # statsmodels collects garbage after each Holm correction
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Scenarios: {', '.join(SCENARIOS)}")
     parser.add_argument("names", nargs="*", metavar="NAME", help="a scenario, or its name up to a hyphen")
     parser.add_argument("--no-rerun", action="store_true", help="leave misses at 1,000 runs")
@@ -107,6 +106,7 @@ def main() -> None:
         found = [one for one in SCENARIOS.values() if f"{one.name}-".startswith(f"{name}-")]
         chosen += found or parser.error(f"There is no scenario {name}. --help lists them.")
     for one in dict.fromkeys(chosen):
+        gc.freeze()  # statsmodels collects garbage after each Holm correction
         start = time.perf_counter()
         results = simulate(one, not options.no_rerun)
         save(results)

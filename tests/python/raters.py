@@ -1,4 +1,4 @@
-"""Simulated raters of affordances, for the tests and for benchmarks/trough_calibration.py."""
+"""Simulated raters of affordances, for the tests and for benchmarks/calibration."""
 
 import numpy as np
 import pandas as pd
