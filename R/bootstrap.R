@@ -5,7 +5,9 @@
 #' The percentile interval takes the \eqn{(B + 1)\alpha}th ordered replicate, interpolating on the
 #' normal scale. The BCa interval moves \eqn{\alpha} to
 #' \eqn{\Phi(z_0 + (z_0 + z_\alpha) / (1 - a (z_0 + z_\alpha)))}, with the acceleration \eqn{a} from
-#' a jackknife over the resampled units. Both are two-sided. The estimate is the statistic of the
+#' a jackknife over the resampled units. The expanded interval (Hesterberg, 2015) takes the percentiles
+#' \eqn{\Phi(\sqrt{n / \nu} \, t_{\nu, \alpha})}, where \eqn{\nu} is the number \eqn{n} of units less that of strata.
+#' All are two-sided. The estimate is the statistic of the
 #' observed data. Replicates on which the statistic is undefined are left out and counted in `note`.
 #'
 #' @param data A data frame.
@@ -16,7 +18,7 @@
 #' @param cluster A column whose groups of rows, such as participants, are resampled whole. A
 #'   function given as `statistic` sees a new label for each copy of a cluster.
 #' @param strata A column within whose groups the resampling is done. Clusters must be nested in it.
-#' @param type `"percentile"` or `"bca"`.
+#' @param type `"percentile"`, `"bca"`, or for small samples `"expanded"`.
 #' @param draws The number of resamples.
 #' @param conf_level The confidence level.
 #' @param missing `"error"` refuses rows with a missing value; `"drop"` leaves them out.
@@ -25,6 +27,9 @@
 #' @return A result for [tidy()], with the replicates in `$replicates`.
 #' @references Efron, B. (1987). Better bootstrap confidence intervals. *Journal of the American
 #'   Statistical Association, 82*, 171-185.
+#'
+#'   Hesterberg, T. C. (2015). What teachers should know about the bootstrap. *The American
+#'   Statistician, 69*, 371-386.
 #'
 #'   Davison, A. C., & Hinkley, D. V. (1997). *Bootstrap methods and their application*. Cambridge.
 #' @examples
@@ -37,7 +42,7 @@ bootstrap_ci <- function(data = NULL, statistic = NULL, columns = NULL, cluster 
   if (!is.null(the_one(leading <- list(data, statistic, columns), is_formula))) {
     list2env(Filter(length, bootstrap_arguments(leading)), environment())
   }
-  check_choice(type, c("percentile", "bca"))
+  check_choice(type, c("percentile", "expanded", "bca"))
   check_count(draws, least = 20)
   check_conf_level(conf_level)
   check_columns(data, c(columns, cluster, strata))
@@ -55,7 +60,8 @@ bootstrap_ci <- function(data = NULL, statistic = NULL, columns = NULL, cluster 
     evaluate(resample_counts(units$stratum, length(chunk)))
   })))
   skew <- if (type == "bca") acceleration(evaluate, units$stratum)
-  found <- bootstrap_limits(estimate, replicates, tail_probabilities(conf_level), skew)
+  sizes <- if (type == "expanded") c(count, count - length(unique(units$stratum)))
+  found <- bootstrap_limits(estimate, replicates, tail_probabilities(conf_level), skew, sizes)
   limits <- found$limits
 
   rows <- result_rows(
@@ -63,16 +69,25 @@ bootstrap_ci <- function(data = NULL, statistic = NULL, columns = NULL, cluster 
     estimate = estimate, std_error = stats::sd(replicates[is.finite(replicates)]),
     conf_low = limits[1], conf_high = limits[2], n = count,
     method = paste0(
-      c(percentile = "percentile", bca = "BCa")[[type]], " bootstrap, ", apa_count(draws),
+      c(percentile = "percentile", expanded = "expanded percentile", bca = "BCa")[[type]], " bootstrap, ", apa_count(draws),
       " resamples of ", cluster %||% "rows", if (!is.null(strata)) paste(" within", strata)
     ),
-    note = join_notes(replicate_note(replicates, found$tails), dropped_note(given - nrow(data)))
+    note = join_notes(
+      replicate_note(replicates, found$tails), dropped_note(given - nrow(data)),
+      if (type != "expanded" && count < 30) "too narrow with under 30 units, for which the expanded interval is made"
+    )
   )
-  new_result("pystim_bootstrap", rows, replicates = replicates, acceleration = skew, conf_level = conf_level)
+  new_result(
+    "pystim_bootstrap", rows,
+    replicates = replicates, acceleration = skew, sizes = sizes, conf_level = conf_level
+  )
 }
 
-# Percentile limits, or with an acceleration those of BCa.
-bootstrap_limits <- function(estimate, replicates, tails, acceleration) {
+# Percentile limits; with an acceleration those of BCa; and with `sizes`, the units and their df, expanded ones.
+bootstrap_limits <- function(estimate, replicates, tails, acceleration, sizes) {
+  if (!is.null(sizes)) {
+    tails <- stats::pnorm(sqrt(sizes[1] / sizes[2]) * stats::qt(tails, sizes[2]))
+  }
   if (!is.null(acceleration)) {
     tails <- bca_tails(tails, estimate, replicates, acceleration)
   }

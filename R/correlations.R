@@ -192,8 +192,10 @@ comparison_rows <- function(case, tested, alternative) {
 }
 
 # Pearson's r of independent pairs, or a row that says why there is none.
-pearson_row <- function(data, conf_level) {
-  row <- result_rows(n = nrow(data), method = "Pearson r; two-sided t test; Fisher interval")
+# Fisher's interval takes them to be normal, which a `jackknife` on his scale does not.
+pearson_row <- function(data, conf_level, jackknife = FALSE) {
+  how <- if (jackknife) "jackknife interval on Fisher's scale" else "Fisher interval"
+  row <- result_rows(n = nrow(data), method = paste("Pearson r; two-sided t test;", how))
   if (nrow(data) < 4) {
     row$note <- "too few: under four pairs of values"
   } else if (any(vapply(data, is_constant, TRUE))) {
@@ -202,6 +204,12 @@ pearson_row <- function(data, conf_level) {
     test <- stats::cor.test(data[[1]], data[[2]], conf.level = conf_level)
     values <- unname(c(test$estimate, test$conf.int, test$statistic, test$parameter, test$p.value))
     row[c("estimate", "conf_low", "conf_high", "statistic", "df", "p_value")] <- as.list(values)
+    if (jackknife) {
+      error <- jackknife_error(atanh(weighted_cor(data[[1]], data[[2]], 1 - diag(nrow(data)))))
+      limits <- tanh(atanh(row$estimate) + error * stats::qt(tail_probabilities(conf_level), nrow(data) - 1))
+      row[c("conf_low", "conf_high")] <- as.list(replace(limits, !is.finite(error), NA))
+      if (!is.finite(error)) row$note <- "no interval, as r is perfect or rests on a single pair of values"
+    }
   }
   row
 }

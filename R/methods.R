@@ -87,7 +87,7 @@ confint.pystim_result <- function(object, parm, level = NULL, ...) {
   } else if (level == stored) {
     cbind(rows$conf_low, rows$conf_high)
   } else if (inherits(object, "pystim_bootstrap")) {
-    bootstrap_limits(rows$estimate, object$replicates, tails, object$acceleration)$limits
+    bootstrap_limits(rows$estimate, object$replicates, tails, object$acceleration, object$sizes)$limits
   } else if (all(grepl("Wald interval", rows$method))) {
     rows$estimate + outer(rows$std_error * stats::qt(tails[2], replace(rows$df, is.na(rows$df), Inf)), c(-1, 1))
   } else {

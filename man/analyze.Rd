@@ -13,8 +13,9 @@ read_trials(kind, input, ...)
 pystim_annotate(kind, input, ...)
 }
 \arguments{
-\item{kind}{A paradigm: \code{"affordance"}, \code{"association"}, \code{"continuation"}, \code{"fluency"}, \code{"naming"} or
-\code{"similarity"}. \code{analyze()} also takes \code{"anova"}, \code{"correlations"}, \code{"fmri"}, \code{"mantel"} and \code{"mixed"}.}
+\item{kind}{A paradigm: \code{"affordance"}, \code{"association"}, \code{"continuation"}, \code{"experiment"}, \code{"fluency"}, \code{"naming"} or
+\code{"similarity"}. \code{analyze()} also takes \code{"anova"}, \code{"correlations"}, \code{"fmri"}, \code{"mantel"}, \code{"mixed"},
+\code{"overview"} and \code{"power"}.}
 
 \item{input}{A data frame, a labeled matrix, a file, a run folder, \code{"data:NAME"} or \code{"example:NAME"}; or
 a list of them. The name of a data frame in the list is its \code{source}, unless it has that column.}

@@ -31,7 +31,7 @@ function given as \code{statistic} sees a new label for each copy of a cluster.}
 
 \item{strata}{A column within whose groups the resampling is done. Clusters must be nested in it.}
 
-\item{type}{\code{"percentile"} or \code{"bca"}.}
+\item{type}{\code{"percentile"}, \code{"bca"}, or for small samples \code{"expanded"}.}
 
 \item{draws}{The number of resamples.}
 
@@ -52,7 +52,9 @@ Resamples rows, or whole clusters of rows, with replacement, and within strata i
 The percentile interval takes the \eqn{(B + 1)\alpha}th ordered replicate, interpolating on the
 normal scale. The BCa interval moves \eqn{\alpha} to
 \eqn{\Phi(z_0 + (z_0 + z_\alpha) / (1 - a (z_0 + z_\alpha)))}, with the acceleration \eqn{a} from
-a jackknife over the resampled units. Both are two-sided. The estimate is the statistic of the
+a jackknife over the resampled units. The expanded interval (Hesterberg, 2015) takes the percentiles
+\eqn{\Phi(\sqrt{n / \nu} \, t_{\nu, \alpha})}, where \eqn{\nu} is the number \eqn{n} of units less that of strata.
+All are two-sided. The estimate is the statistic of the
 observed data. Replicates on which the statistic is undefined are left out and counted in \code{note}.
 }
 \examples{
@@ -62,6 +64,9 @@ bootstrap_ci(ChickWeight, "mean", "weight", cluster = "Chick", strata = "Diet")
 \references{
 Efron, B. (1987). Better bootstrap confidence intervals. \emph{Journal of the American
 Statistical Association, 82}, 171-185.
+
+Hesterberg, T. C. (2015). What teachers should know about the bootstrap. \emph{The American
+Statistician, 69}, 371-386.
 
 Davison, A. C., & Hinkley, D. V. (1997). \emph{Bootstrap methods and their application}. Cambridge.
 }

@@ -64,6 +64,9 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     columns = [Column("Matrix", "source"), Column("Compared with", "reference"), Column("*n*", "n", "count")]
     columns += [Column(symbol, "estimate", "bounded"), Column("*p*", "p_value", "p")]
     note = [method, "*n* counts stimuli, which were matched by label.", *row_notes(rows)]
+    note += [
+        "*p* is too small unless both matrices are linear in the control, and otherwise exchangeable."
+    ] * bool(options.control)
     draw = functools.partial(_plot, test.draws, rows["estimate"][0], options)
     figure = Figure(
         "null", "Correlations Under Permutation", "The line marks the observed correlation.", draw

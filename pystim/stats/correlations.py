@@ -39,10 +39,16 @@ def compare_correlations(
     )
 
 
-def pearson_rows(pairs: Sequence[pd.DataFrame], conf_level: float) -> list[pd.DataFrame]:
+def pearson_rows(
+    pairs: Sequence[pd.DataFrame], conf_level: float, *, jackknife: bool = False
+) -> list[pd.DataFrame]:
     """The correlation of each frame's two columns. One that is undefined gives a row that says why."""
     calls = [
-        {"data": pair.dropna().set_axis(["x", "y"], axis="columns").astype(float), "conf_level": conf_level}
+        {
+            "data": pair.dropna().set_axis(["x", "y"], axis="columns").astype(float),
+            "conf_level": conf_level,
+            "jackknife": jackknife,
+        }
         for pair in pairs
     ]
     return [tidy_rows(rows) for rows in pool.call_each("pearson_row", calls)]

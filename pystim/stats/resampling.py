@@ -21,7 +21,7 @@ def bootstrap_ci(
     *,
     cluster: str | None = None,
     strata: str | None = None,
-    type: Literal["percentile", "bca"] = "percentile",
+    type: Literal["percentile", "expanded", "bca"] = "percentile",
     draws: int = 2000,
     conf_level: float = 0.95,
     missing: Missing = "error",
@@ -96,6 +96,7 @@ def bootstrap_means(
     value: str,
     cluster: str | None = None,
     *,
+    type: Literal["percentile", "expanded"],
     draws: int,
     conf_level: float,
     seed: int,
@@ -114,7 +115,9 @@ def bootstrap_means(
     parts = long.reset_index(drop=True).groupby(long["sample"].to_numpy() // SAMPLES_PER_CALL)
     options = {"draws": draws, "conf_level": conf_level, "seed": seed}
     rows = tidy_rows(
-        pd.concat(pool.call_each("worker_means", [{"data": part, **options} for _, part in parts]))
+        pd.concat(
+            pool.call_each("worker_means", [{"data": part, "type": type, **options} for _, part in parts])
+        )
     )
     rows["method"] = rows["method"].str.replace("of unit", f"of {cluster or 'trial'}s")
     return rows.assign(**keys)

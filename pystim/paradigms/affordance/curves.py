@@ -41,7 +41,9 @@ def neighbors(cells: Sequence[Cell], options: Options) -> Section:
     pairs = [(cell, name, list(ranks)) for cell in cells for name, ranks in cell.places.items()]
     if not pairs:
         return Section()
-    found = pearson_rows([cell.rank_vectors.loc[ranks].T for cell, _, ranks in pairs], options.conf_level)
+    found = pearson_rows(
+        [cell.rank_vectors.loc[ranks].T for cell, _, ranks in pairs], options.conf_level, jackknife=True
+    )
     rows = pd.concat(
         own.assign(**cell.keys, term=name) for (cell, name, _), own in zip(pairs, found, strict=True)
     )
@@ -66,7 +68,8 @@ def neighbors(cells: Sequence[Cell], options: Options) -> Section:
         *[Column("Size similarity", "size", "number")] * has_sizes,
     ]
     note = [
-        "*r* correlates the two ranks' mean affordances over the actions, which its interval treats as "
+        "*r* correlates the two ranks' mean affordances over the actions, which its jackknife interval "
+        "treats as "
         "a random sample.",
         *[
             "Size similarity is 1 − (larger − smaller) / smaller, and is negative where size more than "
@@ -239,7 +242,8 @@ def banks(boundaries: Sequence[Boundary], options: Options) -> Section:
     ]
     note = [
         "One-sided tests that the first *r* is the higher, with *n* = actions. The paper's test is Pearson "
-        "and Filon's (PF), which rejects too often with few actions, so rely on Steiger's.",
+        "and Filon's (PF). Both can reject too often on such data, so rest the claim on the "
+        "permutation test of the trough.",
         *["Neither allows for the search that found the trough."]
         * (not all(one.was_predicted for one in boundaries)),
         "results.csv compares the trough with every other pair of ranks.",

@@ -21,7 +21,11 @@ def verb_biases(trials: pd.DataFrame, options: Options) -> pd.DataFrame:
     """KEYS, and the columns of a result: the share of subject references, with its interval."""
     used = trials[(trials["experiment"] == "coreference") & (trials["selection"] == "ok")]
     rows = bootstrap_means(
-        used, KEYS, "outcome", **options.model_dump(include={"draws", "conf_level", "seed"})
+        used,
+        KEYS,
+        "outcome",
+        type="percentile",
+        **options.model_dump(include={"draws", "conf_level", "seed"}),
     )
     rows = rows.astype(dict.fromkeys(KEYS, "str"))
     return rows.assign(

@@ -46,7 +46,8 @@ def make_figures(
             _verbs,
             verbs,
             f"0 is always the object, and 1 always the subject. Lines are {percent(options.conf_level)} "
-            "bootstrap intervals, and large diamonds the means of the classes.",
+            "bootstrap intervals, and large diamonds the means of the classes. For strong biases these "
+            "are too narrow: use verb_bias_exact in results.csv.",
         ),
         (
             "relations",

@@ -162,9 +162,9 @@ def own_marks(trials: pd.DataFrame, options: Options) -> Section:
         for rule in (rule for rule in RULES if rule != "own" and f"switch_{rule}" in own):
             if not (both := own.dropna(subset=f"switch_{rule}")).empty:
                 parts.append(
-                    agreement(both[f"switch_{rule}"], both["switch_own"], options.conf_level).assign(
-                        subset=category, source=source, term=rule
-                    )
+                    agreement(
+                        both[f"switch_{rule}"], both["switch_own"], options.conf_level, both["participant"]
+                    ).assign(subset=category, source=source, term=rule)
                 )
     if not parts:
         return Section()
@@ -180,7 +180,7 @@ def own_marks(trials: pd.DataFrame, options: Options) -> Section:
     ]
     columns += [Column("κ", "estimate", "bounded"), interval_column(options.conf_level, "bounded")]
     note = [
-        "κ is Cohen's kappa. Its interval treats transitions as independent, so it is somewhat too narrow.",
+        "κ is Cohen's kappa. Its interval is from a jackknife over people.",
         *remarks(data),
     ]
     return Section(

@@ -32,7 +32,7 @@ def mean_rows(
     long = keyed.melt([*KEYS, "person"], present, "measure", "_value")
     long["measure"] = pd.Categorical(long["measure"], present)
     settings = options.model_dump(include={"draws", "conf_level", "seed"})
-    rows = bootstrap_means(long, [*KEYS, "measure"], "_value", "person", **settings)
+    rows = bootstrap_means(long, [*KEYS, "measure"], "_value", "person", type="expanded", **settings)
     lacking = (
         keyed.groupby(KEYS, observed=True).size().reindex(pd.MultiIndex.from_frame(rows[KEYS])).to_numpy()
         - rows["n"]

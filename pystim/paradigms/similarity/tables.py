@@ -78,7 +78,11 @@ def _correlations(
             Column("*r*~partial~", "estimate_partial_mantel", "bounded"),
             Column("*p*~partial~", "p_value_partial_mantel", "p"),
         ]
-        note.append("The partial test holds linear physical distance constant, where the domain has one.")
+        note.append(
+            "The partial test holds linear physical distance constant, where the domain has one. Its "
+            "*p* is far too small if similarity falls off along a curve, as it mostly does, so read it "
+            "only as a description."
+        )
     named = {name: "People's Ratings" for name in references if is_people(name)} | {
         PHYSICAL: "Physical Distance"
     }
