@@ -55,7 +55,8 @@ def read_people(folder: Path, find: Callable[[str], People]) -> Sheet:
         record = {"input": f"{folder} (people)", "collected": _facts(store, everyone), "kind": paradigm}
     frame = pd.DataFrame(rows, range(1, len(rows) + 1))
     sheet = Sheet(record["input"], frame, record, ".")  # type: ignore[arg-type]
-    if unfinished := frame.loc[frame["finished"] == "False", "participant"].nunique():
+    started = {label(person["id"]) for person in everyone if person["state"] == "started"}
+    if unfinished := len(started & set(frame["participant"])):
         sheet = sheet.warned(
             f"{unfinished:,} participants did not finish, and their answers are kept. --where "
             "finished=True leaves them out."

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError, listing
@@ -16,7 +17,7 @@ def looks_like_matrix(sheet: Sheet) -> bool:
     if len(sheet.frame) > 2 * len(columns) or not columns:
         return False
     labels = set(as_text(sheet.frame.iloc[:, 0]))
-    is_square = len(columns) == len(sheet.frame) + 1 and columns[0] == ""
+    is_square = len(columns) == len(sheet.frame) + 1 and columns[0] == "" and not sheet.find("participant")
     return is_square or len(labels & set(columns[1:])) >= max(2, len(labels) / 2)
 
 
@@ -24,6 +25,11 @@ def read_matrix(sheet: Sheet) -> pd.DataFrame:
     """The matrix, with its columns in the order of its rows. Empty cells are NaN."""
     frame = sheet.frame
     first = as_text(frame.iloc[:, 0])
+    if all(map(numbers.is_number, frame.columns)) and frame.shape[0] != frame.shape[1]:
+        raise PystimError(
+            f"{sheet.name} has no labels. Stimuli are matched by label, so add them as a first row and "
+            "column."
+        )
     # Without a column of labels, the rows are in the order of the header.
     headed_only = frame.shape[0] == frame.shape[1] and frame.columns[0] != ""
     if headed_only and not set(first) & set(frame.columns) - {
@@ -60,7 +66,20 @@ def read_matrix(sheet: Sheet) -> pd.DataFrame:
             f"Only on the rows: {listing(r for r in rows if r not in columns) or 'none'}. Only on the "
             f"columns: {listing(c for c in columns if c not in rows) or 'none'}."
         )
-    return _values(sheet, cells, rows)[rows]
+    return _without_filler(_values(sheet, cells, rows)[rows], sheet)
+
+
+def _without_filler(matrix: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
+    """Many programs write zeros for the triangle that they leave out."""
+    below = np.tri(len(matrix), k=-1, dtype=bool)
+    for side in (below, below.T):
+        values = matrix.to_numpy()
+        if len(matrix) > 3 and not values[side].any() and (np.nan_to_num(values[side.T]) != 0).mean() > 0.5:
+            sheet.record.setdefault("warnings", []).append(
+                f"{sheet.name}: one triangle is all zeros, and is taken to be empty."
+            )
+            return matrix.mask(side)
+    return matrix
 
 
 def _values(sheet: Sheet, cells: pd.DataFrame, rows: list[str]) -> pd.DataFrame:

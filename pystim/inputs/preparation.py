@@ -11,9 +11,10 @@ import pandas as pd
 from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs import folders, privacy, selection, shapes
 from pystim.inputs.matrices import looks_like_matrix
-from pystim.inputs.options import ReadingOptions, Wanted
+from pystim.inputs.options import ReadingOptions, Shape, Wanted
 from pystim.inputs.platforms import gorilla, jspsych, pcibex, psychopy, qualtrics
 from pystim.inputs.sheet import Sheet, header_key
+from pystim.inputs.summaries import without_summary_rows
 from pystim.inputs.tables import read_table
 
 PLATFORMS = {
@@ -23,6 +24,7 @@ PLATFORMS = {
     "jspsych": jspsych,
     "psychopy": psychopy,
 }
+KINDS_OF_ANSWER = ("question", "trial_type", "Zone Name", "Object Name", "PennElementName", "loop")
 PARTICIPANT_NAMES = (
     "participant_id",
     "subject_id",
@@ -33,15 +35,22 @@ PARTICIPANT_NAMES = (
     "prolific_pid",
     "prolific_id",
     "worker_id",
+    "vp",
+    "vpn",
+    "proband",
+    "rater",
 )
 
 
 def prepare(sheets: Sequence[Sheet], wanted: Wanted, options: ReadingOptions) -> list[Sheet]:
     """One for each of `sheets`, though perhaps with no rows left."""
     conditions = selection.parse_conditions(options.where)
+    pattern = "_".join(f"{{{key}}}" for key in wanted.shape.keys or [wanted.shape.participant])
     sheets = [
-        _tidied(privacy.marked(replace(sheet, decimal=options.decimal)), wanted, options) for sheet in sheets
+        without_summary_rows(replace(sheet, decimal=options.decimal, wide_pattern=pattern))
+        for sheet in sheets
     ]
+    sheets = [_tidied(privacy.marked(sheet), wanted, options) for sheet in sheets]
     known = [name for sheet in sheets for name in sheet.frame.columns]
 
     # Options may name columns as the file has them, or as a later step makes them.
@@ -79,9 +88,25 @@ def prepare(sheets: Sequence[Sheet], wanted: Wanted, options: ReadingOptions) ->
         for folder, own in by_folder
         for sheet in (folders.as_participants(list(own), person) if folder and takes_people else own)
     ]
+    for sheet in sheets if takes_people else ():
+        _check_participants(sheet, person)
     if options.source:
         sheets = [replace(sheet, record=sheet.record | {"source": options.source}) for sheet in sheets]
     return privacy.anonymized(sheets, [*wanted.columns, *wanted.shape.keys, wanted.shape.value], person)
+
+
+def _check_participants(sheet: Sheet, person: str) -> None:
+    """An id that stands only on a person's first row would leave the others to no one."""
+    is_named = sheet.optional(person) != ""
+    is_gap = ~is_named & is_named.groupby(sheet.optional("source")).transform("any")
+    if is_gap.any() and not sheet.find("speaker") and not _is_ours(sheet):
+        raise PystimError(
+            f"{sheet.where(is_gap.idxmax())}: {person!r} is empty. Fill it in, or remove the row."
+        )
+
+
+def _is_ours(sheet: Sheet) -> bool:
+    return list(sheet.frame.columns[:1]) == ["source"] and "status" in sheet.frame.columns
 
 
 def _check_names(named: Sequence[tuple[str, str]], known: Sequence[str]) -> None:
@@ -94,7 +119,7 @@ def _check_names(named: Sequence[tuple[str, str]], known: Sequence[str]) -> None
 
 def _tidied(sheet: Sheet, wanted: Wanted, options: ReadingOptions) -> Sheet:
     # A report's trials.csv has been through this, and may still have a platform's columns.
-    is_tidy = list(sheet.frame.columns[:1]) == ["source"] and "status" in sheet.frame.columns
+    is_tidy = _is_ours(sheet)
     names = (
         [name for name, platform in PLATFORMS.items() if platform.fits(sheet)]
         if options.platform == "auto"
@@ -165,7 +190,7 @@ def _completed(sheet: Sheet, wanted: Wanted) -> Sheet:
     """An export's answer gets the analysis's name, and its rows that are about no stimulus go."""
     if "platform" not in sheet.record:
         return sheet
-    shape = wanted.shape
+    shape, sheet = wanted.shape, privacy.without_personal_questions(sheet)
     if not sheet.find(shape.value) and not (sheet.find("reply") and shape.keys):
         sheet = sheet.renamed({shape.value: "response"})
     if keys := [
@@ -175,4 +200,27 @@ def _completed(sheet: Sheet, wanted: Wanted) -> Sheet:
     ]:
         is_trial = (pd.concat(keys, axis="columns") != "").any(axis="columns")
         sheet = sheet.keeping(is_trial, f"have no {' or '.join(shape.keys)}")
+    return _of_one_kind(sheet, shape)
+
+
+def _of_one_kind(sheet: Sheet, shape: Shape) -> Sheet:
+    """A rating and the confidence in it must not be taken for two ratings."""
+    trial = [sheet.labels(name) for name in ("participant", *shape.keys) if sheet.find(name)]
+    for name in filter(sheet.find, KINDS_OF_ANSWER):
+        kinds = sheet.labels(name)
+        if (
+            shape.keys
+            and len(trial) > len(shape.keys)
+            and (kinds.groupby(trial).transform("nunique") > 1).mean() > 0.5
+        ):
+            raise PystimError(
+                f"{sheet.name} has several answers to each trial, whose {name} is "
+                f"{listing(kinds.unique())}. Choose "
+                f"one, as in --where '{name}={kinds.iloc[0]}'."
+            )
+        if kinds.nunique() > 1 and (name != "question" or not shape.keys):
+            sheet = sheet.warned(
+                f"The answers of each {name} ({listing(kinds.unique())}) are read alike. --where picks "
+                "among them."
+            )
     return sheet

@@ -31,7 +31,11 @@ ID_COLUMN = re.compile(
 OTHER_COLUMN = re.compile(
     r"(?:user|client|remote|participant|hashed)?ip(?:addr|adresse)?(?:hash|md5)?|.*(?:ipaddress|iphash).*|"
     r"md5.*|remoteaddr|(?:location|geo|gps)?(?:lat|latitude|lon|lng|longitude)|(?:gps)?coordinates|"
-    r"(?:recipient|participant)?(?:first|last|full|sur)name|phonenumber|telephone"
+    r"(?:recipient|participant|your)?(?:first|last|full|sur)?name|(?:vor|nach)name|фио|имя|фамилия|"
+    r"telephone|phone(?:number|no)|dateofbirth|birth(?:date|day)|dob|student(?:id|number)|matrikel.*|(?:post|zip)code"
+)
+PERSONAL_QUESTION = (
+    r"^.{0,40}(?:your (?:\w+ )?(?:name|e-?mail)|e-?mail address|prolific|mturk|worker ?id).{0,40}$"
 )
 PEOPLE_COLUMNS = (
     "participant",
@@ -50,6 +54,19 @@ MATERIALS = ("reply", "prompt", "continuation", "pystimcoding", "source")
 
 def is_private_name(name: str) -> bool:
     return bool(ID_COLUMN.fullmatch(header_key(name)) or OTHER_COLUMN.fullmatch(header_key(name)))
+
+
+def without_personal_questions(sheet: Sheet) -> Sheet:
+    """In an export, an address or a name is the answer to a question like any other."""
+    if not sheet.find("question") or not sheet.find("response"):
+        return sheet
+    questions, given = sheet.labels("question"), sheet.labels("response")
+    is_id = given.str.fullmatch(IDENTIFYING)[given != ""].groupby(questions).mean() > 0.5
+    is_personal = questions.isin([*is_id.index[is_id], *filter(is_private_name, questions.unique())])
+    is_personal |= sheet.optional("question_text").str.contains(PERSONAL_QUESTION, case=False)
+    return sheet.keeping(
+        ~is_personal, f"answer personal questions ({listing(questions[is_personal].unique())})"
+    )
 
 
 def marked(sheet: Sheet) -> Sheet:

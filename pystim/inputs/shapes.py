@@ -11,6 +11,7 @@ from pystim.inputs import limits, numbers
 from pystim.inputs.matrices import looks_like_matrix
 from pystim.inputs.options import Wanted
 from pystim.inputs.sheet import Sheet, as_text, header_key
+from pystim.inputs.summaries import WORDS
 
 FIELD = re.compile(r"\{([^{}]*)\}")
 JOINTS = (" vs ", "_vs_", " - ", " / ", "|", "_", "/", ":", "-", ".", " ")
@@ -18,10 +19,16 @@ JOINTS = (" vs ", "_vs_", " - ", " / ", "|", "_", "/", ":", "-", ".", " ")
 ABOUT_PEOPLE = re.compile(
     r"age|gender|sex|group|list|date|time|timestamp|duration|(?:native)?language|country|education|"
     r"handedness|consent|comments?|notes?|order|session|finished|persona|wording|domain|condition|"
-    r"size(?:cm|rank)|heightcm|.*(?:id|email)"
+    r"total|average|size(?:cm|rank)|heightcm|.*(?:id|email)"
 )
 # With more empty cells than this, people saw different parts, and an empty cell is no trial.
 MOST_GAPS = 0.2
+
+
+def _cells(sheet: Sheet, name: str) -> np.ndarray:
+    """Typed text keeps its line breaks."""
+    column = sheet.column(name)
+    return (column.fillna("").str.strip() if column.dtype == "str" else as_text(column)).to_numpy(object)
 
 
 def melted(
@@ -29,12 +36,17 @@ def melted(
 ) -> Sheet:
     """A row for each cell of `columns`. `shown` marks empty cells that are known to be trials."""
     limits.check_rows(len(sheet.frame) * len(columns), sheet.name)
-    cells = np.column_stack([as_text(sheet.column(name)).to_numpy(object) for name in columns])
+    cells = np.column_stack([_cells(sheet, name) for name in columns])
     is_trial = cells != ""
     if shown is not None:
         is_trial |= shown[list(columns)].to_numpy()
     elif (~is_trial).mean() <= MOST_GAPS:
         is_trial[:] = True
+    if shown is None and len(marks := set(cells.ravel())) == 2 and "" in marks:
+        raise PystimError(
+            f"{sheet.name} has only {max(marks)!r} and empty cells, which could be a no or no answer. "
+            "Write 0 for no."
+        )
     rows, places = np.nonzero(is_trial)
     if not len(rows):
         raise PystimError(
@@ -76,7 +88,7 @@ def _free_columns(sheet: Sheet, wanted: Wanted) -> list[str]:
     ]
 
 
-def _is_about_people(name: str) -> bool:
+def is_about_people(name: str) -> bool:
     key = header_key(name)
     return bool(ABOUT_PEOPLE.fullmatch(key)) and (
         not key.endswith("id") or bool(re.search(r"(?:^|[\W_]|p)id$|I[dD]$", name))
@@ -87,12 +99,26 @@ def by_pattern(sheet: Sheet, pattern: str, wanted: Wanted) -> Sheet | None:
     """The long table, if any column, or any of an export's questions, fits the pattern."""
     regex, fields = _as_regex(pattern)
     value, has_questions = wanted.shape.value, bool(sheet.find("question")) and "platform" in sheet.record
+    if value in fields:
+        raise PystimError(
+            f"--wide: the cells hold the {value}. Name what the columns are, as in '{sheet.wide_pattern}'."
+        )
     if has_questions:
         names = list(sheet.labels("question").unique())
     else:
         names = _free_columns(sheet, wanted)
-        names = [name for name in names if not _is_about_people(name)] if FIELD.fullmatch(pattern) else names
+        names = [name for name in names if not is_about_people(name)] if FIELD.fullmatch(pattern) else names
     parts = {name: found.groups() for name in names if (found := regex.fullmatch(name))}
+    if summaries := [
+        name
+        for name, own in parts.items()
+        if len(own) > 1 and not wanted.shape.is_symmetric and set(map(header_key, own)) & set(WORDS)
+    ]:
+        sheet = sheet.warned(
+            f"{listing(summaries)} are taken for summaries, and are not read as answers. If they are, "
+            "rename them."
+        )
+        parts = {name: own for name, own in parts.items() if name not in summaries}
     if not parts:
         return None
     if has_questions:
@@ -133,7 +159,7 @@ def guessed(sheet: Sheet, wanted: Wanted) -> Sheet:
         if not set(present) - {sheet.find("source")} or sheet.frame[list(set(present))].duplicated().any():
             return sheet
         names = _free_columns(sheet, wanted)
-    names = [name for name in names if not _is_about_people(name)]
+    names = [name for name in names if not is_about_people(name)]
     if shape.value in shape.numbers and not has_questions:
         names = [name for name in names if _holds_answers(sheet.labels(name))]
     pattern = _likely_pattern(names, absent, sheet, wanted) if len(names) > 1 else None
@@ -154,7 +180,7 @@ def _without_prose(sheet: Sheet, names: Sequence[str], wanted: Wanted, has_quest
         is_kept = questions.isin(names)
         return sheet.keeping(is_kept, f"answer other questions ({listing(questions[~is_kept].unique())})")
     others = [
-        name for name in _free_columns(sheet, wanted) if name not in names and not _is_about_people(name)
+        name for name in _free_columns(sheet, wanted) if name not in names and not is_about_people(name)
     ]
     sheet = (
         sheet.warned(f"The columns {listing(others)} hold no answers, and were left out.")

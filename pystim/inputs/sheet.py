@@ -61,6 +61,8 @@ class Sheet:
     decimal: str | None = None
     lines: pd.Series | None = None
     """Where several rows come from one line of the file: each row's line."""
+    wide_pattern: str = "{...}"
+    """The one to suggest where a column is absent."""
     private: tuple[str, ...] = ()
     """Columns that can identify people."""
 
@@ -126,8 +128,8 @@ class Sheet:
             raise PystimError(
                 f"{self.name} has no column {name!r}. {f'{near} ' * near.startswith('Did')}Its columns are "
                 f"{listing(self.frame.columns, 20)}. Rename one, or point to it with --column "
-                f"{name}=THEIRS. If the columns' own names hold it, as in a wide table, add --wide "
-                f"'{{{name}}}'."
+                f"{name}=THEIRS. For a wide table, say how its columns are named, as in --wide "
+                f"'{self.wide_pattern}'."
             )
         return self.frame[found]
 
@@ -190,9 +192,15 @@ class Sheet:
             values = texts.map(parsed).astype(float)
         if wrong.any():
             more = f", like {wrong.sum() - 1} more" if wrong.sum() > 1 else ""
+            is_export = "platform" in self.record and wrong.mean() > 0.5
+            remedy = (
+                "Export numeric values, or pick the ratings with --where."
+                if is_export
+                else "Correct it, or leave the cell empty."
+            )
             raise PystimError(
                 f"{self.where(texts.index[wrong][0])}: {str(texts[wrong].iloc[0])!r} in column "
-                f"{name!r} is not a number{more}. Correct it, or leave the cell empty."
+                f"{name!r} is not a number{more}. {remedy}"
             )
         return values
 

@@ -134,14 +134,30 @@ def _dist(values: Any, attributes: Any) -> pd.DataFrame:
     square = np.zeros((size, size))
     square[np.triu_indices(size, 1)] = values
     labels = list(map(str, attributes.get("Labels", range(1, size + 1))))
-    return pd.DataFrame(square + square.T, labels, labels)
+    matrix = pd.DataFrame(square + square.T, labels, labels)
+    matrix.attrs["steps"] = ["It is a dist object. Beside similarities, name it with --dissimilarity."]
+    return matrix
+
+
+def _data_frame(columns: Any, attributes: Any) -> pd.DataFrame:
+    """With a column that scale() made as a plain one, and one that holds lists as text."""
+    import rdata
+
+    def plain(column: Any) -> Any:
+        if isinstance(column, list):
+            return [", ".join(map(str, np.ravel(cell))) for cell in column]
+        return np.asarray(column)[:, 0] if getattr(column, "shape", ())[1:] == (1,) else column
+
+    return rdata.conversion.dataframe_constructor(
+        {name: plain(own) for name, own in columns.items()}, attributes
+    )
 
 
 def read_rds(path: Path, _wanted: Wanted, encoding: str | None) -> Read:
     """In Python, as R before 4.4 can run code from such a file."""
     import rdata
 
-    classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "dist": _dist}
+    classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "dist": _dist, "data.frame": _data_frame}
     with _readable(path, ".rds file"):
         _check_unpacked_size(path)
         found = rdata.read_rds(path, constructor_dict=classes, default_encoding=encoding or "utf-8")
@@ -152,4 +168,4 @@ def read_rds(path: Path, _wanted: Wanted, encoding: str | None) -> Read:
             f"{path} holds no data frame, dist object or matrix with dimnames. Save one with saveRDS()."
         )
     limits.check_rows(len(found), str(path))
-    return without_empty_rows(_with_row_labels(found.rename(columns=str))), []
+    return without_empty_rows(_with_row_labels(found.rename(columns=str))), found.attrs.get("steps", [])

@@ -7,6 +7,7 @@ import itertools
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -97,9 +98,25 @@ def _has_formulas(path: Path) -> bool:
     return False
 
 
+def _merged_down(book: Any, title: str) -> dict[int, list[tuple[int, int]]]:
+    """By first row: the column, from 0, and the last row of each cell that is merged with those below it."""
+    from openpyxl.utils import range_boundaries
+
+    merged, tail = defaultdict[int, list[tuple[int, int]]](list), b""
+    # In its streaming mode, openpyxl does not give these.
+    with book[title]._get_source() as part:
+        while chunk := part.read(2**22):
+            for found in set(re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', tail + chunk)):
+                column, first, _, last = range_boundaries(found.decode())
+                merged[first] += [(column - 1, last)] * (last > first)
+            tail = chunk[-60:]
+    return merged
+
+
 def _rows(path: Path, title: str) -> Iterator[Row]:
     with _readable(path), contextlib.ExitStack() as stack:
-        rows = _cells(stack.enter_context(_opened(path))[title])
+        book = stack.enter_context(_opened(path))
+        rows, merged, spans = _cells(book[title]), _merged_down(book, title), dict[int, tuple[int, str]]()
         written = (
             _cells(stack.enter_context(_opened(path, values=False))[title]) if _has_formulas(path) else None
         )
@@ -111,7 +128,11 @@ def _rows(path: Path, title: str) -> Iterator[Row]:
             for i, cell in enumerate(next(written) if written else ()):
                 if cell.data_type == "f" and row[i].value is None and row[i].data_type == "n":
                     cells[i] = str(getattr(cell.value, "text", cell.value))
+            spans |= {i: (last, cells[i]) for i, last in merged.get(line, ()) if i < len(cells)}
             if any(map(str.strip, cells)):
+                for i, (last, text) in spans.items():
+                    if line <= last and i < len(cells):
+                        cells[i] = text
                 yield line, cells
 
 

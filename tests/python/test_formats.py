@@ -320,3 +320,28 @@ def test_a_damaged_file_is_read_or_refused_but_never_a_crash(name, data):
         assert len(pystim.read_trials("similarity", f"bad-{name}"))
     except PystimError as error:
         assert f"bad-{name}" in str(error)
+
+
+def test_merged_cells_count_for_each_row_and_a_summary_is_left_out():
+    clean = CLEAN["anova"].drop(columns="source")
+    with pd.ExcelWriter("d.xlsx") as book:
+        clean.set_index(["participant", "condition"]).to_excel(book)
+        for row in ([], ["Mean", None, 3.5], ["SD", None, 1.2]):
+            book.sheets["Sheet1"].append(row)
+    pd.testing.assert_frame_equal(results("anova", "d.xlsx"), results("anova", clean))
+    clean.assign(participant=clean["participant"].mask(clean.duplicated("participant"))).to_csv(
+        "d.csv", index=False
+    )
+    with pytest.raises(PystimError, match="line 3: 'participant' is empty"):
+        results("anova", "d.csv")
+
+
+def test_a_triangle_of_zeros_is_empty_and_a_matrix_needs_labels():
+    values = np.tril(np.arange(25.0).reshape(5, 5) ** 2, -1)
+    pd.DataFrame(values, LABELS[:5], LABELS[:5]).to_csv("zeros.csv")
+    full = pd.DataFrame(values + values.T, LABELS[:5], LABELS[:5])
+    result = pystim.analyze("mantel", "zeros.csv", full)
+    assert result.rows["estimate"].item() == pytest.approx(1) and "all zeros" in result.notes[0]
+    full.to_csv("bare.csv", header=False, index=False)
+    with pytest.raises(PystimError, match="has no labels"):
+        pystim.analyze("mantel", "bare.csv", full)

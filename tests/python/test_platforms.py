@@ -212,3 +212,27 @@ def test_real_exports(references):
     assert len(ibex) == 8 and ibex["participant"].nunique() == 2 and "SOME_" not in ibex.to_csv()
 
     assert list(real("sample_missing.sav")["mynum"].isna()) == [False] * 5 + [True] * 2
+
+
+def test_a_rating_and_a_confidence_are_not_pooled_and_old_key_codes_are_keys():
+    header = ["trial_type", "trial_index", "time_elapsed", "a", "b", "key_press", "button_pressed"]
+    rows = [
+        ["html-keyboard-response", 0, 1, "x", "y", 52, ""],
+        ["html-button-response", 1, 2, "x", "y", "", 0],
+    ]
+    write("p1.csv", [header, *rows])
+    with pytest.raises(pystim.PystimError, match="--where 'trial_type=html-keyboard-response'"):
+        pystim.read_trials("similarity", "p1.csv")
+    assert list(
+        pystim.read_trials("similarity", "p1.csv", where="trial_type=html-keyboard-response")["rating"]
+    ) == [4]
+
+
+def test_an_essay_box_is_a_list_and_personal_questions_are_no_words():
+    rows = [
+        ["ResponseId", "1_Q1", "Q2", "Q3"],
+        ["Response ID", "Name some animals", "What is your name?", "Anything else?"],
+        [json.dumps({"ImportId": name}) for name in ("_recordId", "1_QID1_TEXT", "QID2_TEXT", "QID3_TEXT")],
+        ["R_1", "cat\npolar bear\ncow", "Ann", SECRETS[3]],
+    ]
+    assert list(pystim.read_trials("fluency", write("q.csv", rows))["word"]) == ["cat", "polar bear", "cow"]

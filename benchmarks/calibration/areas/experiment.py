@@ -25,7 +25,9 @@ MARGIN = 0.4
 def prepared(*parts: pd.DataFrame) -> Answers:
     trials = pd.concat(parts, ignore_index=True).astype({"item": "str", "participant": "str"})
     factors = [name for name in ("voice", "number") if name in trials]
-    trials = trials.assign(status="ok", condition=trials.get("condition", ""))
+    trials = trials.assign(
+        status="ok", condition=trials["voice"] + trials["number"] if factors else trials["condition"]
+    )
     return prepare(trials, Options(factor=factors))
 
 

@@ -107,6 +107,7 @@ export async function ask(view) {
         if (!unheard.delete(sound) || unheard.size > 0) return;
         fields.disabled = false;
         hint.textContent = "";
+        document.querySelector("main").focus({ preventScroll: true });
       };
     }
     show(
@@ -125,7 +126,7 @@ export async function ask(view) {
 addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter") return event.preventDefault();
   const all = [...document.querySelectorAll(".scale button:enabled, .options button:enabled")];
-  if (!all.length || event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.tagName === "AUDIO") return;
+  if (!all.length || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
   const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
   if (step) {
     event.preventDefault();

@@ -19,7 +19,9 @@ PLACE = (
     "Zone Name",
     "Object Name",
 )
-UNUSED = r"^(?:Participant |UTC |Local |Experiment |Schedule |Checkpoint|Event Index|[XY] Coordinate)"
+UNUSED = (
+    r"^(?:Participant |UTC |Local |Experiment |Schedule |Checkpoint|Event Index|[XY] Coordinate)|-quantised$"
+)
 
 
 def fits(sheet: Sheet) -> bool:

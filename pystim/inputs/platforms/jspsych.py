@@ -46,7 +46,7 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
             break
     answer = pd.Series("", sheet.frame.index, dtype="str")
     for name in ANSWERS:
-        answer = answer.mask(answer == "", cells(name))
+        answer = answer.mask(answer == "", recoded(cells(name), _key) if name == "key_press" else cells(name))
     given = [_answers(text) for text in answer]
     frame = with_participant(sheet, people).frame.drop(
         columns=[found for name in ANSWERS if (found := sheet.find(name))]
@@ -72,6 +72,12 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
     return Export(
         without(sheet, "^(?:internal_node_id|question_order|plugin_version)$"), is_answer, ("trial_type",)
     )
+
+
+def _key(code: str) -> str:
+    """Version 6 stores a key's code, and the number pad has codes of its own."""
+    number = int(code.removesuffix(".0")) if re.fullmatch(r"\d{2,3}(?:\.0)?", code) else 0
+    return str(number - 96) if 96 <= number <= 105 else chr(number).lower() if 48 <= number <= 90 else code
 
 
 def _answers(text: str) -> list[tuple[str, str]]:

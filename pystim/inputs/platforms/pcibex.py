@@ -90,6 +90,18 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
             .ffill()
         )
         frame = frame if sheet.find("rt") else frame.assign(rt=(time - starts).where(is_answer))
+    if sheet.find("PennElementName"):
+        choices = frame[sheet.optional("Parameter").isin(["Choice", "Selection"])]
+        is_changed = choices.duplicated(
+            ["participant", "order_number", "element_number", sheet.find("PennElementName")], keep="last"
+        )
+        is_changed &= choices["order_number"].eq(choices["order_number"].shift(-1)) & (
+            pd.Series(choices.index, choices.index).diff(-1) == -1
+        )
+        sheet = sheet.holding(frame).keeping(
+            ~is_changed.reindex(frame.index, fill_value=False), "are choices that were changed"
+        )
+        frame, is_answer = sheet.frame, is_answer[sheet.frame.index]
     sheet = without(sheet.holding(frame), "^(?:received|ip_hash|ID|EventTime)$")
     return Export(
         sheet.holding(sheet.frame, private=["participant"]),

@@ -18,8 +18,18 @@ def fits(sheet: Sheet) -> bool:
 
 def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
     names = sheet.frame.columns
-    counters = [sheet.labels(name) != "" for name in names[names.str.contains(COUNTER)]]
-    in_loop = pd.concat(counters, axis="columns").any(axis="columns") if counters else None
+    counters = {
+        re.sub(COUNTER, "", name): sheet.labels(name) != "" for name in names[names.str.contains(COUNTER)]
+    }
+    in_loop = None
+    if counters:
+        loops = pd.DataFrame(counters)
+        is_practice = loops.filter(regex="(?i)pract|train").any(axis="columns")
+        in_loop = loops.any(axis="columns") & (~is_practice | is_practice[loops.any(axis="columns")].all())
+        if len(counters) > 1 and not sheet.find("loop"):
+            sheet = sheet.holding(
+                sheet.frame.assign(loop=loops.idxmax(axis="columns").where(loops.any(axis="columns"), ""))
+            )
     answers = {name: recoded(sheet.labels(name), _answer) for name in names[names.str.contains(ANSWER)]}
     sheet = with_participant(sheet.holding(sheet.frame.assign(**answers)), sheet.stem)
     # A key that only moves on is the same every time.
@@ -35,7 +45,7 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
     unused = (
         r"\.(?:started|stopped)$|^(?:date|expStart|expName|frameRate|psychopyVersion|OS|thisRow\.t|notes)$"
     )
-    return Export(without(sheet, unused), in_loop)
+    return Export(without(sheet, unused), in_loop, ("loop",))
 
 
 def _answer(text: str) -> str:

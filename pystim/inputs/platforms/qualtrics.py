@@ -6,7 +6,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from pystim.inputs.platforms.export import Export, with_participant, without
-from pystim.inputs.shapes import melted
+from pystim.inputs.shapes import is_about_people, melted
 from pystim.inputs.sheet import Sheet, as_text, header_key
 
 OWN_COLUMNS = (
@@ -66,9 +66,18 @@ def tidy(sheet: Sheet, expected: Collection[str]) -> Export:
         if header_key(name) in ("participant", "finished"):
             return False
         # Embedded data have their own name as their text.
-        return '"QID' in codes[name] if codes else bool(QUESTION.match(name)) or texts.get(name, name) != name
+        if codes or texts:
+            return (
+                "QID" in codes[name] if codes else bool(QUESTION.match(name)) or texts.get(name, name) != name
+            )
+        # SPSS's labels have been put beside their codes.
+        return (
+            not name.endswith(("_label", "_code")) and name not in sheet.private and not is_about_people(name)
+        )
 
     questions = [name for name in sheet.frame.columns if is_question(name)]
+    if not questions:
+        return Export(sheet)
     is_skipped = pd.DataFrame({name: as_text(sheet.frame[name]) == SKIPPED for name in questions})
     if count := is_skipped.sum(axis=None):
         sheet = sheet.warned(

@@ -27,7 +27,9 @@ UNCHANGED_BODIES = (
     "default",
     "original",
 )
-WORDS = {"yes": "1", "y": "1", "true": "1", "no": "0", "n": "0", "false": "0"}
+WORDS = dict.fromkeys(("yes", "y", "true", "ja", "wahr", "x"), "1") | dict.fromkeys(
+    ("no", "n", "false", "nein", "falsch"), "0"
+)
 USUAL_RANKS = 7
 
 

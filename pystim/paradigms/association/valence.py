@@ -145,7 +145,16 @@ def report(words: pd.DataFrame, options: Options) -> Section:
                 "Ratings and Valence Labels",
                 summary.reset_index(),
                 columns,
-                ["The last four columns are shares of the words.", rule(options), caution],
+                [
+                    "The last four columns are shares of the words.",
+                    rule(options),
+                    caution,
+                    *[
+                        "The test rejects a little too often for words with three ratings; --min-count "
+                        "5 avoids that."
+                    ]
+                    * (options.min_count < 5),
+                ],
             ),
             Table(
                 "clearest_words",

@@ -97,6 +97,8 @@ def _people(trials: pd.DataFrame, options: TrialOptions) -> list[str]:
 
 def _doubts(answers: Answers) -> list[str]:
     notes, runs = [], _from_runs(answers.trials)
+    for name in (name for name, levels in answers.factors.items() if "NA" in levels):
+        notes.append(f"NA counts as a level of {name}. If it marks other rows, add --where '{name}!=NA'.")
     for source in answers.units:
         own = answers.of(source)
         if source in answers.people and "_person" not in own:

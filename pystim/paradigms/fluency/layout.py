@@ -84,6 +84,17 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
         }
     )
     sheet = sheet.with_source()
+    if (
+        sheet.find("word")
+        and not sheet.find("reply")
+        and sheet.raw_text("word").head(200).str.contains(r"\S\s*[,;\n]\s*\S").mean() > 0.5
+    ):
+        sheet = sheet.renamed({"reply": "word"})
+    if sheet.find("word") and not any(map(sheet.find, ("participant", "list", "speaker", "target"))):
+        sheet.record.setdefault("warnings", []).append(
+            f"{sheet.name} has no participants, so its words are taken for one list. Add --column "
+            "participant=THEIRS."
+        )
     if sheet.find("reply") and ("paradigm" in sheet.record or not sheet.find("word")):
         sheet = Sheet(sheet.name, replies.to_words(sheet), decimal=".")
     # `target` holds the true words, unless it stays the same from row to row, as a person's name does.
@@ -93,7 +104,8 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
     if not sheet.find("word"):
         raise PystimError(
             f"{sheet.name} has no column 'word'. Its columns are {listing(given, 20)}. Point to one with "
-            "--column word=THEIRS, or add a header row if it has none."
+            "--column word=THEIRS. With one word to a line and no header, add --header-line 0 --column "
+            "word=1; with a column for each person, --wide '{participant}'."
         )
     blank = pd.Series("", sheet.frame.index, dtype="str")
     rows = pd.DataFrame({name: sheet.labels(name) if sheet.find(name) else blank for name in TEXTS})

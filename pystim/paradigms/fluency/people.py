@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal, Self, get_args
 
+import pandas as pd
 from pydantic import Field, model_validator
 
 from pystim.elicitation.study import Study
@@ -84,11 +85,7 @@ def script(study: Study, settings: Settings) -> Script:
     model = (
         _partner_model(study, settings) if "pair" in settings.tasks and "model" in settings.partners else ""
     )
-    switches = (
-        {own: _switches(targets[own], targets) for own in range(len(targets))}
-        if "switch" in predicting
-        else {}
-    )
+    switches = dict(enumerate(_switches(targets))) if "switch" in predicting else {}
 
     def screens(seat: Seat) -> list[Screen]:
         made = []
@@ -147,11 +144,13 @@ def _partner_model(study: Study, settings: Settings) -> str:
     return str(chosen)
 
 
-def _switches(own: WordList, everyone: Sequence[WordList]) -> list[bool | None]:
+def _switches(lists: Sequence[WordList]) -> Iterator[list[bool | None]]:
     """For feedback: by the fluid rule, where the built-in scheme knows both words."""
-    scheme = lexicon.choose_scheme(lexicon.read_schemes(()), [word for one in everyone for word in one.words])
-    masks = [scheme.mask(word) if scheme else 0 for word in own.words]
-    return [None, *(not a & b if a and b else None for a, b in itertools.pairwise(masks))]
+    words = pd.Series([word for own in lists for word in own.words])
+    scheme = lexicon.choose_scheme(lexicon.read_schemes(()), words)
+    for own in lists:
+        masks = [scheme.mask(word) if scheme else 0 for word in own.words]
+        yield [None, *(not a & b if a and b else None for a, b in itertools.pairwise(masks))]
 
 
 def _predictions(

@@ -32,6 +32,9 @@ def from_rows(grid: Grid) -> Sheet | None:
         about = {NAMES[key]: i for i, key in enumerate(row) if NAMES.get(key) in ABOUT_THE_LIST}
         if any(row[i] for i in words) and (about or len(words) == len(row)):
             return _lists(grid, line, about, words, len(row))
+        stems = {re.sub(r"\d+$", "#", key) for key in row[1:]}
+        if len(row) > 2 and len(stems) == 1 and stems.pop().endswith("#"):
+            return _lists(grid, line, {"participant": 0}, list(range(1, len(row))), len(row))
         if about:
             return None
     rows = [[cell.strip() for cell in cells if cell.strip()] for _, cells in sample]
@@ -41,7 +44,10 @@ def from_rows(grid: Grid) -> Sheet | None:
     # Where the first row's person has no other word, that row is a header with names of its own.
     if max(map(len, rows)) == 2 and firsts[0] == firsts[1]:
         return _lists(grid, 0, {"participant": 0}, [1], 2)
-    has_ids = all(re.search(r"\d", first) for first in firsts)
+    is_in_capitals = all(first.isupper() for first in firsts) and not all(
+        cells[-1].isupper() for cells in rows
+    )
+    has_ids = is_in_capitals or all(re.search(r"\d", first) for first in firsts)
     is_ragged = len(set(map(len, rows))) > 1 or len(rows[0]) > 5
     has_numbers = sum(numbers.is_number(cell) for cells in rows for cell in cells[1:]) > len(rows) / 2
     if is_ragged and not has_numbers and sorted(map(len, rows))[len(rows) // 2] >= FEWEST_WORDS:

@@ -24,6 +24,7 @@ def identify(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     names_speaker = rows["partner"].isin(speaker) & (rows["partner"] != speaker)
     has_people = rows["source"].map(is_people).any()
     is_model = speaker.str.lower().isin(MODEL_WORDS) | (has_people & ~rows["source"].map(is_people))
+    is_model |= rows["speaker_type"].str.lower().isin(MODEL_WORDS)
     # Where `participant` follows the speaker, it cannot tell a pair's rows from another's.
     is_speaker = (rows["participant"] == speaker)[~is_model].all() and (
         names_speaker.any() or (rows["list"] != "").all()
