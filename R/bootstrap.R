@@ -69,8 +69,8 @@ bootstrap_ci <- function(data = NULL, statistic = NULL, columns = NULL, cluster 
     estimate = estimate, std_error = stats::sd(replicates[is.finite(replicates)]),
     conf_low = limits[1], conf_high = limits[2], n = count,
     method = paste0(
-      c(percentile = "percentile", expanded = "expanded percentile", bca = "BCa")[[type]], " bootstrap, ", apa_count(draws),
-      " resamples of ", cluster %||% "rows", if (!is.null(strata)) paste(" within", strata)
+      c(percentile = "percentile", expanded = "expanded percentile", bca = "BCa")[[type]], " bootstrap, ",
+      apa_count(draws), " resamples of ", cluster %||% "rows", if (!is.null(strata)) paste(" within", strata)
     ),
     note = join_notes(
       replicate_note(replicates, found$tails), dropped_note(given - nrow(data)),

@@ -18,7 +18,8 @@ order_bias <- function(ratings, permutations, seed) {
     estimate = c(observed, if (is_testable) mean(null) else NA),
     p_value = c(if (is_testable) (1 + extreme) / (1 + permutations) else NA, NA),
     method = paste(
-      "mean absolute difference between a pair's two orders;", apa_count(permutations), "shuffles within pairs; one-sided"
+      "mean absolute difference between a pair's two orders;", apa_count(permutations),
+      "shuffles within pairs; one-sided"
     ),
     note = if (is_testable) NA else "no test with one rating in each order"
   )

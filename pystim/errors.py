@@ -26,6 +26,8 @@ def listing(values: Iterable[object], most: int = 8) -> str:
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Point to the nearest known name, or list them all when none is near."""
     names = list(known)
+    if not names:
+        return "There are none to choose from."
     nearest = difflib.get_close_matches(name, names, n=1)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {listing(names, 30)}."
 

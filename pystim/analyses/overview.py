@@ -30,8 +30,7 @@ def _open(folder: Path, _options: Options) -> Sheet:
     if not (folder / headlines.FILE).is_file() or not (folder / MANIFEST).is_file():
         raise PystimError(
             f"{folder} holds no report of a paradigm with results for a model. Write one with `pystim "
-            "analyze`, "
-            "and name its folder."
+            "analyze`, and name its folder."
         )
     provenance = json.loads(read_text(folder / MANIFEST))
     sheet = read_table(folder / headlines.FILE, headlines.COLUMNS)
@@ -79,9 +78,8 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     ]
     note = [
         "The statistics measure different things on different scales, so they are not combined into a score.",
-        "Published figures come from other samples and may rest on other stimuli. Each paradigm's "
-        "report has the "
-        "methods and the warnings.",
+        "Published figures come from other samples and may rest on other stimuli. Each paradigm's report "
+        "has the methods and the warnings.",
     ]
     return Result(
         title="Overview",

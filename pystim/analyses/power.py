@@ -103,9 +103,8 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         terms = fit.coefficients[fit.coefficients["term"] != INTERCEPT]
         if flat := list(terms.loc[terms["by_item"] < 1e-6 * terms["std_error"] ** 2, "term"].unique()):
             notes.append(
-                f"{source}: the pilot finds no variation over items in {listing(flat)}. A larger one "
-                "may, so the "
-                "power of many repetitions is optimistic."
+                f"{source}: the pilot finds no variation over items in {listing(flat)}. A larger one may, "
+                "so the power of many repetitions is optimistic."
             )
         parts.append(_plans(source, fit, sets[source], answers, options))
     plans = pd.concat([pd.DataFrame(columns=["term"]), *parts], ignore_index=True).infer_objects()
@@ -131,9 +130,8 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     rows = rows.assign(source=plans["source"], term=plans["label"], subset=subset)
     if options.effect is None:
         notes.append(
-            "The effects are the pilot's own estimates, which are noisy, and too large if you chose "
-            "them for being "
-            "significant. State the smallest effect of interest with --effect."
+            "The effects are the pilot's own estimates, which are noisy, and too large if you chose them "
+            "for being significant. State the smallest effect of interest with --effect."
         )
     data = plans.assign(power=rows["estimate"])
     method = (
@@ -172,8 +170,7 @@ def _table(data: pd.DataFrame, method: str, answers: Answers) -> Table:
     ]
     people = [
         f"For {plain(', '.join(answers.people))}, repetitions are the people who answer one item in one "
-        "condition; "
-        "a Latin square needs that many for each list."
+        "condition; a Latin square needs that many for each list."
     ]
     note = [
         method,

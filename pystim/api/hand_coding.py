@@ -89,9 +89,8 @@ def compare(
     given = sheet.labels("id", required=True)
     if (is_foreign := ~given.isin(ids)).any():
         raise PystimError(
-            f"{sheet.where(is_foreign.idxmax())}: no reply has the id {given[is_foreign].iloc[0]!r}. "
-            "Name the "
-            "inputs that the sheet was drawn from."
+            f"{sheet.where(is_foreign.idxmax())}: no reply has the id {given[is_foreign].iloc[0]!r}. Name "
+            "the inputs that the sheet was drawn from."
         )
     known = pd.concat([replies.shown, replies.codes.add_suffix("_pystim")], axis="columns").set_index(ids)
     known = known[~known.index.duplicated()].loc[given].set_axis(given.index)
@@ -135,8 +134,7 @@ def compare(
     )
     method = (
         f"A random sample of {int(rows['n'].max()):,} replies was coded by hand, on a sheet that showed "
-        "neither their "
-        "source nor pystim's coding."
+        "neither their source nor pystim's coding."
     )
     note = [
         method,

@@ -74,9 +74,8 @@ def load_sheets(
         unused := [name for name in ("where", "wide", "join", "source", "columns") if getattr(reading, name)]
     ):
         raise PystimError(
-            f"--{unused[0].removesuffix('s')} is for your own tables, and none was named. For a run, "
-            "write its table with "
-            "`pystim annotate`, and name that."
+            f"--{unused[0].removesuffix('s')} is for your own tables, and none was named. For a run, write "
+            "its table with `pystim annotate`, and name that."
         )
     prepared = iter(prepare(list(itertools.compress(sheets, is_own)), wanted, reading))
     sheets = [next(prepared) if own else sheet for sheet, own in zip(sheets, is_own, strict=True)]

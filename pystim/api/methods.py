@@ -70,9 +70,8 @@ def describe_input(record: Mapping[str, Any]) -> list[str]:
 def _describe_people(facts: Mapping[str, Any]) -> str:
     (first, last), counts = facts["days"], facts["participants"]
     text = (
-        "People took part in a browser "
-        f"{f'on {first}' if first == last else f'from {first} to {last}'}, which measured "
-        f"their response times. Of {sum(counts.values()):,} who gave their consent, "
+        f"People took part in a browser {f'on {first}' if first == last else f'from {first} to {last}'}, "
+        f"which measured their response times. Of {sum(counts.values()):,} who gave their consent, "
         f"{counts['finished']:,} finished"
     )
     text += f", and {counts['excluded']:,} failed the typing check." if counts["excluded"] else "."

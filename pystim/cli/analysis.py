@@ -106,9 +106,8 @@ def _annotate_command(kind: str) -> click.Command:
         if options["blind"]:
             empty = " and ".join(trials.columns[(trials == "").all()])
             click.echo(
-                f"Wrote {len(trials):,} replies to {out}. Fill in {empty}, with none for no valid "
-                "answer. Then "
-                f"add --coded {out} to `pystim analyze`."
+                f"Wrote {len(trials):,} replies to {out}. Fill in {empty}, with none for no valid answer. "
+                f"Then add --coded {out} to `pystim analyze`."
             )
             return
         counts = ", ".join(f"{count:,} {status}" for status, count in trials["status"].value_counts().items())

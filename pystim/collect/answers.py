@@ -65,7 +65,7 @@ def checked(screen: Screen, value: Any, words: Sequence[str]) -> Any:
 def is_same_word(first: str, second: str) -> bool:
     """Also as singular and plural, by English's regular endings."""
     short, long = sorted((word_key(text.strip(".,;!?")) for text in (first, second)), key=len)
-    return long in (short, f"{short}s", f"{short}es", f"{short.removesuffix('y')}ies")
+    return long in (short, f"{short}s", re.sub(r"(?<=[sxzho])$", "es", short), re.sub("y$", "ies", short))
 
 
 def is_right(screen: Screen, value: Any) -> bool | None:

@@ -20,9 +20,9 @@ from pystim.paradigms.screens import Answer, Row, Screen
 ROUND_STATUS = {"complete": "ok", None: "unfinished"}
 
 
-def label(number: int) -> str:
-    """Never the link's code, which can identify a person."""
-    return f"p{number:03}"
+def _label(store: Store, number: int) -> str:
+    """Never the link's code, which can identify a person. The tag tells the people of two runs apart."""
+    return f"p{number:03}-{store.setting('tag')}"
 
 
 def _day(seconds: float) -> str:
@@ -40,7 +40,7 @@ def read_people(folder: Path, find: Callable[[str], People]) -> Sheet:
         rows = [
             {
                 "source": "human",
-                "participant": label(person["id"]),
+                "participant": _label(store, person["id"]),
                 **row,
                 "finished": str(person["state"] == "finished"),
             }
@@ -48,6 +48,8 @@ def read_people(folder: Path, find: Callable[[str], People]) -> Sheet:
             for row in find(paradigm).rows(list(_answers(store, person["id"])))
         ]
         rows += _turns(store, {person["id"]: person["state"] == "finished" for person in everyone})
+        versions = _versions(store, everyone)
+        started = {_label(store, person["id"]) for person in everyone if person["state"] == "started"}
         if not rows:
             raise NoDataError(
                 f"No one has answered in {folder} yet. Open the address that `pystim collect` prints."
@@ -55,13 +57,24 @@ def read_people(folder: Path, find: Callable[[str], People]) -> Sheet:
         record = {"input": f"{folder} (people)", "collected": _facts(store, everyone), "kind": paradigm}
     frame = pd.DataFrame(rows, range(1, len(rows) + 1))
     sheet = Sheet(record["input"], frame, record, ".")  # type: ignore[arg-type]
-    started = {label(person["id"]) for person in everyone if person["state"] == "started"}
+    if (numbers := frame["participant"].map(versions)).nunique() > 1:
+        sheet = sheet.holding(frame.assign(study_version=numbers)).warned(
+            "the study changed while people took part, and all versions are pooled. --where "
+            "study_version=1 picks one."
+        )
     if unfinished := len(started & set(frame["participant"])):
         sheet = sheet.warned(
             f"{unfinished:,} participants did not finish, and their answers are kept. --where "
             "finished=True leaves them out."
         )
     return sheet
+
+
+def _versions(store: Store, everyone: list[Any]) -> dict[str, int]:
+    sql = "SELECT fingerprint FROM studies WHERE time <= ? ORDER BY time DESC"
+    seen = {_label(store, person["id"]): store.one(sql, person["started"])[0] for person in everyone}
+    order = list(dict.fromkeys(seen.values()))
+    return {name: order.index(fingerprint) + 1 for name, fingerprint in seen.items()}
 
 
 def _answers(store: Store, number: int) -> Iterator[Answer]:
@@ -78,21 +91,23 @@ def _answers(store: Store, number: int) -> Iterator[Answer]:
 def _turns(store: Store, has_finished: dict[int, bool]) -> Iterator[Row]:
     for own in store.all("SELECT * FROM rounds ORDER BY id"):
         fields, seats = json.loads(own["fields"]), (own["first"], own["second"])
+        turns = store.all("SELECT * FROM turns WHERE round = ? ORDER BY position", own["id"])
         status = ROUND_STATUS.get(own["ending"], own["ending"])
+        status = "silent_partner" if status == "ok" and len(turns) < 2 else status
         shared = {
             "source": "human",
             "task": "pair",
             "category": fields["category"],
-            "list": f"round {own['id']}",
+            "list": f"round {own['id']}-{store.setting('tag')}",
             "strategy": fields["strategy"],
             "status": "interrupted" if status == "ok" and own["is_interrupted"] else status,
             "finished": str(all(has_finished[number] for number in seats if number)),
         }
-        for turn in store.all("SELECT * FROM turns WHERE round = ? ORDER BY position", own["id"]):
+        for turn in turns:
             number = seats[1 - turn["position"] % 2]
             yield shared | {
-                "participant": label(number or seats[0] or seats[1]),
-                "speaker": label(number) if number else fields["model"],
+                "participant": _label(store, number or seats[0] or seats[1]),
+                "speaker": _label(store, number) if number else fields["model"],
                 "speaker_type": "human" if number else "model",
                 "position": turn["position"],
                 "word": turn["word"],
@@ -117,7 +132,7 @@ def participants(folder: Path) -> pd.DataFrame:
         right = dict(store.all("SELECT participant, total(is_right) FROM answers GROUP BY 1"))  # type: ignore[arg-type,var-annotated]
         rows = [
             {
-                "participant": label(person["id"]),
+                "participant": _label(store, person["id"]),
                 "code": person["code"],
                 "state": person["state"],
                 "screens": f"{person['step']} of {person['steps']}",

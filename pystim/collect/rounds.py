@@ -17,6 +17,7 @@ from pystim.paradigms.screens import Screen
 LONGEST_DELAY = 15.0
 # Someone in the waiting room who has not asked for this long may have closed the page.
 PRESENT_SECONDS = 3.0
+LEFT_AT_THE_END_SECONDS = 10.0
 COMPLETE, PARTNER_LEFT, MODEL_FAILED, NO_PARTNER = "complete", "partner_left", "model_failed", "no_partner"
 
 
@@ -115,12 +116,17 @@ class Rounds:
         for own in self._store.all("SELECT * FROM rounds WHERE ending IS NULL"):
             fields, seats = json.loads(own["fields"]), (own["first"], own["second"])
             seen = min(self._seen.get(number, self._opened) for number in seats if number)
-            if now - seen > fields["absent_seconds"]:
+            turns, is_over = self._turns(own["id"]), now > own["deadline"]
+            since, is_models_turn = (
+                max(turns[-1]["time"] if turns else own["started"], self._opened),
+                seats[len(turns) % 2] is None,
+            )
+            if now - seen > (LEFT_AT_THE_END_SECONDS if is_over else fields["absent_seconds"]):
                 self._end(own["id"], PARTNER_LEFT)
-            elif now > own["deadline"]:
-                self._end(own["id"], MODEL_FAILED if fields.get("has_failed") else COMPLETE)
-            elif own["id"] not in self._moves and seats[len(turns := self._turns(own["id"])) % 2] is None:
-                since = max(turns[-1]["time"] if turns else own["started"], self._opened)
+            elif is_over:
+                has_failed = fields.get("has_failed") or (is_models_turn and now - since > LONGEST_DELAY + 1)
+                self._end(own["id"], MODEL_FAILED if has_failed else COMPLETE)
+            elif is_models_turn and own["id"] not in self._moves:
                 self._moves[own["id"]] = asyncio.create_task(
                     self._move(own["id"], fields, [turn["word"] for turn in turns], since)
                 )

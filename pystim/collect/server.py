@@ -18,6 +18,7 @@ from pystim.collect.partner import ModelPartner
 from pystim.collect.rounds import Rounds
 from pystim.collect.sessions import Sessions
 from pystim.elicitation.backends import open_backend
+from pystim.elicitation.plan import digest
 from pystim.elicitation.study import Study
 from pystim.errors import PystimError, missing_extra, suggestion
 from pystim.paradigms import People
@@ -27,6 +28,7 @@ from pystim.validation import validate
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.1
+SLOTS_CHECKED = 4
 MOST_CONNECTIONS = 900
 
 
@@ -66,16 +68,17 @@ def serve(
             f'{study.name} needs a table [collect] with your consent text, as in consent = "consent.txt".'
         )
     settings = validate(people.settings, study.settings.collect, f"{study.name}, [collect]")
-    texts = {
-        name: text_or_file(getattr(settings, name), study.folder) for name in ("consent", "instructions")
-    }
+    given = {name: getattr(settings, name, None) for name in ("consent", "instructions", "question")}
+    texts = {name: text_or_file(text, study.folder) for name, text in given.items() if text}
     settings = settings.model_copy(update=texts)
     script = people.script(study, settings)
-    models = {
-        screen.fields.get("model")
-        for screen in script.screens(Seat(0, (study.settings.seed, 1)))
-        if screen.kind == "pair"
-    }
+    first = [
+        screen
+        for slot in range(SLOTS_CHECKED)
+        for screen in script.screens(Seat(slot, (study.settings.seed, 1)))
+    ]
+    models = {screen.fields["model"] for screen in first if screen.kind == "pair"}
+    fingerprint = digest(settings.instructions, [screen.text for screen in first])
     media = media_files(study.folder / name) if (name := getattr(settings, "media", None)) else {}
     opening = {
         "consent": settings.consent,
@@ -90,7 +93,14 @@ def serve(
         for model in (model for model in study.settings.models if model.source in models and script.partner):
             backend = stack.enter_context(open_backend(model, study.folder))
             partner = ModelPartner(backend, script.partner, store, study.settings.seed)  # type: ignore[arg-type]
-        store.insert("studies", time.time(), pystim.__version__, study.text)
+        last = store.one("SELECT fingerprint FROM studies ORDER BY time DESC")
+        if last and last[0] != fingerprint and store.one("SELECT 1 FROM participants"):
+            log.warning(
+                "The screens have changed since people took part in %s. Old and new answers would be "
+                "analyzed together. If they should not be, stop and choose another --out.",
+                folder,
+            )
+        store.insert("studies", time.time(), pystim.__version__, study.text, fingerprint)
         rounds = Rounds(store, partner)
         sessions = Sessions(store, script, settings, study.settings.seed, media, rounds)
 

@@ -21,7 +21,9 @@ START, FINAL = -1, 0
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE studies (time REAL NOT NULL, pystim TEXT NOT NULL, text TEXT NOT NULL);
+CREATE TABLE studies (
+    time REAL NOT NULL, pystim TEXT NOT NULL, text TEXT NOT NULL, fingerprint TEXT NOT NULL
+);
 CREATE TABLE participants (
     id INTEGER PRIMARY KEY, token_hash TEXT NOT NULL UNIQUE, code TEXT UNIQUE, slot INTEGER NOT NULL,
     steps INTEGER NOT NULL, step INTEGER NOT NULL, state TEXT NOT NULL, started REAL NOT NULL,
@@ -169,6 +171,7 @@ def serving(folder: Path, paradigm: str) -> Iterator[Store]:
         connection.execute("PRAGMA synchronous = FULL")
         store = Store(connection)
         store.setting("secret", secrets.token_hex(32))
+        store.setting("tag", secrets.token_hex(2))
         if (earlier := store.setting("paradigm", paradigm)) != paradigm:
             raise PystimError(f"{folder} holds people's answers to a {earlier} study. Choose another --out.")
         yield store

@@ -29,7 +29,6 @@ def check_stimuli(count: int, name: str) -> None:
 def check_bytes(size: int, most: int, name: str, state: str = "") -> None:
     if size > most:
         raise PystimError(
-            f"{name} takes more than {most / 1e9:g} GB{state}, which is pystim's limit. Keep only the "
-            "rows and "
-            "columns that you need, and save them as Parquet."
+            f"{name} takes more than {most / 1e9:g} GB{state}, which is pystim's limit. Keep only the rows "
+            "and columns that you need, and save them as Parquet."
         )

@@ -215,8 +215,7 @@ def _of_one_kind(sheet: Sheet, shape: Shape) -> Sheet:
         ):
             raise PystimError(
                 f"{sheet.name} has several answers to each trial, whose {name} is "
-                f"{listing(kinds.unique())}. Choose "
-                f"one, as in --where '{name}={kinds.iloc[0]}'."
+                f"{listing(kinds.unique())}. Choose one, as in --where '{name}={kinds.iloc[0]}'."
             )
         if kinds.nunique() > 1 and (name != "question" or not shape.keys):
             sheet = sheet.warned(

@@ -161,7 +161,9 @@ def guessed(sheet: Sheet, wanted: Wanted) -> Sheet:
         names = _free_columns(sheet, wanted)
     names = [name for name in names if not is_about_people(name)]
     if shape.value in shape.numbers and not has_questions:
-        names = [name for name in names if _holds_answers(sheet.labels(name))]
+        rated = [name for name in names if _holds_numbers(sheet.labels(name))]
+        # Without any numbers, the answers may be yes and no.
+        names = rated if len(rated) > 1 else [name for name in names if sheet.labels(name).nunique() <= 3]
     pattern = _likely_pattern(names, absent, sheet, wanted) if len(names) > 1 else None
     if not pattern or not (
         long := by_pattern(_without_prose(sheet, names, wanted, has_questions), pattern, wanted)
@@ -190,9 +192,9 @@ def _without_prose(sheet: Sheet, names: Sequence[str], wanted: Wanted, has_quest
     return sheet.holding(sheet.frame.drop(columns=others))
 
 
-def _holds_answers(cells: pd.Series) -> bool:
+def _holds_numbers(cells: pd.Series) -> bool:
     given = [cell for cell in cells.unique() if not numbers.is_missing(cell)]
-    return not given or any(numbers.is_number(cell) for cell in given) or len(given) <= 3
+    return not given or any(numbers.is_number(cell) for cell in given)
 
 
 def _likely_pattern(names: Sequence[str], absent: Sequence[str], sheet: Sheet, wanted: Wanted) -> str | None:

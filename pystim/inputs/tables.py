@@ -99,7 +99,9 @@ def read_file(path: Path, wanted: Wanted, options: ReadingOptions) -> Sheet:
     text, record["encoding"] = decode(read_bytes(path), name, options.encoding)
     if kind == "json" or re.match(r'\s*[\[\s]*\{\s*"', text):
         return _as_sheet(
-            typed_files.without_empty_rows(json_frame(text, name)), name, record | {"format": "json"}
+            typed_files.without_empty_rows(json_frame(delimited.FENCED.sub(r"\1", text), name)),
+            name,
+            record | {"format": "json"},
         )
     if options.platform == "pcibex" or (options.platform == "auto" and pcibex.is_results(text)):
         return pcibex.parse(text, name, record)

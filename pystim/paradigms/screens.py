@@ -1,6 +1,7 @@
 """What a paradigm shows to people: the counterpart of a model's trials."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -112,7 +113,13 @@ class Script:
 
 
 def text_or_file(given: str, folder: Path) -> str:
-    return (read_text(folder / given) if given.endswith((".txt", ".md")) else given).strip()
+    if given.lower().endswith((".txt", ".md")) and "\n" not in given:
+        if not (text := read_text(folder / given).strip()):
+            raise PystimError(f"{folder / given} is empty. Write the text in it.")
+        return text
+    if re.fullmatch(r"[^\n]{1,100}\.(?:docx?|pdf|html?|rtf|odt)", given, re.IGNORECASE):
+        raise PystimError(f"[collect]: pystim cannot show {given}. Save it as plain text, in a .txt file.")
+    return given.strip()
 
 
 def media_files(folder: Path) -> dict[str, Path]:

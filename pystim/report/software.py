@@ -23,29 +23,25 @@ SOURCES = {
         "Bates et al., 2015",
         MIXED,
         "Bates, D., Mächler, M., Bolker, B., & Walker, S. (2015). Fitting linear mixed-effects models "
-        "using lme4. "
-        "*Journal of Statistical Software*, *67*(1), 1–48.",
+        "using lme4. *Journal of Statistical Software*, *67*(1), 1–48.",
     ),
     "lmerTest": (
         "Kuznetsova et al., 2017",
         "Satterthwaite",
         "Kuznetsova, A., Brockhoff, P. B., & Christensen, R. H. B. (2017). lmerTest package: Tests in "
-        "linear mixed "
-        "effects models. *Journal of Statistical Software*, *82*(13), 1–26.",
+        "linear mixed effects models. *Journal of Statistical Software*, *82*(13), 1–26.",
     ),
     "pymer4": (
         "Jolly, 2018",
         MIXED,
         "Jolly, E. (2018). Pymer4: Connecting R and Python for linear mixed modeling. *Journal of Open "
-        "Source "
-        "Software*, *3*(31), 862.",
+        "Source Software*, *3*(31), 862.",
     ),
     "cocor": (
         "Diedenhofen & Musch, 2015",
         "Steiger|Zou",
         "Diedenhofen, B., & Musch, J. (2015). cocor: A comprehensive solution for the statistical "
-        "comparison of "
-        "correlations. *PLoS ONE*, *10*(4), e0121945.",
+        "comparison of correlations. *PLoS ONE*, *10*(4), e0121945.",
     ),
     "pingouin": (
         "Vallat, 2018",

@@ -36,7 +36,12 @@ def visit(browser):
         page = contexts[-1].new_page()
         page.on("pageerror", faults.append)
         page.on("dialog", faults.append)
-        page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: (
+                request.url.removeprefix("blob:").startswith(server.url) or faults.append(request.url)
+            ),
+        )
         page.goto(f"{server.url}?PROLIFIC_PID={code}")
         look(page, "May we <b>ask</b> you?", "consent")
         page.keyboard.press("Tab")
@@ -79,6 +84,7 @@ def test_ratings_of_an_image_and_a_sound_survive_a_reload_a_restart_and_a_double
     with Collector("similarity", 'stimuli = ["salt", "sugar", "lemon"]\nscale = [1, 7]', collect) as server:
         page = visit(server)
         look(page, "Please look and listen.", "info")
+        page.route("**/media/*", lambda route: route.abort(), times=1)
         page.get_by_role("button").click()
         for step in (1, 2, 3):
             at_step(page, step)
@@ -184,7 +190,7 @@ def test_a_timed_list_is_marked_and_others_lists_are_predicted(visit):
         slow = visit(server, "B2")
         at_step(slow, 0)
         enter(slow, "something else", "")
-        look(slow, "needs faster typing", "excluded")
+        look(slow, "was not passed", "excluded")
 
         page = visit(server)
         look(page, "a check of your typing", "typing")
@@ -202,7 +208,7 @@ def test_a_timed_list_is_marked_and_others_lists_are_predicted(visit):
         page.get_by_label("owl", exact=True).check()
         for word, label in (("Cat", "pets"), ("owl", "birds")):
             page.get_by_label(f"group: {word}").fill(label)
-        look(page, "Tick each one", "marking")
+        look(page, "Select each one", "marking")
         page.get_by_role("button").click()
 
         at_step(page, 3)

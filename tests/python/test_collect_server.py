@@ -1,3 +1,4 @@
+import json
 import random
 import sqlite3
 import threading
@@ -72,8 +73,7 @@ def test_the_routes_give_nothing_away_and_refuse_what_does_not_fit(pystim_cli):
             in pystim_cli("collect", "study.toml", "--out", "run", "--port", 0, status=2).stderr
         )
     assert (
-        "p001,PROLIFIC1,started,1 of 10"
-        in pystim_cli("collect", "study.toml", "--out", "run", "--list").stdout
+        ",PROLIFIC1,started,1 of 10" in pystim_cli("collect", "study.toml", "--out", "run", "--list").stdout
     )
     trials = pystim.read_trials("similarity", "run")
     assert list(trials["rating"]) == [4] and "PROLIFIC1" not in trials.to_csv()
@@ -112,16 +112,30 @@ def pair_study(server, collect):
     return Collector("fluency", "", f'tasks = "pair"\nwait_seconds = 5\ndelay = 0.05\n{collect}', model)
 
 
-def test_order_category_and_role_are_counterbalanced(server):
-    with pair_study(server, 'categories = ["animals", "clothes"]') as collector:
-        for _ in range(24):
+def test_order_category_role_and_first_turn_are_crossed(server):
+    with pair_study(
+        server, 'categories = ["animals", "clothes"]\nroles = ["convergent", "divergent"]'
+    ) as collector:
+        for _ in range(16):
             Participant(collector)
-    sql = "SELECT screen ->> '$.fields.category', screen ->> '$.fields.strategy', step FROM screens"
     connection = sqlite3.connect("run/people.sqlite")
-    cells = Counter(connection.execute(sql))
+    rounds = [
+        (step, json.loads(text)["fields"])
+        for step, text in connection.execute("SELECT step, screen FROM screens")
+    ]
     connection.close()
-    assert len(cells) == 2 * 4 * 2
-    assert all(count == (2 if role else 6) for (_, role, _), count in cells.items()), cells
+    cells = {
+        (step, own["category"], own["strategy"], own["goes_first"]) for step, own in rounds if own["model"]
+    }
+    assert len(rounds) == 32 and len(cells) == 16
+
+
+def test_a_study_that_changes_midway_is_warned_of_and_can_be_split():
+    for scale in ("[1, 7]", "[1, 5]"):
+        with Collector("similarity", STIMULI.replace("[1, 7]", scale)) as server:
+            Participant(server).answer(0)
+    assert "The screens have changed" in Path("server.log").read_text()
+    assert list(pystim.read_trials("similarity", "run", where="study_version=2")["scale_max"]) == [5]
 
 
 @pytest.mark.parametrize("partner", ["person", "model"])
@@ -193,3 +207,17 @@ def test_answers_stored_in_format_1_still_open():
     assert trials[["task", "word", "rt"]].to_numpy().tolist() == [
         ["list", "cat", 0.1], ["list", "owl", 0.2], ["pair", "cow", 0.5], ["pair", "pig", 0.5],
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("collect", "message"),
+    [
+        ('consent = "form.docx"', "cannot show form.docx"),
+        ('consent = "Yes?"\nquestion = "absent.TXT"', "no file"),
+        ('consent = "Yes?"\ntrails = 5', "Did you mean 'trials'"),
+    ],
+)
+def test_a_faulty_table_is_refused_before_anything_is_served(pystim_cli, collect, message):
+    Path("study.toml").write_text(f'paradigm = "similarity"\n[design]\n{STIMULI}\n[collect]\n{collect}')
+    assert message in pystim_cli("collect", "study.toml", "--out", "run", "--port", 0, status=2).stderr
+    assert not Path("run").exists()

@@ -109,8 +109,7 @@ def test_a_mixed_design_with_three_levels_matches_the_multivariate_anova_of_r(pl
     expected = plain_r(
         'y <- as.matrix(read.csv("means.csv")); kind <- rep(c(-0.5, 0.5), each = 12);'
         'cat(t(anova(lm(y ~ kind), X = ~1, test = "Wilks")[1:2, 3:6]), coef(summary(lm(rowMeans(y) ~ '
-        "kind)))[2, 1:2],"
-        "coef(summary(lm(y[, 3] - y[, 1] ~ kind)))[1, 1:2])"
+        "kind)))[2, 1:2],coef(summary(lm(y[, 3] - y[, 1] ~ kind)))[1, 1:2])"
     )
     tests = rows.loc["effect", "lm"].loc[
         ["condition", "condition:kind"], ["statistic", "df", "df2", "p_value"]

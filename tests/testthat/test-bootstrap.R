@@ -78,3 +78,11 @@ test_that("resampling stimuli equals indexing the matrices and dropping self-pai
   })
   expect_equal(ours, theirs)
 })
+
+test_that("the expanded interval of a normal sample's mean is about the t interval", {
+  data <- data.frame(x = stats::qnorm(stats::ppoints(12)))
+  found <- bootstrap_ci(~x, data, type = "expanded", draws = 50000)
+  expect_equal(c(confint(found)), c(stats::t.test(data$x)$conf.int), tolerance = 0.03)
+  expect_equal(c(confint(found, level = 0.8)), c(stats::t.test(data$x, conf.level = 0.8)$conf.int), tolerance = 0.03)
+  expect_match(tidy(bootstrap_ci(~x, data))$note, "too narrow")
+})

@@ -86,7 +86,7 @@ def peoples_effect(random: Random, runs: int, answers: str) -> Rows:
     )
     if answers == "choices":
         p = term(fitted(studies, sets, "binomial"), "condition")["p_value"]
-        yield rejections(p, "People's effect in log odds", "logit", setting)
+        yield rejections(p, "People's effect in log odds", "logit", setting, "optional", "`effect`")
 
 
 @scenario(AREA, cells=[2, 4])

@@ -1,6 +1,19 @@
 // The screens that have one answer. Each gets the server's view, and calls `done` with the value.
 
-import { actions, button, form, make, prompt, say, show, submitButton, textBox } from "./dom.js";
+import { actions, button, form, make, notice, pause, prompt, say, show, submitButton, textBox } from "./dom.js";
+
+// Whole, before the screen is shown, so that no one answers about a stimulus that failed to load.
+async function loaded(given) {
+  const kind = ["image", "sound"].find((name) => given[name]);
+  for (let tries = 0; kind; tries++) {
+    const blob = await fetch(given[kind]).then((reply) => reply.ok && reply.blob()).catch(() => null);
+    if (blob && tries > 0) notice();
+    if (blob) return { [kind]: URL.createObjectURL(blob) };
+    notice("offline");
+    await pause(1000);
+  }
+  return given;
+}
 
 function stimulus(given) {
   if (given.image) return make("img", { src: given.image, alt: say("stimulus") });
@@ -88,7 +101,8 @@ function insistOnce(isComplete, act, fields, reminder = "skip") {
 }
 
 // Gives the value and the time that it took, counted from when all stimuli could be seen.
-export async function ask(view) {
+export async function ask(given) {
+  const view = { ...given, stimuli: await Promise.all(given.stimuli.map(loaded)) };
   const stimuli = view.kind === "several" ? [] : view.stimuli.map(stimulus);
   await Promise.allSettled(stimuli.map((element) => element.decode?.()));
   return new Promise((resolve) => {
@@ -96,6 +110,7 @@ export async function ask(view) {
     const done = (value, ms = performance.now() - onset) => {
       if (fields.disabled) return;
       fields.disabled = true;
+      for (const { image, sound } of view.stimuli) URL.revokeObjectURL(image ?? sound ?? "");
       resolve({ value, ms });
     };
     fields.append(...[controls[view.kind](view, done)].flat());
@@ -122,6 +137,9 @@ export async function ask(view) {
   });
 }
 
+const BOUNCE_MS = 250;
+let lastDigit = {};
+
 // A digit presses the button that bears it, and the arrow keys move among buttons.
 addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter") return event.preventDefault();
@@ -132,6 +150,9 @@ addEventListener("keydown", (event) => {
     event.preventDefault();
     all[Math.min(Math.max(all.indexOf(document.activeElement) + step, 0), all.length - 1)].focus();
   } else if (all.every((one) => /^\d$/.test(one.textContent))) {
-    all.find((one) => one.textContent === event.key)?.click();
+    // A key that is hit twice would answer the next screen unseen.
+    const isBounce = event.key === lastDigit.key && event.timeStamp - lastDigit.timeStamp < BOUNCE_MS;
+    lastDigit = event;
+    if (!isBounce) all.find((one) => one.textContent === event.key)?.click();
   }
 });

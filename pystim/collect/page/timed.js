@@ -46,6 +46,7 @@ export async function timedList(view, session) {
   const next = session.send({ step: view.step, part: FINAL, value: true, ms: passed() });
   next.catch(() => {});
   await pressed("next", prompt(say("time_up")));
+  notice();
   return next;
 }
 

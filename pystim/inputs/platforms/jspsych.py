@@ -123,7 +123,6 @@ def _from_one(sheet: Sheet) -> Sheet:
         response=sheet.frame["response"].mask(is_index, new), response_index=response.where(is_index, "")
     )
     return sheet.holding(frame).warned(
-        "jsPsych counts buttons and Likert options from 0. In response they count from 1, or have "
-        "their label if the "
-        "data list the choices; response_index has them from 0."
+        "jsPsych counts buttons and Likert options from 0. In response they count from 1, or have their "
+        "label if the data list the choices; response_index has them from 0."
     )

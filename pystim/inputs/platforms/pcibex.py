@@ -65,8 +65,7 @@ def _rows(text: str, name: str) -> Iterator[tuple[int, dict[str, str]]]:
             if len(cells) != len(layout):
                 raise PystimError(
                     f"{name}, line {line} has {len(cells)} cells, and the comments above it name "
-                    f"{len(layout)}. "
-                    "Use the results as they were downloaded."
+                    f"{len(layout)}. Use the results as they were downloaded."
                 )
             yield line, dict(zip(layout, cells, strict=True))
 

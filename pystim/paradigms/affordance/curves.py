@@ -69,8 +69,7 @@ def neighbors(cells: Sequence[Cell], options: Options) -> Section:
     ]
     note = [
         "*r* correlates the two ranks' mean affordances over the actions, which its jackknife interval "
-        "treats as "
-        "a random sample.",
+        "treats as a random sample.",
         *[
             "Size similarity is 1 − (larger − smaller) / smaller, and is negative where size more than "
             "doubles."

@@ -1,4 +1,4 @@
-"""The study as people see it: for each action, the objects to tick."""
+"""The study as people see it: for each action, the objects to select."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ def script(study: Study, settings: TrialSettings) -> Script:
         sizes, body = json.loads(fields["objects"]), bodies[condition]
         for action, numbers in json.loads(fields["actions"])[: settings.trials]:
             question = settings.asking(
-                "Which of these could you {action}? Tick all that apply.", action=task.actions[action]
+                "Which of these could you {action}? Select all that apply.", action=task.actions[action]
             )
             offered = [labels[number] for number in numbers]
             yield Screen(

@@ -33,7 +33,7 @@ def script(study: Study, settings: Settings) -> Script:
         for fields in seat.shuffle(designer.latin_list(experiments[experiment], turn)):
             about = focus.fill(name=fields[f"{fields['focus']}_name"]) if fields["focus"] else ""
             question = f"{settings.question or QUESTIONS[language]} {about}".strip()
-            made.append(Screen("text", question, [{"text": f"{fields['prompt']} …"}], fields=fields))
+            made.append(Screen("text", question, [{"text": f"{fields['prompt']}\u00a0…"}], fields=fields))
         return made
 
     return Script(screens)

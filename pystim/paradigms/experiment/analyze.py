@@ -62,8 +62,7 @@ def _design(answers: Answers) -> str:
     ]
     return (
         f"The experiment had {answers.rows['item'].nunique():,} items and the "
-        f"factor{'s' * (len(described) > 1)} "
-        f"{' and '.join(described)}.{''.join(sizes)}"
+        f"factor{'s' * (len(described) > 1)} {' and '.join(described)}.{''.join(sizes)}"
     )
 
 

@@ -61,11 +61,9 @@ def prepare(trials: pd.DataFrame, options: TrialOptions) -> Answers:
     rows = trials[trials["status"] == "ok"].astype(dict.fromkeys(factors, "str"))
     if rows.empty:
         raise PystimError(
-            f"There is no valid answer to analyze. {' '.join(counts.loss_notes(trials))} `pystim "
-            "annotate` lists "
-            "the replies. A small local (hf:) model needs forced_choice = true, and free text needs "
-            "codes, or a "
-            "column response that you filled in."
+            f"There is no valid answer to analyze. {' '.join(counts.loss_notes(trials))} `pystim annotate` "
+            "lists the replies. A small local (hf:) model needs forced_choice = true, and free text needs "
+            "codes, or a column response that you filled in."
         )
     first, *rest = (rows[name] for name in factors)
     rules = rows.get(coding.COLUMN, pd.Series("", rows.index)).fillna("").astype("str")
@@ -108,21 +106,18 @@ def _doubts(answers: Answers) -> list[str]:
             )
         if "_person" in own and (again := own.duplicated(["_person", "item", "_cell"]).sum()):
             notes.append(
-                f"{source}: {again:,} rows repeat a participant's item and condition. They all count, "
-                "so remove them "
-                "if they are copies."
+                f"{source}: {again:,} rows repeat a participant's item and condition. They all count, so "
+                "remove them if they are copies."
             )
         if not answers.people and source not in runs:
             notes.append(
-                f"{source} is taken to be a model, so its answers were averaged by item. If it is "
-                "people, add "
-                f"--people {source}."
+                f"{source} is taken to be a model, so its answers were averaged by item. If it is people, "
+                f"add --people {source}."
             )
         if source not in runs and answers.units[source] == NUMBER and len(strays := _strays(own["_y"])):
             notes.append(
                 f"{source}: the responses {listing(f'{value:g}' for value in strays)} lie far from the "
-                "others. "
-                "If they are codes for no answer, state the scale with --scale."
+                "others. If they are codes for no answer, state the scale with --scale."
             )
     if (
         answers.target
@@ -148,8 +143,7 @@ def _doubts(answers: Answers) -> list[str]:
         if odd := sorted(own ^ reference, key=natural_key):
             notes.append(
                 f"Only one of {source} and {answers.reference} has valid answers to the items "
-                f"{listing(odd)}, "
-                "so these are left out of their comparison."
+                f"{listing(odd)}, so these are left out of their comparison."
             )
     return notes
 

@@ -189,9 +189,8 @@ class Designer:
             first = seen.setdefault((plain.prompt, plain.to_score, plain.options), row)
             if row.cell and first.cell and first[1:3] != row[1:3] and not self.materials.has_runs:
                 raise PystimError(
-                    f"{row.where} gives the same prompt as {first.where.rpartition(', ')[2]}. Correct "
-                    "one, or "
-                    "add to the template the column in which they differ."
+                    f"{row.where} gives the same prompt as {first.where.rpartition(', ')[2]}. Correct one, "
+                    "or add to the template the column in which they differ."
                 )
 
     def trials(self) -> Iterator[Trial]:

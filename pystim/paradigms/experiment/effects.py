@@ -84,9 +84,8 @@ def within_sources(answers: Answers, options: Options) -> Section:
     if all(isinstance(fit, str) for fit in fits.values()):
         reasons = "; ".join(f"{source} ({str(why).removeprefix('failed: ')})" for source, why in fits.items())
         raise PystimError(
-            f"No effect can be estimated: {reasons}. Every source needs all combinations of the "
-            "factors' levels. "
-            "Check their spelling; for a design that is not crossed, use one factor that names the "
+            f"No effect can be estimated: {reasons}. Every source needs all combinations of the factors' "
+            "levels. Check their spelling; for a design that is not crossed, use one factor that names the "
             "conditions."
         )
     rows = rows_of(fits, "effect", answers)
@@ -134,7 +133,11 @@ def _logits(answers: Answers, options: Options) -> Section:
         rows["analysis"].isin(["logit", "logit_contrast"]) & (rows["estimate"].notna() | (rows["note"] != ""))
     ]
     method = "People's answers were also fitted by a logistic mixed model with the same terms."
-    note = [method, "An interaction can differ between shares and log odds, above all near 0 and 1."]
+    note = [
+        method,
+        "An interaction can differ between shares and log odds, above all near 0 and 1.",
+        "With few items, Wald's *z* rejects somewhat too often, so rest claims on the test of the shares.",
+    ]
     table = _table("logits", "People's Effects in Log Odds", rows, options.conf_level, note, "*z*")
     return Section([rows], [table], methods=[method]) if len(rows) else Section()
 
@@ -179,9 +182,8 @@ def between_sources(answers: Answers, options: Options) -> Section:
         tested["label"] + f"; two one-sided t tests; margin {margin:g}; {percent(level)} interval"
     )
     claim = (
-        "Equivalence was tested by two one-sided tests (Schuirmann, 1987), with a margin of "
-        f"±{margin:g} in the "
-        "units of the response."
+        f"Equivalence was tested by two one-sided tests (Schuirmann, 1987), with a margin of ±{margin:g} in "
+        "the units of the response."
     )
     alpha = round(1 - options.conf_level, 10)
     verdicts = tested["p_value"].map(lambda p: "" if pd.isna(p) else "yes" if p < alpha else "not shown")

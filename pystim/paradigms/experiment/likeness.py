@@ -49,8 +49,7 @@ def correlations(answers: Answers, options: Options) -> Section:
     ]
     method = (
         f"Means by item and condition (cells) were correlated with those of {plain(answers.reference)}, "
-        "with an "
-        "interval from a jackknife over items."
+        "with an interval from a jackknife over items."
     )
     ceiling = [
         "The noise ceiling is the square root of the Spearman-Brown corrected split-half reliability "
@@ -126,8 +125,7 @@ def distributions(answers: Answers, options: Options) -> Section:
     ]
     method = (
         f"Whole distributions of answers were compared with those of {plain(answers.reference)} in each "
-        "cell by "
-        "the energy distance (Székely & Rizzo, 2013)."
+        "cell by the energy distance (Székely & Rizzo, 2013)."
     )
     note = [
         method,
@@ -142,9 +140,8 @@ def distributions(answers: Answers, options: Options) -> Section:
             Column("By chance", "jensen_shannon_chance_estimate", "bounded"),
         ]
         note.append(
-            "JSD is the Jensen-Shannon divergence in bits, which small samples inflate; beside it is "
-            "its value "
-            "for samples of these sizes from one distribution."
+            "JSD is the Jensen-Shannon divergence in bits, which small samples inflate; beside it is its "
+            "value for samples of these sizes from one distribution."
         )
     table = Table(
         "distributions", "Distributions of Answers", data, columns, [*note, *row_notes(rows, "source")]

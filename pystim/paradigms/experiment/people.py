@@ -22,12 +22,18 @@ class Settings(CollectSettings):
 def script(study: Study, settings: Settings) -> Script:
     designer = designer_of(study)
     template = (
-        designer.load(
-            settings.question, "[collect] question", is_file=settings.question.endswith((".txt", ".md"))
-        )
-        if settings.question
-        else designer.template
+        designer.load(settings.question, "[collect] question") if settings.question else designer.template
     )
+    question, anchors = (settings.question or "").casefold(), designer.settings.anchors or ()
+    if (
+        designer.settings.reverse
+        and "low_label" not in template.fields
+        and all(end.casefold() in question for end in anchors)
+    ):
+        raise PystimError(
+            f"{study.name}: reverse swaps the anchors, so write them in question as {{low_label}} and "
+            f"{{high_label}}."
+        )
     named = {row.where: _named_stimuli(row) for row in designer.materials.rows}
     files = {name: {} for own in named.values() for kind, name in own if kind != "color"}  # type: ignore[var-annotated]
     if files and not settings.media:
@@ -52,8 +58,8 @@ def script(study: Study, settings: Settings) -> Script:
             stimuli = [{"color": own} if kind == "color" else found[own] for kind, own in named[row.where]]
             screen = Screen("text", prompt, stimuli, fields=fields)
             if rule.scale:
-                anchors = (values["low_label"], values["high_label"]) if designer.settings.anchors else ()
-                screen = replace(screen, kind="rating", options=scale_points(rule.scale), anchors=anchors)
+                ends = (values["low_label"], values["high_label"]) if anchors else ()
+                screen = replace(screen, kind="rating", options=scale_points(rule.scale), anchors=ends)
             made.append(
                 replace(screen, kind="choice", options=[text for _, text in rule.options])
                 if rule.options

@@ -23,8 +23,7 @@ def make_figures(answers: Answers, means: pd.DataFrame) -> list[Figure]:
             "means",
             "Means by Condition",
             "Small points are items. The effects' intervals are in their own figure, as overlap says "
-            "nothing about "
-            "differences within items.",
+            "nothing about differences within items.",
             functools.partial(_means, answers, means),
         ),
         Figure(

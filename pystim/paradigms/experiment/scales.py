@@ -88,9 +88,8 @@ def _target(known: dict[str, str], given: str | None, must_be_given: bool) -> st
     if len(known) > 2 or must_be_given:
         has_numbers = any(map(numbers.is_number, known))
         raise PystimError(
-            f"The responses are the labels {listing(known.values())}. Name the one that counts as 1 "
-            "with --target"
-            f"{', or write all ratings as numbers' * has_numbers}."
+            f"The responses are the labels {listing(known.values())}. Name the one that counts as 1 with "
+            f"--target{', or write all ratings as numbers' * has_numbers}."
         )
     fitting = [known[word] for word in AFFIRMATIVE if word in known]
     return next(iter(fitting or sorted(known.values(), key=natural_key, reverse=True)), None)
@@ -137,8 +136,7 @@ def _find_units(scaled: Scaled, options: TrialOptions) -> None:
                 and not options.scale
             ):
                 scaled.notes.append(
-                    f"{source} only has answers from {values.min():g} to {values.max():g}, and is taken "
-                    "to share the "
-                    f"scale from {unit}. If it does not, add --other-scale {source}."
+                    f"{source} only has answers from {values.min():g} to {values.max():g}, and is taken to "
+                    f"share the scale from {unit}. If it does not, add --other-scale {source}."
                 )
             break

@@ -54,6 +54,7 @@ STATUSES = (
     "partner_left",
     "model_failed",
     "interrupted",
+    "silent_partner",
 )
 # forager and Lundin et al. mark a word that can be no switch with 2.
 NO_MARK = ("", "2", "2.0", "na")

@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from pystim.elicitation.study import Study
+from pystim.elicitation.templates import Template
 from pystim.errors import PystimError, suggestion
 from pystim.paradigms import People
 from pystim.paradigms.fluency import lexicon
@@ -23,7 +24,7 @@ QUESTIONS = {
     "sentence": "We all typed these few words in good time",
     "list": "Name as many {category} as you can. Press Enter after each one.",
     "mark": (
-        "These are the {category} that you named. Tick each one that began a new group of related ones, "
+        "These are the {category} that you named. Select each one that began a new group of related ones, "
         "and give each group a name."
     ),
     "predict": "Someone else named these {category}. Which did they name next?",
@@ -58,12 +59,16 @@ class Settings(CollectSettings):
             raise ValueError("mark needs the task list before it.")
         if len(set(self.tasks)) < len(self.tasks) or len(set(self.categories)) < len(self.categories):
             raise ValueError("tasks and categories may hold each entry once.")
+        if any("," in name for name in self.categories):
+            raise ValueError('give categories as a list, as in ["animals", "clothes"].')
         for name in self.questions.keys() - QUESTIONS.keys():
             raise ValueError(f"questions has no {name!r}. {suggestion(name, QUESTIONS)}")
         return self
 
     def ask(self, name: str, category: str = "") -> str:
-        return (QUESTIONS | self.questions)[name].replace("{category}", category)
+        return Template(
+            (QUESTIONS | self.questions)[name], f"[collect], questions.{name}", ["category"]
+        ).fill(category=category)
 
 
 def script(study: Study, settings: Settings) -> Script:
@@ -173,7 +178,7 @@ def _rounds(seat: Seat, categories: Sequence[str], model: str, settings: Setting
     """Neighbors in the order of arrival get the same plan, so that they can meet."""
     rest, order = divmod(seat.slot // 2, len(settings.partners))
     rest, shift = divmod(rest, len(categories))
-    role = settings.roles[seat.slot % len(settings.roles)]
+    role = settings.roles[(rest + shift + order + seat.slot % 2) % len(settings.roles)]
     for i in range(len(settings.partners)):
         is_model = settings.partners[(i + order) % len(settings.partners)] == "model"
         category = categories[(i + shift) % len(categories)]
