@@ -23,8 +23,7 @@ lint: .venv/dev
 	$(RSCRIPT) scripts/lint.R
 
 bench: .venv/dev setup
-	for script in benchmarks/*.py; do $(BIN)/python $$script || exit 1; done
-	for script in benchmarks/*.R; do $(RSCRIPT) $$script || exit 1; done
+	$(BIN)/python benchmarks/speed
 
 calibrate: .venv/dev setup
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/calibration

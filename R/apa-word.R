@@ -1,5 +1,8 @@
 word_font <- "Times New Roman"
 
+# In points.
+gutter <- 12
+
 # Apply `make` (officer's or flextable's constructor of a run) to each run of marked-up text.
 word_runs <- function(text, make, size, bold = FALSE, italic = FALSE) {
   runs <- parse_markup(text)
@@ -39,10 +42,16 @@ as_word_table <- function(table) {
     flextable::hline_bottom(border = rule, part = "header") |>
     flextable::hline_bottom(border = rule, part = "body") |>
     flextable::padding(padding = 2, part = "all") |>
+    flextable::padding(j = which(follows_numbers(table)), padding.left = gutter, part = "all") |>
     flextable::valign(valign = "bottom", part = "header") |>
     flextable::valign(valign = "top", part = "body") |>
     flextable::width(width = word_column_widths(table, size)) |>
     flextable::set_table_properties(layout = "fixed", align = "left")
+}
+
+# Text that starts where a number ends would run into it. Marks without a header belong to that number.
+follows_numbers <- function(table) {
+  table$align == "l" & c("l", utils::head(table$align, -1)) == "r" & nzchar(table$headers)
 }
 
 # In inches, filling a page's text width. Numbers never wrap, so only text columns give way.
@@ -50,6 +59,7 @@ word_column_widths <- function(table, size, page = 6.3) {
   inches <- function(texts) max(nchar(texts, "width"), 0) * 0.5 * size / 72 + 0.12
   header_words <- strsplit(render_markup(table$headers, "plain"), " ")
   widths <- pmax(vapply(table$cells, inches, 1), vapply(header_words, inches, 1))
+  widths <- widths + follows_numbers(table) * gutter / 72
   spare <- page - sum(widths)
   if (spare >= 0) {
     return(unname(widths + spare / length(widths)))

@@ -56,8 +56,9 @@ bootstrap_ci <- function(data = NULL, statistic = NULL, columns = NULL, cluster 
   if (!is.finite(estimate)) {
     abort("The statistic is undefined on these data. Check that its columns vary.")
   }
+  resample <- resampler(units, if (is.character(statistic)) data[columns])
   replicates <- with_seed(seed, unlist(lapply(chunks(draws, nrow(data)), function(chunk) {
-    evaluate(resample_counts(units$stratum, length(chunk)))
+    evaluate(resample(length(chunk)))
   })))
   skew <- if (type == "bca") acceleration(evaluate, units$stratum)
   sizes <- if (type == "expanded") c(count, count - length(unique(units$stratum)))
@@ -108,6 +109,17 @@ resampling_units <- function(data, cluster, strata) {
     abort("A bootstrap needs at least two rows or clusters to resample, in every stratum.")
   }
   list(of_row = of_row, stratum = stratum)
+}
+
+# A function from a number of resamples to their unit counts. Single rows with few distinct `values`,
+# such as yes and no, need one random number for each value instead of one for each row.
+resampler <- function(units, values) {
+  is_plain <- length(values) > 0 && !anyDuplicated(units$of_row) && all(units$stratum == 1)
+  kind <- if (is_plain) row_ids(values[order(units$of_row), , drop = FALSE])
+  if (is_plain && 4 * max(kind) <= length(kind)) {
+    return(function(draws) resample_kinds(kind, draws))
+  }
+  function(draws) resample_counts(units$stratum, draws)
 }
 
 # A function from unit counts (one column per resample) to the statistic of each resample.

@@ -33,12 +33,23 @@ resample_counts <- function(strata, draws) {
   counts
 }
 
+# The same where units of one `kind` are interchangeable: each kind's first unit stands for all its draws.
+resample_kinds <- function(kind, draws) {
+  counts <- matrix(0, length(kind), draws)
+  counts[!duplicated(kind), ] <- stats::rmultinom(draws, length(kind), tabulate(kind))
+  counts
+}
+
 # Pearson's r of x and y under each column of weights; NA where either does not vary.
 weighted_cor <- function(x, y, weights) {
+  sums <- crossprod(weights, moment_terms(x, y))
+  moments_to_cor(sums[, -1, drop = FALSE] / sums[, 1])
+}
+
+moment_terms <- function(x, y) {
   x <- (x - mean(x)) / stats::sd(x)
   y <- (y - mean(y)) / stats::sd(y)
-  sums <- crossprod(weights, cbind(1, x, y, x * x, y * y, x * y))
-  moments_to_cor(sums[, -1, drop = FALSE] / sums[, 1])
+  cbind(1, x, y, x * x, y * y, x * y)
 }
 
 # Pearson's r between matching columns of x and y, over the rows that both have.

@@ -43,17 +43,20 @@ has_people <- function(own) {
 # Dominant labels with one column per resample: of people, or else of the answers to each stimulus.
 resampled_labels <- function(own, stimuli, draws) {
   own <- own[order(own$stimulus, own$label), ]
-  start <- match(own$stimulus, own$stimulus) - 1L
-  size <- group_sizes(own$stimulus)
-  people <- if (has_people(own)) split(seq_len(nrow(own)), own$person)
-  vapply(seq_len(draws), function(draw) {
-    rows <- if (is.null(people)) {
-      start + ceiling(stats::runif(nrow(own)) * size)
-    } else {
-      unlist(people[sample.int(length(people), replace = TRUE)], use.names = FALSE)
+  if (has_people(own)) {
+    people <- split(seq_len(nrow(own)), own$person)
+    return(vapply(seq_len(draws), function(draw) {
+      rows <- unlist(people[sample.int(length(people), replace = TRUE)], use.names = FALSE)
+      dominant_labels(own$stimulus[rows], own$label[rows], stimuli)
+    }, integer(stimuli)))
+  }
+  t(vapply(split(as.integer(own$label), factor(own$stimulus, seq_len(stimuli))), function(labels) {
+    given <- rle(labels)
+    if (length(given$values) < 2) {
+      return(rep(labels[1], draws))
     }
-    dominant_labels(own$stimulus[rows], own$label[rows], stimuli)
-  }, integer(stimuli))
+    given$values[max.col(t(stats::rmultinom(draws, length(labels), given$lengths)), ties.method = "first")]
+  }, integer(draws), USE.NAMES = FALSE))
 }
 
 halves_agreement <- function(own, stimuli, splits, conf_level) {

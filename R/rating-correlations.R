@@ -60,11 +60,12 @@ over_stimuli <- function(x, y, cells, draws) {
     return(numeric())
   }
   counts <- resample_counts(rep(1L, length(stimuli)), draws)
-  a <- match(cells[, 1], stimuli)
-  b <- match(cells[, 2], stimuli)
-  unlist(lapply(chunks(draws, length(x)), function(chunk) {
-    weighted_cor(x, y, counts[a, chunk, drop = FALSE] * counts[b, chunk, drop = FALSE])
-  }))
+  places <- matrix(match(cells, stimuli), ncol = 2)
+  # A pair counts as often as its two stimuli's counts multiply to, so each sum is a quadratic form.
+  sums <- apply(moment_terms(x, y), 2, function(term) {
+    colSums(counts * (replace(diag(0, length(stimuli)), places, term) %*% counts))
+  })
+  moments_to_cor(sums[, -1, drop = FALSE] / sums[, 1])
 }
 
 over_raters <- function(totals, y, draws) {
@@ -72,10 +73,21 @@ over_raters <- function(totals, y, draws) {
     return(numeric())
   }
   counts <- resample_counts(rep(1L, ncol(totals$sums)), draws)
+  if (length(y) > max(2, ncol(totals$sums)) && all(totals$counts == totals$counts[1])) {
+    return(cor_of_weighted_means(totals$sums, y, counts))
+  }
   unlist(lapply(chunks(draws, length(y)), function(chunk) {
     means <- item_means(totals, counts[, chunk, drop = FALSE])
     column_cor(means, matrix(y, length(y), length(chunk)))
   }))
+}
+
+# Where everyone rated everything, the raters' covariances give r without the means themselves.
+cor_of_weighted_means <- function(ratings, y, counts) {
+  weights <- counts / nrow(counts)
+  variance <- colSums(weights * (stats::cov(ratings) %*% weights))
+  varies <- variance > 1e-10 * stats::var(c(ratings)) & !is_constant(y)
+  clamp_cor(drop(stats::cov(y, ratings) %*% weights) / sqrt(ifelse(varies, variance * stats::var(y), NA)))
 }
 
 interval_rows <- function(analysis, source, reference, values, pairs, draws, conf_level) {

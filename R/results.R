@@ -9,7 +9,10 @@ result_columns <- list(
 result_rows <- function(...) {
   given <- lapply(list(...), function(column) unname(column))
   stopifnot(names(given) %in% names(result_columns))
-  as.data.frame(utils::modifyList(result_columns, given), stringsAsFactors = FALSE)
+  columns <- utils::modifyList(result_columns, given)
+  count <- max(lengths(columns))
+  stopifnot(lengths(columns) > 0, count %% lengths(columns) == 0)
+  list2DF(lapply(columns, rep_len, count))
 }
 
 bind_results <- function(pieces) {

@@ -56,19 +56,27 @@ worker_mixed <- function(...) {
   )
 }
 
+table_cells <- function(fields, style, digits) {
+  values <- fields[[1]]
+  if (length(fields) == 2) {
+    return(apa_interval(values, fields[[2]], digits, style != "bounded"))
+  }
+  switch(style,
+    text = replace(as.character(values), is.na(values), ""),
+    p = apa_p(values), count = apa_count(values), df = apa_df(values),
+    apa_number(values, digits, style != "bounded")
+  )
+}
+
 # Each of `columns` has a header, a style, digits, and the one or two columns of `data` it shows.
 worker_table <- function(data, columns, word_path, ...) {
   cells <- lapply(columns, function(column) {
-    values <- data[[column$fields[1]]]
-    zero <- column$style != "bounded"
-    if (length(column$fields) == 2) {
-      return(apa_interval(values, data[[column$fields[2]]], column$digits, zero))
+    if (column$style != "by_row") {
+      return(table_cells(data[column$fields], column$style, column$digits))
     }
-    switch(column$style,
-      text = replace(as.character(values), is.na(values), ""),
-      p = apa_p(values), count = apa_count(values), df = apa_df(values),
-      apa_number(values, column$digits, zero)
-    )
+    vapply(seq_len(nrow(data)), function(i) {
+      table_cells(data[i, column$fields, drop = FALSE], if (data$is_bounded[i]) "bounded" else "number", data$digits[i])
+    }, "")
   })
   side <- function(column) if (column$style == "text") "l" else "r"
   table <- apa_table(

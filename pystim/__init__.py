@@ -1,9 +1,20 @@
 """Run psychology experiments on language models and compare the answers with people's."""
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from pystim.api.analysis import analyze, annotate, read_trials
+    from pystim.api.elicitation import elicit, load_study, merge, run, score
+    from pystim.errors import PystimError
+    from pystim.report.result import Result
+    from pystim.stats.anova import anova
+    from pystim.stats.correlations import compare_correlations
+    from pystim.stats.mantel import mantel_test
+    from pystim.stats.mixed import fit_mixed
+    from pystim.stats.resampling import bootstrap_ci, split_half
 
 # Imported on first use, so that `import pystim` loads no pandas, R or torch.
 _HOMES = {
@@ -24,7 +35,10 @@ _HOMES = {
     "mantel_test": "stats.mantel",
     "split_half": "stats.resampling",
 }
-__all__ = sorted(_HOMES)
+__all__ = [
+    "PystimError", "Result", "analyze", "annotate", "anova", "bootstrap_ci", "compare_correlations", "elicit",
+    "fit_mixed", "load_study", "mantel_test", "merge", "read_trials", "run", "score", "split_half",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

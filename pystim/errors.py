@@ -23,6 +23,10 @@ def listing(values: Iterable[object], most: int = 8) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * int(count != 1)}"
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Point to the nearest known name, or list them all when none is near."""
     names = list(known)

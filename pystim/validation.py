@@ -93,3 +93,8 @@ FileOrWords = Annotated[Any, pydantic.AfterValidator(_file_or_words)]
 Names = Annotated[tuple[str, ...], pydantic.BeforeValidator(as_tuple)]
 Seed = Annotated[int, pydantic.Field(ge=0, description="The same seed gives the same numbers.")]
 ConfLevel = Annotated[float, pydantic.Field(gt=0, lt=1, description="The level of intervals.")]
+Reference = Annotated[
+    str | None, pydantic.Field(description="The source that the others are compared with. Default: human.")
+]
+Draws = Annotated[int, pydantic.Field(ge=100, description="Bootstrap resamples.")]
+Permutations = Annotated[int, pydantic.Field(ge=1, description="Permutations of each Mantel test.")]

@@ -64,6 +64,8 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     order = sorted(set(data["source"]), key=natural_key)
     data = data.sort_values("source", key=lambda sources: sources.map(order.index), kind="stable")
     data = data.assign(shown=data["label"] + (": " + data["subset"]).where(data["subset"] != "", ""))
+    data["is_bounded"] = data["is_bounded"] == "True"
+    is_p = data["label"].str.startswith("p of")
     rows = data.assign(analysis="headline", term=data["paradigm"] + ": " + data["label"])
     benchmarks = rows.dropna(subset="benchmark").assign(analysis="benchmark", conf_low=None, conf_high=None)
     benchmarks = benchmarks.assign(estimate=benchmarks["benchmark"], method=benchmarks["benchmark_label"])
@@ -71,10 +73,10 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         Column("Model", "source"),
         Column("Paradigm", "paradigm"),
         Column("Statistic", "shown"),
-        Column("Value", "estimate", "number"),
-        Column(f"{percent(levels.pop())} CI", ("conf_low", "conf_high"), "number"),
-        Column("People", "benchmark", "number"),
-        Column("Which is", "benchmark_label"),
+        Column("Value", "estimate", "by_row"),
+        Column(f"{percent(levels.pop())} CI", ("conf_low", "conf_high"), "by_row"),
+        Column("Benchmark", "benchmark", "by_row"),
+        Column("From", "benchmark_label"),
     ]
     note = [
         "The statistics measure different things on different scales, so they are not combined into a score.",
@@ -84,8 +86,10 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     return Result(
         title="Overview",
         rows=pd.concat([tidy_rows(rows), tidy_rows(benchmarks)], ignore_index=True),
-        trials=data.drop(columns="shown"),
-        tables=[Table("overview", "Each Model Beside People", data, columns, note, 2)],
+        trials=data.drop(columns=["shown", "is_bounded"]),
+        tables=[
+            Table("overview", "Each Model Beside People", data.assign(digits=2 + 2 * is_p), columns, note, 2)
+        ],
         methods=["The overview repeats each report's headline statistics."],
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from pystim.errors import PystimError, listing
+from pystim.errors import PystimError, counted, listing
 from pystim.inputs.sheet import Sheet, as_categories
 from pystim.stats.frames import Missing
 
@@ -34,7 +34,8 @@ def read_variables(
             first = gaps.index[gaps.any(axis=1)][0]
             raise PystimError(
                 f"{sheet.where(first)} has no value for {listing(part.columns[gaps.loc[first]])}; "
-                f"{gaps.any(axis=1).sum()} row(s) in all lack one. Fill them in, or add --missing drop to "
+                f"one is missing in {counted(gaps.any(axis=1).sum(), 'row')} in all. Fill them in, or "
+                "add --missing drop to "
                 "leave them out."
             )
         if named := [

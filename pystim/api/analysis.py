@@ -12,6 +12,7 @@ from pydantic import Field
 
 from pystim.api import hand_coding, methods, registry
 from pystim.api.inputs import Input, describe, load_sheets, wanted_by
+from pystim.engine import pool
 from pystim.errors import PystimError, suggestion
 from pystim.inputs.options import ReadingOptions
 from pystim.inputs.privacy import is_private_name, redacted
@@ -46,6 +47,7 @@ def analyze(
     checked, reading = check_options(kind, analysis.options, options)
     if out is not None:
         check_destination(Path(out))
+    pool.warm_up()
     sheets, further = _sheets_for(kind, inputs, checked, reading), []
     if isinstance(analysis, Paradigm):
         hand = hand_coding.compare(analysis, sheets, checked, Path(coded)) if coded else None

@@ -42,6 +42,12 @@ def load_study(path: PathLike) -> Study:
     return study
 
 
+def paradigm_of(path: PathLike) -> str:
+    kind = parse_study(read_text(Path(path)), Path(path)).settings.paradigm
+    registry.find_paradigm(kind)
+    return kind
+
+
 def _plan(study: Study | PathLike, shard: str | None) -> Plan:
     study = study if isinstance(study, Study) else load_study(study)
     if not study.settings.models:
@@ -121,8 +127,7 @@ def run(study: Study | PathLike, *inputs: Any, out: PathLike, **options: Any) ->
         return analyze(kind, done, *inputs, out=out, **options)
     except PystimError as error:
         raise type(error)(
-            f"{error}\nThe replies are stored. To give options, go on with `pystim analyze {out}` and your "
-            "other inputs."
+            f"{error}\nThe replies are stored, so running this again asks nothing twice."
         ) from None
 
 

@@ -11,6 +11,8 @@ import pandas as pd
 
 import pystim
 from pystim.api import inputs, registry
+from pystim.elicitation.runs import Run
+from pystim.elicitation.session import Estimate
 from pystim.errors import PystimError
 from pystim.report.manifest import column_types
 from pystim.report.spreadsheets import write_csv
@@ -63,8 +65,8 @@ def _analyze(request: Request, folder: Path) -> None:
 
 
 def _elicit(request: Request, folder: Path) -> dict[str, Any]:
-    done = pystim.elicit(request["study"], request.get("out"), **request["options"])
-    if request["options"]["dry_run"]:
+    done: Run | Estimate = pystim.elicit(request["study"], request.get("out"), **request["options"])
+    if isinstance(done, Estimate):
         return {"types": _table(done.models, folder), "prompts": done.prompts, "hashes": done.hashes}
     return {"pending": done.pending}
 

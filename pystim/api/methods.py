@@ -48,10 +48,10 @@ def describe_counts(rows: pd.DataFrame) -> list[str]:
     for source, own in counts.groupby("source", sort=False):
         own = own.droplevel("source")
         lost = ", ".join(
-            f"{count:,} {status.replace('_', ' ')}" for status, count in own.items() if status != "ok"
+            f"{status.replace('_', ' ')} ({count:,})" for status, count in own.items() if status != "ok"
         )
         valid = (
-            f"{own.get('ok', 0):,} were valid; the others were marked {lost}" if lost else "all were valid"
+            f"{own.get('ok', 0):,} were valid; the others had the status {lost}" if lost else "all were valid"
         )
         sentences.append(plain(f"Of {own.sum():,} trials from {source}, {valid}."))
     return [" ".join(sentences)] * bool(sentences)

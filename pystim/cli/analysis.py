@@ -72,8 +72,19 @@ def show(result: "Result", out: Path) -> None:
     click.echo(f"Report: {out / 'report.html'}")
 
 
+def analysis_flags(kind: str) -> list[click.Parameter]:
+    from pystim.api import registry
+
+    found = registry.find_kind(kind)
+    own = flags.flags_for(found.options)
+    if getattr(found, "replies", None):
+        text = "A sheet from `pystim annotate --blind`, filled in: adds its agreement with pystim's coding."
+        own.append(click.Option(["--coded"], metavar="FILE", help=text))
+    return [*own, *flags.reading_flags()]
+
+
 def _analyze_command(kind: str) -> click.Command:
-    from pystim.api import analysis, registry
+    from pystim.api import analysis
 
     def analyze(inputs: tuple[str, ...], out: Path, **options: Any) -> None:
         show(analysis.analyze(kind, *inputs, out=out, **flags.given(options)), out)
@@ -86,14 +97,7 @@ def _analyze_command(kind: str) -> click.Command:
         show_default=True,
         help="The report folder.",
     )
-    found = registry.find_kind(kind)
-    own = flags.flags_for(found.options)
-    if getattr(found, "replies", None):
-        text = "A sheet from `pystim annotate --blind`, filled in: adds its agreement with pystim's coding."
-        own.append(click.Option(["--coded"], metavar="FILE", help=text))
-    return click.Command(
-        kind, callback=analyze, params=[inputs_argument(), out, *own, *flags.reading_flags()]
-    )
+    return click.Command(kind, callback=analyze, params=[inputs_argument(), out, *analysis_flags(kind)])
 
 
 def _annotate_command(kind: str) -> click.Command:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pystim.cli import flags
-from pystim.cli.analysis import show
+from pystim.cli.analysis import analysis_flags, show
 from pystim.errors import PystimError
 
 if TYPE_CHECKING:
@@ -75,25 +75,33 @@ def _show_estimate(estimate: "Estimate") -> None:
     click.echo("What is asked because of invalid replies comes on top. Nothing was asked.")
 
 
-class _Reading(click.Command):
-    """With the flags of reading tables, which are built only when they are needed."""
+class _WithAnalysisFlags(click.Command):
+    """Those of the paradigm that the study file names."""
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        from pystim.api import elicitation
+
+        # Before the flags are known, only its ending tells the study from a flag's value.
+        studies = [word for word in args if word.lower().endswith(".toml")] or args[:1]
+        is_named = bool(studies) and not studies[0].startswith("-")
+        own = analysis_flags(elicitation.paradigm_of(studies[0])) if is_named else flags.reading_flags()
+        context.meta["flags"] = own
+        return super().parse_args(context, args)
 
     def get_params(self, context: click.Context) -> list[click.Parameter]:
-        if not any(flag.name == "columns" for flag in self.params):
-            self.params += flags.reading_flags()
-        return super().get_params(context)
+        *fixed, help_flag = super().get_params(context)
+        return [*fixed, *context.meta.get("flags", ()), help_flag]
 
 
-@click.command(cls=_Reading)
+@click.command(cls=_WithAnalysisFlags)
 @study_argument
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @click.option("--out", type=Path, metavar="DIR", required=True, help="The folder for the run and its report.")
-@click.option("--reference", metavar="SOURCE", help="The source that the others are compared with.")
-@click.option("--seed", metavar="N", help="The seed of the analysis.")
 def run(study: Path, inputs: tuple[str, ...], out: Path, **options: Any) -> None:
     """Elicit, then analyze, with any further INPUT such as people's data.
 
-    For other options of the analysis, use `pystim analyze DIR` afterward.
+    It takes the options of `pystim analyze` for the study's paradigm. `pystim run STUDY.toml --help`
+    lists them.
     """
     from pystim.api import elicitation
 

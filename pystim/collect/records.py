@@ -21,8 +21,8 @@ ROUND_STATUS = {"complete": "ok", None: "unfinished"}
 
 
 def _label(store: Store, number: int) -> str:
-    """Never the link's code, which can identify a person. The tag tells the people of two runs apart."""
-    return f"p{number:03}-{store.setting('tag')}"
+    """Never the link's code, which can identify a person."""
+    return f"p{number:03}-{store.tag}"
 
 
 def _day(seconds: float) -> str:
@@ -98,7 +98,7 @@ def _turns(store: Store, has_finished: dict[int, bool]) -> Iterator[Row]:
             "source": "human",
             "task": "pair",
             "category": fields["category"],
-            "list": f"round {own['id']}-{store.setting('tag')}",
+            "list": f"round {own['id']}-{store.tag}",
             "strategy": fields["strategy"],
             "status": "interrupted" if status == "ok" and own["is_interrupted"] else status,
             "finished": str(all(has_finished[number] for number in seats if number)),

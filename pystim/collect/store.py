@@ -1,6 +1,7 @@
 """People's part of a run folder: one SQLite file. It holds no address, and tokens only as hashes."""
 
 import contextlib
+import functools
 import json
 import secrets
 import sqlite3
@@ -11,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from pystim.elicitation.database import connected, format_of
 from pystim.errors import PystimError
 from pystim.paradigms.screens import Screen
 
@@ -30,8 +32,8 @@ CREATE TABLE participants (
     seen REAL NOT NULL
 );
 CREATE TABLE screens (
-    participant INTEGER NOT NULL, step INTEGER NOT NULL, screen TEXT NOT NULL, PRIMARY KEY (participant,
-    step)
+    participant INTEGER NOT NULL, step INTEGER NOT NULL, screen TEXT NOT NULL,
+    PRIMARY KEY (participant, step)
 );
 CREATE TABLE answers (
     participant INTEGER NOT NULL, step INTEGER NOT NULL, part INTEGER NOT NULL, value TEXT NOT NULL,
@@ -76,12 +78,8 @@ class Store:
         return next(iter(self.all(sql, *values)), None)
 
     def insert(self, table: str, *values: Any) -> int:
-        return (
-            self._connection.execute(
-                f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values
-            ).lastrowid
-            or 0
-        )
+        sql = f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})"
+        return self._connection.execute(sql, values).lastrowid or 0
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -94,14 +92,14 @@ class Store:
             self.all("INSERT OR IGNORE INTO settings VALUES (?, ?)", name, first_value)
         return self.one("SELECT value FROM settings WHERE name = ?", name)[0]
 
+    @functools.cached_property
+    def tag(self) -> str:
+        """Tells the people and rounds of two runs apart."""
+        return self.setting("tag")
+
     def screen(self, participant: int, step: int) -> Screen:
-        return Screen(
-            **json.loads(
-                self.one("SELECT screen FROM screens WHERE participant = ? AND step = ?", participant, step)[
-                    0
-                ]
-            )
-        )
+        (text,) = self.one("SELECT screen FROM screens WHERE participant = ? AND step = ?", participant, step)
+        return Screen(**json.loads(text))
 
     def parts(self, participant: int, step: int) -> dict[int, sqlite3.Row]:
         rows = self.all(
@@ -121,29 +119,10 @@ class Store:
 
 
 @contextlib.contextmanager
-def _connected(folder: Path, mode: str) -> Iterator[sqlite3.Connection]:
-    path = folder / FILE_NAME
-    try:
-        with contextlib.closing(
-            sqlite3.connect(f"{path.absolute().as_uri()}?mode={mode}", 60, isolation_level=None, uri=True)
-        ) as connection:
-            if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
-                raise PystimError(
-                    f"{path} has format {version}, and this pystim reads up to {FORMAT_VERSION}. "
-                    "Upgrade pystim."
-                )
-            yield connection
-    except sqlite3.Error as error:
-        raise PystimError(
-            f"Cannot use {path}: {error}. Check the disk's free space and the folder's permissions."
-        ) from error
-
-
-@contextlib.contextmanager
 def reading(folder: Path) -> Iterator[Store]:
     if not has_people(folder):
         raise PystimError(f"{folder} holds no answers by people. Collect some with `pystim collect`.")
-    with _connected(folder, "rw") as connection:
+    with connected(folder / FILE_NAME, "rw", FORMAT_VERSION) as connection:
         connection.execute("BEGIN")  # one consistent view while the server writes
         yield Store(connection)
 
@@ -163,9 +142,9 @@ def serving(folder: Path, paradigm: str) -> Iterator[Store]:
         raise PystimError(
             f"Cannot write to the folder {folder}: {error.strerror}. Choose another with --out."
         ) from error
-    with lock, _connected(folder, "rw") as connection:
+    with lock, connected(folder / FILE_NAME, "rw", FORMAT_VERSION) as connection:
         lock.release()  # the block holds it now
-        if connection.execute("PRAGMA user_version").fetchone()[0] == 0:
+        if format_of(connection) == 0:
             connection.executescript(SCHEMA)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = FULL")

@@ -17,7 +17,7 @@ from pystim.elicitation.runner import Runner
 from pystim.elicitation.store import Store
 from pystim.elicitation.study import Model, study_hash
 from pystim.elicitation.trials import Request, Turn
-from pystim.errors import PystimError
+from pystim.errors import PystimError, counted
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,10 @@ def _ask_model(plan: Plan, model: Model, store: Store, budget: Budget, in_batche
                 progress.total += more
                 runner.run(plan.unfinished(model, store))
         if progress.failed:
-            return f"{model.source}: {progress.failed} trial(s) failed, the last with {runner.last_failure}."
+            return (
+                f"{model.source}: {counted(progress.failed, 'trial')} failed, the last with "
+                f"{runner.last_failure}."
+            )
     if in_batches:
         from pystim.elicitation import batches
 

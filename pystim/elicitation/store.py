@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from pystim.elicitation.database import connected, format_of
 from pystim.elicitation.trials import Failure, Reply, Request
 from pystim.errors import PystimError
 
@@ -124,32 +125,11 @@ def _storable(text: str) -> str:
 
 
 @contextlib.contextmanager
-def _connected(folder: Path, mode: str) -> Iterator[sqlite3.Connection]:
-    path = folder / FILE_NAME
-    try:
-        uri = f"{path.absolute().as_uri()}?mode={mode}"
-        connection = sqlite3.connect(uri, 60, isolation_level=None, check_same_thread=False, uri=True)
-        with contextlib.closing(connection):
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT_VERSION:
-                raise PystimError(
-                    f"{folder} has format {version}, and this pystim reads up to {FORMAT_VERSION}. "
-                    "Upgrade pystim."
-                )
-            yield connection
-    except sqlite3.Error as error:
-        raise PystimError(
-            f"Cannot use the run {path}: {error}. Check the disk's free space and the folder's "
-            "permissions, or restore the file from a copy."
-        ) from error
-
-
-@contextlib.contextmanager
 def reading(folder: Path) -> Iterator[Store]:
     if not is_run(folder):
         raise PystimError(f"{folder} is not a run folder: it has no {FILE_NAME}.")
     # Not read-only: after a kill, SQLite must finish its journal. It falls back to that by itself.
-    with _connected(folder, "rw") as connection:
+    with connected(folder / FILE_NAME, "rw", FORMAT_VERSION) as connection:
         connection.execute("BEGIN")  # one consistent view while another process writes
         yield Store(connection)
 
@@ -177,8 +157,8 @@ def writing(folder: Path) -> Iterator[Store]:
             f"Cannot write to the folder {folder}: {error.strerror}. Choose another with --out."
         ) from error
     try:
-        with _connected(folder, "rwc") as connection:
-            if connection.execute("PRAGMA user_version").fetchone()[0] == 0:
+        with connected(folder / FILE_NAME, "rwc", FORMAT_VERSION) as connection:
+            if format_of(connection) == 0:
                 connection.executescript(SCHEMA)
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute("PRAGMA synchronous = NORMAL")

@@ -14,7 +14,7 @@ from typing import Any
 
 from pystim import settings
 from pystim.engine import r_package
-from pystim.engine.locate import Interpreter, ensure_interpreter
+from pystim.engine.locate import Interpreter, ensure_interpreter, find_interpreter
 from pystim.engine.worker import wire
 from pystim.errors import EngineError, PystimError
 
@@ -45,11 +45,15 @@ class Worker:
             start_new_session=True,  # Ctrl-C goes to the parent, which then stops the workers
         )
         self.interpreter = interpreter
+        self._is_loaded = False
 
-    def start(self) -> None:
+    def load(self) -> None:
+        if self._is_loaded:
+            return
         r = self.request({"do": "describe"})
         library = r_package.ensure_library(self.interpreter, r["home"], r["versions"]["R"])
         self.request({"do": "load", "library": str(library)})
+        self._is_loaded = True
 
     def request(self, message: Mapping[str, Any]) -> Any:
         assert self.process.stdin and self.process.stdout
@@ -108,13 +112,11 @@ class Pool:
                 if abandoned.is_set():
                     return None
                 self._idle = [worker for worker in self._idle if worker.process.poll() is None]
-                is_new = not self._idle
-                worker = Worker(interpreter) if is_new else self._idle.pop()
+                worker = self._idle.pop() if self._idle else Worker(interpreter)
                 busy.add(worker)
             reusable = False
             try:
-                if is_new:
-                    worker.start()
+                worker.load()
                 value = worker.request(message)
                 reusable = True
                 return value
@@ -138,6 +140,11 @@ class Pool:
                     for worker in busy:
                         worker.process.kill()
                 raise
+
+    def warm_up(self) -> None:
+        if interpreter := find_interpreter():
+            with self._lock:
+                self._idle = self._idle or [Worker(interpreter)]
 
     def close(self) -> None:
         with self._lock:
@@ -183,6 +190,11 @@ def r_installation() -> tuple[Path, Path]:
     """R's home, and the library that holds pystim's R package."""
     r = _pool.request_all([{"do": "describe"}])[0]
     return Path(r["home"]), r_package.ensure_library(ensure_interpreter(), r["home"], r["versions"]["R"])
+
+
+def warm_up() -> None:
+    """Let R start while the caller reads its inputs."""
+    _pool.warm_up()
 
 
 def close() -> None:

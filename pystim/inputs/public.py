@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from pystim import settings
-from pystim.errors import PystimError
+from pystim.errors import PystimError, counted
 from pystim.inputs.sheet import Sheet
 
 log = logging.getLogger(__name__)
@@ -38,8 +38,8 @@ class Dataset:
         warnings = []
         if changed:
             warnings.append(
-                f"{len(changed)} file(s) of data:{self.name} in PYSTIM_DATA_DIR differ from the "
-                f"published ones, first {changed[0]}."
+                f"The files of data:{self.name} in PYSTIM_DATA_DIR differ from the published ones in "
+                f"{counted(len(changed), 'case')}, first {changed[0]}."
             )
         try:
             frame = self.build(paths)
@@ -107,7 +107,7 @@ class Dataset:
 
     def _unavailable(self, files: list[str], reason: str) -> PystimError:
         return PystimError(
-            f"data:{self.name} is not on this machine ({reason}). Get {len(files)} file(s), "
+            f"data:{self.name} is not on this machine ({reason}). Get {counted(len(files), 'file')}, "
             f"such as\n  {HOST}/{self.repository}/{files[0]}\nSave it as\n"
             f"  FOLDER/{self.repository}/{files[0]}\nand the others likewise, and set PYSTIM_DATA_DIR "
             f"to that FOLDER. `pystim data {self.name} --files` lists them all."

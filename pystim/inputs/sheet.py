@@ -35,10 +35,9 @@ def as_text(column: pd.Series) -> pd.Series:
 
 def recoded(labels: pd.Series, change: Callable[[str], str] | Mapping[str, str]) -> pd.Series:
     """Each distinct label is changed once. One that a mapping lacks stays as it is."""
-    new = {
-        label: change(label) if callable(change) else change.get(label, label) for label in labels.unique()
-    }
-    return labels.map(new).astype("str")
+    codes, distinct = pd.factorize(labels, use_na_sentinel=False)
+    new = [change(label) if callable(change) else change.get(label, label) for label in distinct]
+    return pd.Series(pd.array(new, "str").take(codes), labels.index, name=labels.name)
 
 
 def as_categories(column: pd.Series) -> pd.Series:
@@ -141,11 +140,8 @@ class Sheet:
         sheet = replace(
             self, frame=self.frame.rename(columns=names), private=tuple(names.get(n, n) for n in self.private)
         )
-        return (
-            sheet.noting(", ".join(f"{old} is read as {new}" for old, new in names.items()) + ".")
-            if names
-            else sheet
-        )
+        changes = [f"{old} is read as {new}" for old, new in names.items() if old != new]
+        return sheet.noting(", ".join(changes) + ".") if changes else sheet
 
     def with_source(self) -> "Sheet":
         """With a first column `source`, which is the file's name where the table has none."""

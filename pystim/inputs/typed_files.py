@@ -72,6 +72,8 @@ def _with_row_labels(frame: pd.DataFrame) -> pd.DataFrame:
     """Row names are kept as a first column, unless they only count."""
     if any(frame.index.names):
         return frame.reset_index(allow_duplicates=True)
+    if pd.api.types.is_integer_dtype(frame.index) and len(frame) != frame.shape[1]:
+        return frame
     labels = frame.index.astype("str")
     if set(labels) == set(map(str, frame.columns)) or not labels.str.fullmatch(r"\d+").all():
         return frame.set_axis(labels).rename_axis(index="").reset_index()

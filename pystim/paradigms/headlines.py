@@ -5,7 +5,10 @@ import pandas as pd
 from pystim.paradigms.sources import is_people
 
 FILE = "headline.csv"
-COLUMNS = ["source", "subset", "label", "estimate", "conf_low", "conf_high", "benchmark", "benchmark_label"]
+COLUMNS = [
+    "source", "subset", "label", "estimate", "conf_low", "conf_high", "benchmark", "benchmark_label",
+    "is_bounded",
+]  # fmt: skip
 PEOPLE, PUBLISHED = "people", "people, as published"
 
 
@@ -14,6 +17,7 @@ def beside_people(rows: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
 
     Where people have none, it comes from the first of `others` that has one. Those name themselves in
     `benchmark_label`, and one without `subset` holds for all.
+    Rows may say whether their statistic `is_bounded`.
     """
     is_human = rows["source"].map(is_people).astype(bool)
     own = rows[is_human].assign(
@@ -28,7 +32,7 @@ def beside_people(rows: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
         found.loc[is_new, ["benchmark", "benchmark_label"]] = matched.loc[
             is_new, ["estimate", "benchmark_label"]
         ].to_numpy()
-    return found[COLUMNS]
+    return found.assign(is_bounded=found.get("is_bounded", False)).astype({"is_bounded": bool})[COLUMNS]
 
 
 def published(rows: pd.DataFrame, term: str, label: str) -> pd.DataFrame:

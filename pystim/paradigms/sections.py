@@ -59,9 +59,13 @@ def extended(result: Result, section: Section) -> Result:
 
 def published(file: Path, citation: str, note: str, subset: str = "") -> Section:
     """People's figures from a paper, for a report that has no people's data."""
-    values = pd.read_csv(file)
+    values = pd.read_csv(file, dtype=str)
+    printed = values["estimate"].str.partition(".")
+    values = values.astype({"estimate": float}).assign(
+        is_bounded=printed[0] == "", digits=printed[2].str.len()
+    )
     rows = values.assign(analysis="published", source="human", subset=subset, method=citation)
-    columns = [Column("Measure", "label"), Column("Value", "estimate", "number")]
+    columns = [Column("Measure", "label"), Column("Value", "estimate", "by_row")]
     notes = [f"These figures are not from this study. They are as published by {citation} {note}"]
     return Section([rows], [Table("published", "Published Figures for People", values, columns, notes)])
 

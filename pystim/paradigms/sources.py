@@ -7,11 +7,16 @@ import pandas as pd
 from pystim.errors import PystimError, suggestion
 from pystim.inputs.folders import PEOPLE
 from pystim.inputs.text import natural_key
+from pystim.report.tables import plain
 
 
 def is_people(source: str) -> bool:
     """Also with a detail after it, as in "human (de)"."""
     return source.partition(" (")[0].casefold() in PEOPLE
+
+
+def in_title(source: str) -> str:
+    return "People" if source.casefold() in PEOPLE else plain(source[:1].upper() + source[1:])
 
 
 def with_detail(sources: pd.Series, details: pd.Series) -> pd.Series:

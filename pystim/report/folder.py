@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
 
@@ -33,8 +34,11 @@ def save_report(result: Result, folder: Path) -> Path:
                 (new / name).write_bytes(content)
             else:
                 write_csv(content, new / name)
-        tables = _write_tables(result, new / "tables")
-        figures = _write_figures(result, new / "figures")
+        # R formats the tables while Python draws.
+        with ThreadPoolExecutor(1) as beside:
+            formatting = beside.submit(_write_tables, result, new / "tables")
+            figures = _write_figures(result, new / "figures")
+            tables = formatting.result()
         versions = software.versions(result)
         methods = [*result.methods, software.paragraph(result, versions)]
         _write(new / "methods.md", _methods_page(result, methods))

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pystim.engine import pool
 
-Style = Literal["text", "number", "bounded", "p", "count", "df"]
+Style = Literal["text", "number", "bounded", "p", "count", "df", "by_row"]
 
 
 def plain(text: object) -> str:
@@ -25,7 +25,8 @@ class Column:
     fields: str | tuple[str, str]
     """A column of the data, or the two limits of an interval."""
     style: Style = "text"
-    """`bounded` is for what cannot exceed 1, and so has no leading zero."""
+    """`bounded` is for what cannot exceed 1, and so has no leading zero. With `by_row`, the data's columns
+    `is_bounded` and `digits` say how each row is written."""
     digits: int = 2
 
 
@@ -56,15 +57,21 @@ def digits_for(errors: pd.Series) -> int:
 
 
 def row_notes(rows: pd.DataFrame, *label_columns: str) -> list[str]:
-    """The rows' own notes as sentences for a table's note, each after the rows it applies to."""
-    labels: dict[str, dict[str, None]] = {}
-    for _, row in rows[rows["note"].fillna("") != ""].iterrows():
-        label = ", ".join(str(row[column]) for column in label_columns if row[column])
-        labels.setdefault(row["note"], {})[label] = None
-    everyone = len(rows[list(label_columns)].drop_duplicates()) if label_columns else 1
+    """The rows' own notes as sentences for a table's note, each after the rows it applies to.
+
+    A row's note may be a list of several.
+    """
+    labels = [", ".join(str(part) for part in row if part) for row in rows[list(label_columns)].to_numpy()]
+    holders: dict[str, list[str]] = {}
+    for label, note in zip(labels, rows["note"].fillna(""), strict=True):
+        for part in {note: None} if isinstance(note, str) else dict.fromkeys(note):
+            holders.setdefault(part, []).append(label)
+    holders.pop("", None)
     sentences = []
-    for note, where in labels.items():
-        subject = "all rows" if len(where) == everyone > 1 else "; ".join(filter(None, where))
+    for note, where in holders.items():
+        subject = "; ".join(filter(None, dict.fromkeys(where)))
+        if len(set(where)) == len(set(labels)) > 1 and (len(where) == len(rows) or "source" in label_columns):
+            subject = "all rows" if len(where) == len(rows) else "each source"
         sentence = f"For {subject}: {note}" if subject else note[0].upper() + note[1:]
         sentences.append(plain(sentence.rstrip(".") + "."))
     return sentences
@@ -77,6 +84,7 @@ def render_tables(tables: Sequence[Table], word_folder: Path | None = None) -> l
         columns = [asdict(column) for column in table.columns]
         pairs = ([c.fields] if isinstance(c.fields, str) else c.fields for c in table.columns)
         fields = list(dict.fromkeys(field for pair in pairs for field in pair))
+        fields += ["is_bounded", "digits"] * any(column.style == "by_row" for column in table.columns)
         calls.append(
             {
                 "data": table.data[fields].infer_objects(),

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from pystim.stats.results import tidy_rows
 
@@ -42,6 +42,6 @@ def agreement(
             kappa["note"] = "with under five people, the interval holds for them only"
     kappa |= {"estimate": fit.kappa, "std_error": error}
     if error > 1e-8 and abs(fit.kappa) < 1:
-        margin = stats.t.ppf((1 + conf_level) / 2, df) * error / (1 - fit.kappa**2)
+        margin = scipy.stats.t.ppf((1 + conf_level) / 2, df) * error / (1 - fit.kappa**2)
         kappa["conf_low"], kappa["conf_high"] = np.tanh(np.arctanh(fit.kappa) + np.array([-margin, margin]))
     return tidy_rows([share, kappa]).assign(n=float(len(first)))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pystim.errors import PystimError, listing
+from pystim.errors import PystimError, counted, listing
 from pystim.stats.frames import Missing, as_list, complete_rows, select
 from pystim.stats.results import Statistics, join_notes, tidy_rows
 
@@ -49,7 +49,9 @@ def anova(
     design = _Design(names, ["f1", "f2"][: len(within)], "f2" if between else None)
     cells, notes = design.cell_means(rows, missing)
     if len(rows) < len(given):
-        notes.append(f"{len(given) - len(rows)} row(s) with a missing value were left out.")
+        notes.append(
+            f"The analysis leaves out {counted(len(given) - len(rows), 'row')} with a missing value."
+        )
     results = [*design.effects(cells, "anova"), *design.simple_effects(cells), *design.means(cells)]
     return Statistics(tidy_rows(results), tuple(notes))
 

@@ -6,7 +6,7 @@ from typing import Literal
 import pandas as pd
 
 from pystim.engine.worker.wire import Matrix
-from pystim.errors import PystimError, listing
+from pystim.errors import PystimError, counted, listing
 
 Missing = Literal["error", "drop"]
 Alternative = Literal["two-sided", "greater", "less"]
@@ -40,7 +40,8 @@ def complete_rows(data: pd.DataFrame, missing: Missing) -> pd.DataFrame:
     gaps = data.isna()
     if missing != "drop" and gaps.any(axis=None):
         raise PystimError(
-            f"{gaps.any(axis=1).sum()} row(s) have no value for {listing(data.columns[gaps.any()])}. "
+            f"There is no value for {listing(data.columns[gaps.any()])} in "
+            f"{counted(gaps.any(axis=1).sum(), 'row')}. "
             'Fill them in, or set missing="drop" to leave them out.'
         )
     return data.dropna()

@@ -139,7 +139,7 @@ def test_short_lists_and_missing_resources_are_stated_and_never_zero(pystim_cli)
     said = pystim_cli("analyze", "fluency", "lists.csv", "--out", "report").stderr
     for phrase in (
         "1 empty list",
-        "1 list(s) of one word",
+        "1 list of one word",
         "tools: No scheme covers",
         "no word vectors",
         "are zero or less",

@@ -86,3 +86,28 @@ test_that("the expanded interval of a normal sample's mean is about the t interv
   expect_equal(c(confint(found, level = 0.8)), c(stats::t.test(data$x, conf.level = 0.8)$conf.int), tolerance = 0.03)
   expect_match(tidy(bootstrap_ci(~x, data))$note, "too narrow")
 })
+
+test_that("resampling repetitions equals averaging the drawn ones, with and without gaps", {
+  ratings <- withr::with_seed(2, matrix(round(runif(120), 1), 20))
+  target <- ratings[, 1] + seq_len(20) / 20
+  picks <- withr::with_seed(1, matrix(sample.int(6, 6 * 30, replace = TRUE), 6))
+  for (given in list(ratings, replace(ratings, c(3, 24, 45), NA))) {
+    totals <- list(sums = replace(given, is.na(given), 0), counts = 1 - is.na(given))
+    theirs <- apply(picks, 2, function(i) cor(rowMeans(given[, i], na.rm = TRUE), target, use = "complete.obs"))
+    expect_equal(withr::with_seed(1, over_raters(totals, target, 30)), theirs)
+  }
+})
+
+test_that("resamples of a share are binomial, whichever unit comes first", {
+  data <- data.frame(unit = c(40:21, 1:20), yes = rep(c(1, 0), c(10, 30)))
+  drawn <- bootstrap_ci(data, "mean", "yes", "unit", draws = 50000)$replicates
+  expect_lt(max(abs(ecdf(round(drawn * 40))(0:40) - pbinom(0:40, 40, 0.25))), 0.01)
+})
+
+test_that("a resampled stimulus takes each term as often as enumeration says, ties going to the first", {
+  own <- data.frame(stimulus = c(1, 1, 1, 1, 3), label = c(5, 2, 5, 7, 4), person = NA)
+  every <- apply(expand.grid(rep(list(own$label[1:4]), 4)), 1, function(labels) which.max(tabulate(labels)))
+  drawn <- withr::with_seed(1, resampled_labels(own, 3, 50000))
+  expect_equal(tabulate(drawn[1, ]) / 50000, tabulate(every) / 256, tolerance = 0.02)
+  expect_equal(unique(t(drawn[2:3, ])), cbind(NA, 4))
+})

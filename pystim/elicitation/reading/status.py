@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, TypeVar
+
+import pandas as pd
 
 T = TypeVar("T")
 
@@ -23,11 +25,9 @@ class Status(StrEnum):
     NOT_ASKED = "not_asked"
 
 
-def are_statuses(labels: Iterable[str], further: Collection[str] = ()) -> bool:
+def are_statuses(labels: pd.Series, further: Collection[str] = ()) -> bool:
     """Whether a column `status` is pystim's, perhaps with a user's additions, or a survey platform's."""
-    known = {*map(str, Status), *further}
-    given = [label in known for label in labels if label]
-    return 2 * sum(given) >= len(given)
+    return bool(2 * labels.isin([*map(str, Status), *further]).sum() >= (labels != "").sum())
 
 
 @dataclass(frozen=True)

@@ -218,14 +218,13 @@ def _published(cells: list[Cell]) -> Section:
 
 
 def headline(rows: pd.DataFrame) -> pd.DataFrame:
-    troughs, sizes, label = (
-        of(rows, "trough"),
-        of(rows, "boundary", "resampled"),
-        "Size at the deepest trough (cm)",
-    )
-    stated = headlines.published(rows, "object_pairs", label)
+    troughs, sizes = of(rows, "trough"), of(rows, "boundary", "resampled")
+    stated = headlines.published(rows, "object_pairs", label := "Size at the deepest trough (cm)")
     own = [name for name in sizes["subset"].unique() if name.lower() in ("", *UNCHANGED_BODIES)]
-    return headlines.beside_people(
-        pd.concat([troughs.assign(label="Trough value"), sizes.assign(label=label)]),
-        *(stated.assign(subset=name) for name in own),
-    )
+    # Every curve has a deepest trough, so its size means little without its test.
+    shown = [
+        troughs.assign(label="Trough value", is_bounded=False),
+        troughs.assign(label="p of the trough", estimate=troughs["p_value"], is_bounded=True),
+        sizes.assign(label=label, is_bounded=False),
+    ]
+    return headlines.beside_people(pd.concat(shown), *(stated.assign(subset=name) for name in own))

@@ -240,9 +240,9 @@ def banks(boundaries: Sequence[Boundary], options: Options) -> Section:
         Column("*p*~Steiger~", "steiger_p_value", "p"),
     ]
     note = [
-        "One-sided tests that the first *r* is the higher, with *n* = actions. The paper's test is Pearson "
-        "and Filon's (PF). Both can reject too often on such data, so rest the claim on the "
-        "permutation test of the trough.",
+        "One-sided tests that the first *r* is the higher, with *n* = actions. Feng et al. (2024) use "
+        "Pearson and "
+        "Filon's (PF). Both can reject too often on such data, unlike the permutation test of the trough.",
         *["Neither allows for the search that found the trough."]
         * (not all(one.was_predicted for one in boundaries)),
         "results.csv compares the trough with every other pair of ranks.",

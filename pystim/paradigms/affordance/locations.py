@@ -154,9 +154,9 @@ def _sizes(boundary: Boundary, places: Array, method: str, conf_level: float) ->
 
 
 def _table(data: pd.DataFrame, options: Options) -> Table:
-    columns = [*stubs(data), Column("Ranks", "term"), Column("Found again", "share", "bounded")]
+    columns = [*stubs(data), Column("Ranks", "term"), Column("Share of resamples", "share", "bounded")]
     note = [
-        "Found again is the share of bootstrap resamples whose deepest trough is at this place. With "
+        "The share is that of bootstrap resamples whose deepest trough is at this place. With "
         "few objects in a rank it overstates certainty."
     ]
     if "object_pairs_estimate" in data:
@@ -174,7 +174,7 @@ def _table(data: pd.DataFrame, options: Options) -> Table:
             ),
         ]
         note.append(
-            "Size is the paper's estimate: the mean size of the pairs of objects across the trough. It is "
+            "Size follows Feng et al. (2024): the mean size of the pairs of objects across the trough. It is "
             "only the midpoint of the two ranks' mean sizes, between which the boundary can lie anywhere. "
             "The interval is for the deepest trough, wherever it lies."
         )

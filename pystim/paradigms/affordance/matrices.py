@@ -10,7 +10,7 @@ import pandas as pd
 from pystim.paradigms.affordance.cells import Cell
 from pystim.paradigms.affordance.curves import Boundary
 from pystim.paradigms.affordance.objects import can_cluster, linkage
-from pystim.report import figures
+from pystim.report import figures, heat_maps
 from pystim.report.figures import Figure
 from pystim.report.tables import plain
 
@@ -32,7 +32,7 @@ def matrix_figures(cells: Sequence[Cell], boundaries: Sequence[Boundary]) -> lis
             Figure(
                 f"vectors{suffix}",
                 f"Affordances: {plain(cell.name)}",
-                f"Means over participants. {note}",
+                f"Means over participants or repetitions. {note}",
                 functools.partial(_vectors, cell),
             )
         )
@@ -54,42 +54,18 @@ def matrix_figures(cells: Sequence[Cell], boundaries: Sequence[Boundary]) -> lis
     return made
 
 
-def _tiles(matrix: pd.DataFrame) -> pd.DataFrame:
-    y, x = np.indices(matrix.shape).reshape(2, -1)
-    return pd.DataFrame({"x": x, "y": -y, "value": matrix.to_numpy().ravel()})
-
-
 def _frame(rows: Sequence[str], columns: Sequence[str], legend: str, extra: float = 0) -> list[Any]:
     """Axes with these labels, and a figure that fits them."""
-    import plotnine as p9
 
-    def ticks(labels: Sequence[str], sign: int) -> dict[str, Any]:
-        shown = range(len(labels)) if len(labels) <= MOST_LABELS else range(0)
-        return {
-            "breaks": [sign * i for i in shown],
-            "labels": [figures.literal(labels[i], 20) for i in shown],
-            "expand": (0, 0),
-        }
+    def ticks(labels: Sequence[str]) -> dict[int, str]:
+        return {i: figures.literal(label, 20) for i, label in enumerate(labels) if len(labels) <= MOST_LABELS}
 
     left, bottom = (0.25 + 0.055 * min(20, max(map(len, labels))) for labels in (rows, columns))
     step = min(0.15, (figures.PAGE_WIDTH - left) / (max(len(rows), len(columns)) * (1 + extra)))
-    size = min(7.5, step * 62)
+    width = max(figures.COLUMN_WIDTH, left + step * len(columns) * (1 + extra))
     return [
-        p9.scale_x_continuous(**ticks(columns, 1)),
-        p9.scale_y_continuous(**ticks(rows, -1)),
-        p9.labs(x="", y="", fill=f"{legend}  "),
-        figures.theme(
-            max(figures.COLUMN_WIDTH, left + step * len(columns) * (1 + extra)),
-            bottom + 0.6 + step * len(rows),
-        ),
-        p9.theme(
-            axis_line=p9.element_blank(),
-            axis_ticks=p9.element_blank(),
-            axis_text_x=p9.element_text(size=size, rotation=90),
-            axis_text_y=p9.element_text(size=size),
-            legend_title=p9.element_text(size=8),
-            legend_key_height=8,
-        ),
+        figures.theme(width, bottom + 0.6 + step * len(rows)),
+        *heat_maps.axes(ticks(rows), ticks(columns), legend, min(7.5, step * 62)),
     ]
 
 
@@ -102,7 +78,7 @@ def _vectors(cell: Cell) -> Any:
     vectors = vectors[center.sort_values(kind="stable").index]
     labels = [f"{label} ({cell.ranks[label]})" if label in cell.ranks else label for label in vectors.index]
     top = 1 if vectors.max(axis=None) > 0.5 else vectors.max(axis=None) or 1
-    return p9.ggplot(_tiles(vectors), p9.aes("x", "y", fill="value")) + [
+    return p9.ggplot(heat_maps.tiles(vectors), p9.aes("x", "y", fill="value")) + [
         p9.geom_raster(),
         p9.scale_fill_cmap(
             "viridis", limits=(0, top), breaks=figures.few_breaks, labels=figures.no_leading_zero
@@ -125,7 +101,7 @@ def _clustered(cell: Cell, boundary: Boundary | None) -> Any:
             "branch": np.arange(len(heights)).repeat(4),
         }
     )
-    plot = p9.ggplot(_tiles(matrix), p9.aes("x", "y")) + [
+    plot = p9.ggplot(heat_maps.tiles(matrix), p9.aes("x", "y")) + [
         p9.geom_raster(p9.aes(fill="value")),
         p9.geom_path(p9.aes(group="branch"), branches, size=0.4),
         p9.expand_limits(x=1.21 * count),

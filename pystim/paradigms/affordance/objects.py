@@ -11,7 +11,8 @@ from pystim.paradigms.affordance.cells import FEWEST_ACTIONS, Cell, varies
 from pystim.paradigms.affordance.layout import stubs
 from pystim.paradigms.affordance.options import Options
 from pystim.paradigms.sections import Section
-from pystim.report.tables import Column, Table, plain, row_notes
+from pystim.paradigms.sources import in_title
+from pystim.report.tables import Column, Table, row_notes
 from pystim.stats.mantel import mantel_rows
 from pystim.stats.results import tidy_rows
 
@@ -74,11 +75,11 @@ def clusters(cells: Sequence[Cell], options: Options) -> Section:
         )
     if not parts:
         return Section()
-    data = pd.DataFrame(summaries)
+    data = pd.DataFrame(summaries).astype({"silhouette_term": int, "silhouette_linkage_term": int})
     columns = [
-        Column("*k*", "silhouette_term"),
+        Column("*k*", "silhouette_term", "count"),
         Column("*s*", "silhouette_estimate", "bounded"),
-        Column("*k*~linkage~", "silhouette_linkage_term"),
+        Column("*k*~linkage~", "silhouette_linkage_term", "count"),
         Column("*s*~linkage~", "silhouette_linkage_estimate", "bounded"),
         *[Column("Clusters by linkage", "members")] * bool((data["members"] != "").any()),
     ]
@@ -173,7 +174,7 @@ def agreement(cells: Sequence[Cell], reference: str, options: Options) -> Sectio
         [
             Table(
                 "agreement",
-                f"Agreement With {plain(reference[:1].upper() + reference[1:])}",
+                f"Agreement With {in_title(reference)}",
                 rows,
                 columns,
                 note,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from pystim.validation import Checked, ConfLevel, Names, Seed
+from pystim.validation import Checked, ConfLevel, Draws, Names, Reference, Seed
 
 
 class AnnotationOptions(Checked):
@@ -13,8 +13,7 @@ class AnnotationOptions(Checked):
 
 
 class Options(AnnotationOptions):
-    reference: str | None = None
-    """The source that the others are compared with: human by default."""
+    reference: Reference = None
     boundary: Names = ()
     """The place of the trough, if it was predicted: 4-5, or cat=3-4 for one condition."""
     ranks: int | None = Field(None, ge=2)
@@ -25,7 +24,6 @@ class Options(AnnotationOptions):
     """Keep participants who were to imagine another body but gave a height of 100 to 200 cm."""
     permutations: int = Field(5000, ge=1)
     """Shuffles of the objects among the ranks."""
-    draws: int = Field(2000, ge=100)
-    """Bootstrap resamples."""
+    draws: Draws = 2000
     conf_level: ConfLevel = 0.95
     seed: Seed = 1

@@ -16,7 +16,6 @@ from pystim.paradigms.sections import of
 from pystim.report import figures
 from pystim.report.figures import Figure, in_order
 
-SIZE = "size similarity"
 LOWEST_SHOWN = -1
 
 

@@ -93,12 +93,12 @@ def _choose_cues(described: pd.DataFrame, options: Options) -> tuple[list[str], 
     """Those for tables, and those to draw. Cues that more sources have come first."""
     by_sources = described.groupby("cue", observed=True).size().sort_values(ascending=False, kind="stable")
     cues = {cue.lower(): cue for cue in by_sources.index}
-    for cue in options.draw:
+    for cue in options.show:
         if cue.lower() not in cues:
             raise PystimError(
-                f"--draw: no source has associates for the cue {cue!r}. {suggestion(cue.lower(), cues)}"
+                f"--show: no source has associates for the cue {cue!r}. {suggestion(cue.lower(), cues)}"
             )
-    drawn = list(dict.fromkeys(cues[cue.lower()] for cue in options.draw)) or [by_sources.index[0]]
+    drawn = list(dict.fromkeys(cues[cue.lower()] for cue in options.show)) or [by_sources.index[0]]
     shown = {*drawn, *by_sources.index[: frames.MOST_CUES_SHOWN]}
     return [cue for cue in described["cue"].unique() if cue in shown], drawn
 
@@ -208,6 +208,7 @@ def _statuses(trials: pd.DataFrame) -> Section:
 def headline(rows: pd.DataFrame) -> pd.DataFrame:
     labels = {"cue_valence": "Rating of the cue", "negative": "Share of negative associates"}
     shown = pd.concat(of(rows, "frame", term).assign(label=label) for term, label in labels.items())
+    shown = shown.assign(is_bounded=shown["term"] == "negative")
     # Norms have thousands of cues. Those that a model was asked about are the ones to show.
     cues = shown.loc[~shown["source"].map(is_people).astype(bool), "subset"].unique()[:MOST_HEADLINE_CUES]
     stated = (headlines.published(rows, term, label) for term, label in labels.items())

@@ -32,7 +32,7 @@ def draw_frame(graph: Any, links: pd.DataFrame, names: tuple[str, str]) -> list[
         (words["label"] != UNRATED).any()
     )
     note += "Gray words have no rating. " * bool((words["label"] == UNRATED).any())
-    note += "Thin lines are links that were given once."
+    note += "Each word has its commonest form in this frame. Thin lines are links that were given once."
     note += f" The {MOST_WORDS} commonest of {len(links):,} words are shown." * (len(links) > MOST_WORDS)
     among = sorted(
         (*sorted(edge[:2]), edge[2]) for edge in graph.subgraph(words["word"]).edges(data="weight")

@@ -79,7 +79,8 @@ def _own_corrections(options: Options) -> dict[str, str]:
     if not options.spelling:
         return {}
     sheet = read_headless(
-        options.spelling, [("word", "typed", "misspelling"), ("correction", "correct", "spelled")]
+        options.spelling,
+        [("word", "incorrect", "typed", "misspelling"), ("correction", "correct", "spelled")],
     )
     words, corrections = (sheet.labels(name, required=True).str.lower() for name in ("word", "correction"))
     return dict(zip(words, corrections, strict=True))

@@ -5,7 +5,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from pystim.validation import Checked, ConfLevel, Locations, Names, Scale, Seed
+from pystim.validation import (
+    Checked,
+    ConfLevel,
+    Locations,
+    Names,
+    Reference,
+    Scale,
+    Seed,
+)
 
 
 class AnnotationOptions(Checked):
@@ -14,8 +22,7 @@ class AnnotationOptions(Checked):
 
 
 class Options(AnnotationOptions):
-    reference: str | None = None
-    """The source that the others are compared with: human by default."""
+    reference: Reference = None
     normalize: Literal["stem", "lemma", "spelling", "none"] = "stem"
     """Which forms count as one word. Stem and lemma correct spelling too; none only folds case."""
     language: str = "en"
@@ -34,7 +41,7 @@ class Options(AnnotationOptions):
     """The NRC emotion lexicon, a table of valence and arousal such as NRC VAD, or data:warriner."""
     lexicon_scale: Scale | None = None
     """The ends of the scale of valence and arousal, if not 0,1 or -1,1 or 1,9."""
-    draw: Names = ()
+    show: Names = ()
     """A cue whose frames are drawn; the first by default."""
     draws: int = Field(200, ge=20)
     """Subsamples, for comparing sources at equal sample size."""

@@ -61,7 +61,8 @@ def rule(options: Options) -> str:
     corrected = ", with Holm's correction" if options.correction == "holm" else corrected
     return (
         "A word is positive or negative if its ratings differ from all others of its source, those of the "
-        f"cues included (Kruskal-Wallis, α = {f'{options.alpha:g}'.removeprefix('0')}{corrected}), and its "
+        "cues included (Kruskal-Wallis, α = "
+        f"{f'{options.alpha:g}'.removeprefix('0').ljust(3, '0')}{corrected}), and its "
         f"{'median' if options.direction == 'median' else 'mean rank'} is higher or lower. Other words "
         f"are neutral{f', as are those with under {options.min_count} ratings' * (options.min_count > 1)}."
     )
@@ -149,10 +150,7 @@ def report(words: pd.DataFrame, options: Options) -> Section:
                     "The last four columns are shares of the words.",
                     rule(options),
                     caution,
-                    *[
-                        "The test rejects a little too often for words with three ratings; --min-count "
-                        "5 avoids that."
-                    ]
+                    *["The test rejects a little too often for words with three ratings."]
                     * (options.min_count < 5),
                 ],
             ),

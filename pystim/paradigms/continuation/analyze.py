@@ -210,10 +210,11 @@ def headline(rows: pd.DataFrame) -> pd.DataFrame:
     label = "r of causality and consequentiality biases"
     verbs = of(rows, "verb_correlation")
     shown = [
-        of(rows, "bias_correlation").assign(label=label),
+        of(rows, "bias_correlation").assign(label=label, subset=""),
         verbs.assign(label="r of verb biases with " + verbs["reference"], subset=verbs["term"]),
     ]
-    stated = headlines.published(rows, "bias_correlation", label)
+    stated = headlines.published(rows, "bias_correlation", label).assign(subset="")
     return headlines.beside_people(
-        pd.concat(shown), stated.assign(benchmark_label="German speakers, as published")
+        pd.concat(shown).assign(is_bounded=True),
+        stated.assign(benchmark_label="German speakers, as published"),
     )

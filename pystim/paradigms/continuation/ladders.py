@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from pystim.errors import counted
 from pystim.paradigms.continuation.languages import CAUSE, CONSEQUENCE
 from pystim.paradigms.continuation.selection import is_binary
 from pystim.stats.mixed import fit_each
@@ -29,8 +30,8 @@ FACTORS = {
 }
 OUTCOMES = {
     "coreference": ("refers to the object", "refers to the subject"),
-    "coherence": ("is no explanation", "is an explanation"),
-    "form": ("is no pronoun", "is a pronoun"),
+    "coherence": ("is something other than an explanation", "is an explanation"),
+    "form": ("is something other than a pronoun", "is a pronoun"),
 }
 # The sign of each effect in people, where it is known. 0 is for no effect.
 PEOPLES_SIGN = {
@@ -202,7 +203,7 @@ def _test_rows(fit: Fit, test: str, fitted: pd.DataFrame | None) -> pd.DataFrame
     lrt[coefficient] = wald[coefficient]
     rows = tidy_rows(pd.concat([lrt, wald][: len(analyses)])).assign(analysis=analyses, **labels)
     verbs = fit.trials.groupby("verb_class")["verb"].nunique().min()
-    few = f"only {verbs} verb(s) in a class, so p may be too small" * int(verbs < FEWEST_VERBS)
+    few = f"only {counted(verbs, 'verb')} in a class, so p may be too small" * int(verbs < FEWEST_VERBS)
     return rows.assign(
         sign=np.sign(rows["estimate"].fillna(_observed_contrast(fit, test))),
         method=rows["method"] + f"; {fit.formula}",

@@ -2,10 +2,8 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from pystim.paradigms.continuation.languages import Language
-from pystim.validation import Checked, ConfLevel, Location, Seed
+from pystim.validation import Checked, ConfLevel, Draws, Location, Seed
 
 
 class AnnotationOptions(Checked):
@@ -22,7 +20,6 @@ class Options(AnnotationOptions):
     """The source whose verb biases the others are correlated with. Default: human."""
     keep_names: bool = False
     """Keep the trials of names that fail their screening."""
-    draws: int = Field(2000, ge=100)
-    """Bootstrap resamples."""
+    draws: Draws = 2000
     conf_level: ConfLevel = 0.95
     seed: Seed = 1

@@ -29,7 +29,7 @@ def make_figures(
 ) -> list[Figure]:
     keys = ["source", "verb", "verb_class"]
     verbs = biases[biases["bias_type"] == CAUSE].merge(biases[biases["bias_type"] == CONSEQUENCE], on=keys)
-    relations = pd.concat(own.assign(panel=f"{name.capitalize()} coding") for name, own in codings.items())
+    relations = pd.concat(own.assign(panel=f"Coding: {name}") for name, own in codings.items())
     forms = trials[(trials["experiment"] == "form") & (trials["selection"] == "ok")]
     one_sided = biases[~biases["source"].isin(verbs["source"])]
     made = [
@@ -45,9 +45,9 @@ def make_figures(
             "Verbs on the Two Bias Axes",
             _verbs,
             verbs,
-            f"0 is always the object, and 1 always the subject. Lines are {percent(options.conf_level)} "
-            "bootstrap intervals, and large diamonds the means of the classes. For strong biases these "
-            "are too narrow: use verb_bias_exact in results.csv.",
+            "0 is always the object, and 1 always the subject. Large diamonds are the means of the classes. "
+            f"Lines are {percent(options.conf_level)} bootstrap intervals, which are too narrow near 0 "
+            "and 1.",
         ),
         (
             "relations",
@@ -65,7 +65,7 @@ def make_figures(
         ),
         (
             "verb_comparison",
-            "Causality Biases Beside Those of the Reference or the Norms",
+            "The Verbs' Causality Biases in Each Source and in the Reference",
             _comparison,
             pairs[pairs["bias_type"] == CAUSE],
             "Each point is a verb. On the dashed line, the two biases are equal.",

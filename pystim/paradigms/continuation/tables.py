@@ -1,5 +1,6 @@
 """The tables of a continuation report."""
 
+import re
 from collections.abc import Mapping
 
 import pandas as pd
@@ -9,13 +10,13 @@ from pystim.paradigms.continuation.ladders import ORDER
 from pystim.paradigms.continuation.languages import CAUSE, CONSEQUENCE
 from pystim.paradigms.continuation.methods import CODINGS, MEASURES
 from pystim.paradigms.continuation.options import Options
+from pystim.paradigms.sections import SOURCE
 from pystim.paradigms.sources import is_people
 from pystim.report.tables import Column, Table, interval_column, plain, row_notes
 
 Cells = Mapping[str, tuple[str, str]]
 """By the name of a table's column: the analysis and term that it shows."""
 
-SOURCE = Column("Source", "source")
 PUBLISHED = "People (published, German)"
 CLASSES = (
     "SE = stimulus-experiencer verbs, such as *fascinate*; ES = experiencer-stimulus verbs, such as *admire*."
@@ -24,6 +25,12 @@ EXCLUSIONS = (
     "Both and neither say whom the continuation is about. No connective counts relative clauses, phrases "
     "and bare main clauses."
 )
+SHORT_NOTES = {
+    "lme4: ": "",
+    "separated": "a fit is separated, which leaves some coefficients without a finite estimate",
+    "not converge": "a fit did not converge",
+    "singular": "a fit is singular",
+}
 FORM_TESTS = {
     "focus|{}": "Grammatical function",
     "verb_class:focus|{}": "Function × verb class",
@@ -94,8 +101,18 @@ def _models(rows: pd.DataFrame) -> str:
 
 
 def _remarks(rows: pd.DataFrame) -> list[str]:
-    notes = rows["note"].str.split("; ")
-    return row_notes(rows.assign(note=notes).explode("note"), "source")
+    """A source has several fits, so these name none. results.csv has each one's note in full."""
+    notes = rows["note"].str.split("; ").map(lambda parts: [_in_short(part) for part in parts])
+    return row_notes(rows.assign(note=notes), "source")
+
+
+def _in_short(note: str) -> str:
+    for sign, text in SHORT_NOTES.items():
+        if sign in note:
+            return text
+    return re.sub("^(constant|empty cell): ", r"where marked \1, ", note).replace(
+        ", no valid", ", there are no valid"
+    )
 
 
 def _coreference(rows: pd.DataFrame, options: Options) -> Table:
@@ -117,8 +134,8 @@ def _coreference(rows: pd.DataFrame, options: Options) -> Table:
     note = [
         "*r* correlates the verbs' causality and consequentiality biases. A bias is "
         f"{MEASURES[options.measure]}.",
-        "The interaction is of verb class with connective. Unless it is nonsignificant, verb class is "
-        "then tested after the connective for causes (as *because*) and for consequences (as *so*).",
+        "The interaction is of verb class with connective. If it is significant or cannot be tested, "
+        "verb class is tested after the connective for causes (as *because*) and for consequences (as *so*).",
         _models(_chosen(rows, cells)),
         *[
             "People's row is from Kankowski et al. (2025), whose χ^2^ values rest on another model and "
@@ -187,12 +204,12 @@ def _codings(rows: pd.DataFrame, codings: dict[str, pd.DataFrame], primary: str)
     data = data.assign(survives=survives.where(~data.duplicated("source"), ""))
     columns = [SOURCE, Column("Coding", "coding"), Column("Commonest", "commonest")]
     columns += [Column("Explanations (%)", "percent", "number", 1), *_tested("*z*", "z")]
-    columns += [*_tested("Verb class χ^2^(1)", "classes"), Column("Survives", "survives")]
+    columns += [*_tested("Verb class χ^2^(1)", "classes"), Column("Same result", "survives")]
     note = [
         "In the lexicon, *als* and *nachdem* are temporal and *indem* is an elaboration. The coders of "
         "Solstad and Bott (2022) mostly read all three as explanations; English *when*, *as* and *after* "
         "follow by analogy.",
-        "Survives says whether explanations are above 50%, below it or neither under every coding alike.",
+        "The result is the same if explanations are above 50%, below it or neither under every coding alike.",
         *_remarks(pd.concat(shown)),
         marks.KEY,
         marks.STARS_KEY,
@@ -235,18 +252,23 @@ def _form(rows: pd.DataFrame) -> Table:
         Column("χ^2^(1)", "statistic", "number"),
         Column("*p*", "p_value", "p"),
     ]
-    columns += [
-        Column("", "mark"),
-        Column("χ^2^~slope~", "statistic_slopes", "number"),
-        Column("*p*~slope~", "p_value_slopes", "p"),
-    ]
+    columns.append(Column("", "mark"))
+    if data["statistic_slopes"].notna().any():
+        columns += [
+            Column("χ^2^~slope~", "statistic_slopes", "number"),
+            Column("*p*~slope~", "p_value_slopes", "p"),
+        ]
+        claim = (
+            "χ^2^~slope~ lets that effect vary, and is the one that supports claims about verbs in general."
+        )
+    else:
+        claim = "A model that lets it vary could not be fitted, so its tests hold for these verbs only."
     note = [
         "The outcome is whether the person in focus was referred to by a personal pronoun. *b* is in log "
         "odds, for subjects minus objects and SE minus ES.",
         CLASSES,
-        "χ^2^ has the paper's random effects. χ^2^~slope~ lets the effect of grammatical function "
-        "vary between "
-        "verbs, and is the one that supports claims about verbs in general.",
+        "As in Kankowski et al. (2025), χ^2^ gives all verbs the same effect of grammatical function.",
+        claim,
         _models(pd.concat([tests, slopes])),
         *_remarks(pd.concat([tests, slopes])),
         marks.KEY,

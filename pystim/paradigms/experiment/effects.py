@@ -8,6 +8,7 @@ from pystim.paradigms.experiment.options import Options
 from pystim.paradigms.experiment.scales import SHARE, TARGET
 from pystim.paradigms.experiment.trials import codings
 from pystim.paradigms.sections import SOURCE, Section, dot_figure
+from pystim.paradigms.sources import in_title
 from pystim.report.tables import Column, Table, digits_for, interval_column, percent, plain, row_notes
 from pystim.stats.conditions import INTERCEPT, Effects, condition_effects, equivalence
 from pystim.stats.results import tidy_rows
@@ -197,7 +198,7 @@ def between_sources(answers: Answers, options: Options) -> Section:
     section.tables.append(table)
     section.methods.append(claim)
     section.figures += dot_figure(
-        "equivalence", f"Differences From the Effects of {plain(answers.reference)}",
+        "equivalence", f"Differences From the Effects of {in_title(answers.reference)}",
         tested.assign(panel=tested["label"]), level, "The band is the margin.",
         shared_axis="Difference between effects", line_at=0, band=(-margin, margin),
     )  # fmt: skip

@@ -2,7 +2,7 @@
 
 from pydantic import Field, field_validator
 
-from pystim.validation import Checked, ConfLevel, Names, Scale, Seed
+from pystim.validation import Checked, ConfLevel, Names, Reference, Scale, Seed
 
 
 class AnnotationOptions(Checked):
@@ -30,8 +30,7 @@ class TrialOptions(AnnotationOptions):
     """A source whose participants are people, and not a model's repetitions. Default: human."""
     other_scale: Names = ()
     """A source whose responses are on a scale of their own, such as reading times."""
-    reference: str | None = None
-    """The source that the others are compared with: human by default."""
+    reference: Reference = None
 
 
 class Options(TrialOptions):

@@ -4,12 +4,12 @@ from pystim.inputs.options import Shape
 from pystim.paradigms import Paradigm
 from pystim.paradigms.fluency import datasets
 from pystim.paradigms.fluency.analyze import analyze, headline
+from pystim.paradigms.fluency.annotate import annotate, replies
 from pystim.paradigms.fluency.design import design
 from pystim.paradigms.fluency.options import AnnotationOptions, Options
 from pystim.paradigms.fluency.people import PEOPLE
-from pystim.paradigms.fluency.replies import raw_lists
 from pystim.paradigms.fluency.rows import from_rows
-from pystim.paradigms.fluency.trials import annotate, read_trials
+from pystim.paradigms.fluency.trials import read_trials
 
 PARADIGM = Paradigm(
     columns=("source", "participant", "word", "category", "list", "rt"),
@@ -23,7 +23,7 @@ PARADIGM = Paradigm(
     shape=lambda _: Shape(value="word", from_rows=from_rows),
     headline=headline,
     people=PEOPLE,
-    replies=raw_lists,
+    replies=replies,
     datasets=[*datasets.LISTS, *datasets.SCHEMES, *datasets.SPELLINGS],
     example=datasets.DATA / "example",
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from pystim.errors import PystimError, listing
+from pystim.errors import PystimError, counted, listing
 from pystim.inputs import vectors as word_vectors
 from pystim.inputs.words import word_key
 from pystim.paradigms import headlines
@@ -70,7 +70,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         review.changes(trials),
         review.suggestions(trials),
     ]
-    counted = shown.assign(source=as_met(shown["source"]), task=as_met(shown["task"]))
+    ordered = shown.assign(source=as_met(shown["source"]), task=as_met(shown["task"]))
     opening = Section(
         methods=_resources(categories, options),
         notes=[
@@ -80,11 +80,14 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         files={} if scores.empty else {"lists.csv": without_empty_columns(scores.drop(columns="person"))},
     )
     statuses = counts.status_table(
-        counted.drop(columns="attempts", errors="ignore"),
+        ordered.drop(columns="attempts", errors="ignore"),
         "task",
-        ["A trial is one word or guess. Surplus words lie beyond the length asked for."],
+        [
+            "A trial is one word or guess.",
+            *["Surplus words lie beyond the length asked for."] * ("surplus" in set(shown["status"])),
+        ],
     )
-    closing = Section([counts.status_rows(counted, "category")], [statuses])
+    closing = Section([counts.status_rows(ordered, "category")], [statuses])
     return assemble(
         "Semantic Fluency", without_empty_columns(trials.drop(columns="group")), [opening, *sections, closing]
     )
@@ -190,8 +193,8 @@ def _resources(categories: list[Category], options: Options) -> list[str]:
             for name, citation in schemes.items()
         ),
         *[plain(f"Word vectors are from {vectors}.")] * bool(vectors),
-        f"Intervals are percentiles of {options.draws:,} bootstrap resamples of people or repetitions "
-        f"(seed {options.seed}).",
+        f"Intervals of means are expanded percentiles (Hesterberg, 2015) of {options.draws:,} bootstrap "
+        f"resamples of people or repetitions (seed {options.seed}).",
     ]
 
 
@@ -226,7 +229,7 @@ def _notes(category: Category, has_frequencies: bool) -> Iterator[str]:
             yield f"{prefix}Many words are {what} ({listed}), which weakens what is computed from it."
     if count := (category.task("list")["rt"] <= 0).sum():
         yield (
-            f"{prefix}{count:,} response time(s) are zero or less. For the slope rule, "
+            f"{prefix}The response time is zero or less in {counted(count, 'trial')}. For the slope rule, "
             "such a word is no switch."
         )
 
@@ -235,9 +238,9 @@ def headline(rows: pd.DataFrame) -> pd.DataFrame:
     size, bleu = "Cluster size, over all clusters", "BLEU after the first word"
     accuracy = of(rows, "accuracy")
     shown = [
-        of(rows, "cluster_size_pooled", "fluid").assign(label=size),
-        of(rows, "bleu", "after_first").assign(label=bleu),
-        accuracy.assign(label=("Next-word accuracy " + accuracy["term"]).str.strip()),
+        of(rows, "cluster_size_pooled", "fluid").assign(label=size, is_bounded=False),
+        of(rows, "bleu", "after_first").assign(label=bleu, is_bounded=True),
+        accuracy.assign(label=("Next-word accuracy " + accuracy["term"]).str.strip(), is_bounded=True),
     ]
     stated = headlines.published(rows, "cluster_size_pooled", size), headlines.published(rows, "bleu", bleu)
     return headlines.beside_people(pd.concat(shown), *stated)

@@ -1,35 +1,30 @@
 """The part of the report on single lists: their length, switches, geometry and foraging."""
 
-import functools
 import math
 from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from pystim.errors import counted
 from pystim.paradigms.fluency import lexicon
 from pystim.paradigms.fluency.foraging import Forager
 from pystim.paradigms.fluency.lists import Category, WordList
 from pystim.paradigms.fluency.means import KEYS, mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
+from pystim.paradigms.fluency.plots import trajectories
 from pystim.paradigms.fluency.scoring import RULES
 from pystim.paradigms.sections import Section, dot_figure, of, side_by_side, with_interval
 from pystim.paradigms.sources import is_people
-from pystim.report import figures, maps
-from pystim.report.figures import Figure, in_order
-from pystim.report.tables import Column, Table, interval_column, plain
+from pystim.report.tables import Column, Table, interval_column
 from pystim.stats import ranks
 from pystim.stats.agreement import agreement
 from pystim.stats.results import tidy_rows
-from pystim.stats.scaling import scale_distances
 
 GEOMETRY = {
     "spectral_gap": "Spectral gap",
     "participation_ratio": "Participation ratio",
     "curvature": "Curvature",
 }
-MOST_TRAJECTORIES, LONGEST_TRAJECTORY = 6, 20
 
 
 def overview(scores: pd.DataFrame, categories: Sequence[Category], options: Options) -> Section:
@@ -41,7 +36,11 @@ def overview(scores: pd.DataFrame, categories: Sequence[Category], options: Opti
         for group in c.groups
     }
     data["distinct"] = [distinct[key] for key in data[KEYS].itertuples(index=False, name=None)]
-    columns = [*stubs(rows), Column("Lists", "words_n", "count"), Column("Distinct", "distinct", "count")]
+    columns = [
+        *stubs(rows),
+        Column("Lists", "words_n", "count"),
+        Column("Distinct lists", "distinct", "count"),
+    ]
     columns += [
         *with_interval("Words", "words", options.conf_level, digits=1),
         Column("Repeats", "repeats_estimate", "number"),
@@ -58,26 +57,28 @@ def overview(scores: pd.DataFrame, categories: Sequence[Category], options: Opti
         )
         if counts[0]:
             notes.append(
-                f"{prefix}{source} has {counts[0]:,} empty list(s), which count only toward the "
+                f"{prefix}{source} has {counted(counts[0], 'empty list')}, counted only toward the "
                 "number of words."
             )
         if counts[1]:
             notes.append(
-                f"{prefix}{source} has {counts[1]:,} list(s) of one word, which count as one cluster "
+                f"{prefix}{source} has {counted(counts[1], 'list')} of one word, which means one cluster "
                 "and no switch."
             )
         if joined := (own["repeats"] > own["words"] / 4).sum() * (
             is_people(source) or (own["participant"] == "").all()
         ):
             notes.append(
-                f"{prefix}{source} has {joined:,} list(s) with many repeats. If these are several lists "
+                f"{prefix}{source} has {counted(joined, 'list')} with many repeats. If these are "
+                "several lists "
                 "joined, tell them apart by the columns participant and list."
             )
         for rule, what in (("slope", "times"), ("own", "marks")):
             lacking = own.reindex(columns=[f"switches_{rule}"])[own["words"] > 2].isna().iloc[:, 0]
             if 0 < lacking.sum() < len(lacking):
                 notes.append(
-                    f"{prefix}{source} has {lacking.sum():,} list(s) that lack some {what}, and so have no "
+                    f"{prefix}{source} has {counted(lacking.sum(), 'list')} with some {what} missing, "
+                    "and so with no "
                     f"score by the rule {rule!r}."
                 )
         if distinct[category, source] < len(own) / 2:
@@ -111,16 +112,21 @@ def switching(scores: pd.DataFrame, options: Options) -> Section:
                 "n": clusters.sum(),
             }
         )
-    data = side_by_side({kind: of(rows, kind) for kind in kinds}, [*KEYS, "term"])
+    pooled_rows = tidy_rows(pooled).assign(analysis="cluster_size_pooled", method="mean over all clusters")
+    data = side_by_side({kind: of(rows, kind) for kind in kinds} | {"pooled": pooled_rows}, [*KEYS, "term"])
     columns = [*stubs(rows), Column("Rule", "rule"), Column("Lists", "switches_n", "count")]
     columns += [
         *with_interval("Switches", "switches", options.conf_level),
         *with_interval("Cluster size", "cluster_size", options.conf_level),
     ]
-    columns.append(Column("Rate", "switch_rate_estimate", "bounded"))
+    columns += [
+        Column("Pooled", "pooled_estimate", "number"),
+        Column("Rate", "switch_rate_estimate", "bounded"),
+    ]
     note = [
         "Values are means over the lists to which a rule applies. A lone word is a cluster of size 1. "
-        "Rate is switches per word: use it to compare lists of different lengths.",
+        "Pooled is the mean size of all clusters. Rate is switches per word: use it to compare lists "
+        "of different lengths.",
     ]
     table = Table(
         "switches",
@@ -143,13 +149,18 @@ def switching(scores: pd.DataFrame, options: Options) -> Section:
         f"have no vector; the delta rule's rise and fall were {options.rise:g} and {options.fall:g} *SD*, "
         "and the median was that of the "
         "reference's lists, or else of all.": "drop" in used,
-        f"Multimodal rules gave semantic similarity a weight of {options.alpha:g}.": "multimodal" in used,
+        f"Multimodal rules gave semantic similarity a weight of {options.semantic_weight:g}.": "multimodal"
+        in used,
     }
     return Section(
-        [rows, pd.DataFrame(pooled).assign(analysis="cluster_size_pooled", method="mean over all clusters")],
+        [rows, pooled_rows],
         [table],
         dot_figure(
-            "switches", "Switches per Word", rates.assign(panel=rates["term"].map(RULES)), options.conf_level
+            "switches",
+            "Switches per Word",
+            rates.assign(panel=rates["term"].map(RULES)),
+            options.conf_level,
+            shared_axis="Switches per word",
         ),
         [text for text, applies in methods.items() if applies],
     )
@@ -237,50 +248,6 @@ def geometry(scores: pd.DataFrame, categories: Sequence[Category], options: Opti
             f"trajectories{f'_{number}' * (len(categories) > 1)}", category, list(filter(None, firsts))
         )
     return Section([rows], [table], made)
-
-
-def trajectories(name: str, category: Category, lists: Sequence[WordList]) -> list[Figure]:
-    note = (
-        f"The first list of each source, up to its {LONGEST_TRAJECTORY}th word, on one map from classical "
-        "multidimensional scaling of the words' vectors. The large point is the first word."
-    )
-    title = f"Paths Through Semantic Space{f': {plain(category.name.title())}' * bool(category.name)}"
-    return (
-        [Figure(name, title, note, functools.partial(_paths, category, lists[:MOST_TRAJECTORIES]))]
-        if lists
-        else []
-    )
-
-
-def _paths(category: Category, lists: Sequence[WordList]) -> Any:
-    import plotnine as p9
-
-    paths = {
-        own.group: [word for word in own.words if word in category.vectors][:LONGEST_TRAJECTORY]
-        for own in lists
-    }
-    words = sorted({word for path in paths.values() for word in path})
-    points = np.array([category.vectors[word] for word in words])
-    places = scale_distances(pd.DataFrame(np.linalg.norm(points[:, None] - points, axis=2), words, words), 2)
-    places = maps.centered(places)
-    panels = []
-    for source, path in paths.items():
-        placed = maps.labeled_points(
-            places.loc[list(dict.fromkeys(path))], [figures.literal(word, 18) for word in dict.fromkeys(path)]
-        )
-        panels.append(
-            placed.set_axis(list(dict.fromkeys(path)))
-            .loc[path]
-            .assign(source=source, is_first=np.arange(len(path)) == 0)
-        )
-    data = pd.concat(panels, ignore_index=True)
-    data["source"] = in_order(data["source"])
-    marks = [
-        p9.geom_path(data=data, color=figures.COLORS[5], size=0.4),
-        p9.geom_point(color=figures.COLORS[0], size=1),
-        p9.geom_point(data=data[data["is_first"]], color=figures.COLORS[1], size=2.6),
-    ]
-    return maps.map_panels(data.drop_duplicates(["source", "label"]), marks, legend=False)
 
 
 def word_frequencies(trials: pd.DataFrame, options: Options) -> dict[str, float]:

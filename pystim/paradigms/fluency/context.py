@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pystim.paradigms.fluency.lists import Category
-from pystim.paradigms.fluency.means import KEYS, line_figure, mean_rows, remarks, stubs
+from pystim.paradigms.fluency.means import KEYS, mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
+from pystim.paradigms.fluency.plots import line_figure
 from pystim.paradigms.sections import Section, dot_figure, of, side_by_side, with_interval
 from pystim.report.tables import Column, Table
 from pystim.stats import ranks

@@ -17,7 +17,7 @@ SNAFU = (
 )
 SCHEME_CREDIT = f"{SNAFU} The scheme extends those of Troyer et al. (1997) and Hills et al. (2012)."
 SCHEME_COLUMNS = (("category", "subcategory"), ("word", "item", "exemplar", "animal"))
-SPELLING_COLUMNS = (("correct",), ("incorrect",))
+SPELLING_COLUMNS = (("correct", "correction"), ("incorrect", "word"))
 # Plain mistakes in SNAFU's scheme, which published analyses share.
 WRONG = [("Bird", "mouse"), ("Bird", "bluegill"), ("Insects", "dolphin")]
 MISSING = [("Fish", "bluegill"), ("Feline", "cat"), ("Bird", "goose")]

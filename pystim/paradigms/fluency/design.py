@@ -18,7 +18,7 @@ from pystim.inputs.text import read_text
 from pystim.paradigms.fluency import datasets
 from pystim.paradigms.fluency.lists import WordList, word_lists
 from pystim.paradigms.fluency.options import AnnotationOptions
-from pystim.paradigms.fluency.replies import YES_NO
+from pystim.paradigms.fluency.reply_words import YES_NO
 from pystim.paradigms.fluency.trials import read_trials
 from pystim.validation import Checked, as_tuple, validate
 

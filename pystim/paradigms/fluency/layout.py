@@ -6,7 +6,7 @@ import pandas as pd
 from pystim.elicitation.reading import are_statuses
 from pystim.errors import PystimError, listing
 from pystim.inputs.sheet import Sheet
-from pystim.paradigms.fluency import guesses, lexicon, replies, speakers
+from pystim.paradigms.fluency import guesses, lexicon, reply_words, speakers
 
 # As SNAFU, forager and others call them.
 ALIASES = {
@@ -43,7 +43,7 @@ TEXTS = (
     "suggestion",
 )
 NUMBERS = ("position", "rt", "similarity", "phonological", "frequency", "given", "log_prob")
-TASKS = (*replies.READERS, "target")
+TASKS = (*reply_words.READERS, "target")
 STATUSES = (
     "surplus",
     "repeat",
@@ -97,7 +97,7 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
             "participant=THEIRS."
         )
     if sheet.find("reply") and ("paradigm" in sheet.record or not sheet.find("word")):
-        sheet = Sheet(sheet.name, replies.to_words(sheet), decimal=".")
+        sheet = Sheet(sheet.name, reply_words.to_words(sheet), decimal=".")
     # `target` holds the true words, unless it stays the same from row to row, as a person's name does.
     if sheet.find("predicted") and sheet.find("target") and not sheet.find("word"):
         targets = sheet.labels("target")

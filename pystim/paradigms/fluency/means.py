@@ -1,16 +1,11 @@
-"""What the parts of a fluency report share: means with intervals, their notes, and lines by rank."""
+"""What the parts of a fluency report share: means with intervals, and their notes."""
 
-import functools
-import math
 from collections.abc import Mapping
-from typing import Any
 
 import pandas as pd
 
 from pystim.paradigms.fluency.options import Options
 from pystim.paradigms.sections import SOURCE, as_met
-from pystim.report import figures
-from pystim.report.figures import Figure, in_order
 from pystim.report.tables import Column, row_notes
 from pystim.stats.resampling import bootstrap_means
 from pystim.stats.results import join_notes, tidy_rows
@@ -55,30 +50,4 @@ def remarks(rows: pd.DataFrame) -> list[str]:
         rows["note"].str.replace(r"(^|; )every resample gave the same value", "", regex=True).str.split("; ")
     )
     labels = KEYS if rows["subset"].nunique() > 1 else ["source"]
-    return row_notes(rows.assign(note=notes).explode("note"), *labels)
-
-
-def line_figure(name: str, title: str, note: str, data: pd.DataFrame, label: str) -> list[Figure]:
-    """`value` by `position`, with a line for each `line` and a panel for each `panel`."""
-    return [] if data.empty else [Figure(name, title, note, functools.partial(_lines, data, label))]
-
-
-def _lines(data: pd.DataFrame, label: str) -> Any:
-    import plotnine as p9
-
-    lines, panels = list(data["line"].unique()), data["panel"].nunique()
-    per_row = 2 if max(map(len, lines)) < 45 else 1
-    wide = panels > 1 or max(map(len, lines)) > 18
-    data = data.assign(line=in_order(data["line"]), panel=in_order(data["panel"]))
-    return p9.ggplot(data, p9.aes("position", "value", color="line", shape="line")) + [
-        p9.geom_line(size=0.5),
-        p9.geom_point(size=1.1, stroke=0.3),
-        *figures.group_scales(lines, per_row=per_row + 1),
-        p9.facet_wrap("panel", ncol=2),
-        p9.expand_limits(y=0),
-        p9.labs(x="Rank in the list", y=label),
-        figures.theme(
-            figures.PAGE_WIDTH if wide else figures.COLUMN_WIDTH,
-            0.7 + 2 * math.ceil(panels / 2) + 0.2 * math.ceil(len(lines) / per_row),
-        ),
-    ]
+    return row_notes(rows.assign(note=notes), *labels)

@@ -5,7 +5,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from pystim.validation import Checked, ConfLevel, Location, Locations, Names, Seed
+from pystim.validation import (
+    Checked,
+    ConfLevel,
+    Draws,
+    Location,
+    Locations,
+    Names,
+    Permutations,
+    Reference,
+    Seed,
+)
 
 Rule = Literal["fluid", "static", "median", "drop", "multimodal", "delta", "multimodal_delta", "slope", "own"]
 
@@ -36,15 +46,14 @@ class AnnotationOptions(Checked):
 
 
 class Options(AnnotationOptions):
-    reference: str | None = None
-    """The source that the others are compared with. Default: human."""
+    reference: Reference = None
     vectors: Location = None
     """A word2vec or GloVe text file, data:numberbatch, or an encoder as hf:NAME."""
     frequencies: Path | None = None
     """A table of words and their frequencies, for the foraging models."""
     phonology: Path | None = None
     """A table of two words and their phonological similarity."""
-    alpha: float = Field(0.5, ge=0, le=1)
+    semantic_weight: float = Field(0.5, ge=0, le=1)
     """The weight of semantic against phonological similarity."""
     rise: float = Field(0.5, ge=0)
     """The delta rule's rise, in standard deviations, that ends a run of switches."""
@@ -56,9 +65,7 @@ class Options(AnnotationOptions):
     """Give models all of people's lists as BLEU references, one more than people have."""
     ngram: int = Field(2, ge=1, le=5)
     """The order of the n-gram that predicts next words."""
-    draws: int = Field(2000, ge=100)
-    """Bootstrap resamples."""
-    permutations: int = Field(9999, ge=1)
-    """Permutations of each Mantel test."""
+    draws: Draws = 2000
+    permutations: Permutations = 9999
     conf_level: ConfLevel = 0.95
     seed: Seed = 1

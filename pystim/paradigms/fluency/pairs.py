@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from pystim.paradigms.fluency import clusters, pair_regression
+from pystim.errors import counted
+from pystim.paradigms.fluency import pair_regression, plots
 from pystim.paradigms.fluency.lists import Category, WordList
 from pystim.paradigms.fluency.means import KEYS, mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
@@ -32,6 +33,7 @@ MEASURES = {
 }
 OF_THE_PAIR = ("count", "distance")
 ALL = "all"
+CHANGE = "A change is the late half minus the early half."
 
 
 def pairs(categories: Sequence[Category], options: Options) -> Section:
@@ -50,6 +52,7 @@ def pairs(categories: Sequence[Category], options: Options) -> Section:
     tests, nominal = _tests(pooled, speakers, measures), _nominal(categories, scores, options)
     regression = pair_regression.regression(turns, options)
     overall = means[means["subset"] == pooled["category"].iloc[-1]]
+    has_changes = any(name.endswith("_change") for name in measures)
     section = Section(
         [means, tests, nominal, *regression.rows],
         [
@@ -63,11 +66,11 @@ def pairs(categories: Sequence[Category], options: Options) -> Section:
             "Pairs Who Took Turns",
             overall.assign(panel=overall["term"].map(MEASURES)),
             options.conf_level,
-            "A change is the late half minus the early half.",
+            CHANGE * has_changes,
         ),
         [
-            "Each pair's words were split into an early and a late half. The pair was the unit of "
-            "analysis, except in comparisons within participants.",
+            *["Each pair's words were split into an early and a late half."] * has_changes,
+            "The pair was the unit of analysis, except in comparisons within participants.",
             *regression.methods,
         ],
         regression.notes,
@@ -79,7 +82,8 @@ def pairs(categories: Sequence[Category], options: Options) -> Section:
         )
     if count := turns["has_bad_rt"].sum():
         section.notes.append(
-            f"{count:,} response time(s) in pairs are zero or less, and are left out of the measures of time."
+            f"The response time is zero or less in {counted(count, 'turn')}, left out of the measures "
+            "of time."
         )
     for number, category in enumerate(categories, start=1):
         own = turns[(turns["category"] == category.name) & turns["word"].isin(list(category.vectors))]
@@ -90,7 +94,7 @@ def pairs(categories: Sequence[Category], options: Options) -> Section:
             .first()
         )
         lists = [WordList(condition, "", "", words) for condition, words in firsts.items()]
-        section.figures += clusters.trajectories(
+        section.figures += plots.trajectories(
             f"pair_trajectories{f'_{number}' * (len(categories) > 1)}", category, lists
         )
     return section
@@ -190,8 +194,8 @@ def _means_table(means: pd.DataFrame, options: Options) -> Table:
         interval_column(options.conf_level),
     ]
     note = [
-        "Times and similarities are those of the people in a pair, or of the first of two models. A change "
-        "is the late half minus the early half.",
+        *["Times and similarities are those of the people in a pair, or of the first of two models.", CHANGE]
+        * (not means["term"].isin(OF_THE_PAIR).all()),
         *[
             "Similarity is the cosine with one's own or the partner's last word, and distance the sum of "
             "1 minus the cosine over all steps. The midpoint lies between one's words before and after "

@@ -14,7 +14,7 @@ from pystim.paradigms import People
 from pystim.paradigms.fluency import lexicon
 from pystim.paradigms.fluency.design import Designer, Role, Several, designer_of
 from pystim.paradigms.fluency.lists import WordList
-from pystim.paradigms.fluency.replies import YES_NO
+from pystim.paradigms.fluency.reply_words import YES_NO
 from pystim.paradigms.screens import Answer, CollectSettings, Row, Screen, Script, Seat
 from pystim.validation import Names
 

@@ -1,7 +1,5 @@
 """The part of the report on how a source's lists resemble people's: BLEU and transition matrices."""
 
-import functools
-import math
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -12,18 +10,17 @@ from scipy import stats
 
 from pystim.paradigms.fluency.bleu import References
 from pystim.paradigms.fluency.lists import Category, WordList
-from pystim.paradigms.fluency.means import mean_rows, remarks, stubs
+from pystim.paradigms.fluency.means import KEYS, mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
+from pystim.paradigms.fluency.plots import transition_figure
 from pystim.paradigms.fluency.switches import Array
 from pystim.paradigms.sections import Section, dot_figure, of, side_by_side, with_interval
-from pystim.report import figures
-from pystim.report.figures import Figure
-from pystim.report.tables import Column, Table, plain
+from pystim.report.tables import Column, Table
 from pystim.stats.mantel import lower_triangle_rows, mantel_rows
 from pystim.stats.results import tidy_rows
 
 MARKOV = "Markov chain"
-SHUFFLES, HALVINGS, MOST_HEAT_MAPS = 20, 100, 12
+SHUFFLES, HALVINGS = 20, 100
 FEWEST_TO_SPLIT = 4
 
 
@@ -69,7 +66,11 @@ def bleu(scores: pd.DataFrame, categories: Sequence[Category], options: Options)
         .sum()
     )
     data = data.join(zeros.rename("zeros"), ["subset", "source"])
-    columns = [*stubs(rows), Column("Lists", "after_first_n", "count"), Column("Zeros", "zeros", "count")]
+    columns = [
+        *stubs(rows),
+        Column("Lists", "after_first_n", "count"),
+        Column("Lists at 0", "zeros", "count"),
+    ]
     columns += [
         column
         for term, label in terms.items()
@@ -86,6 +87,7 @@ def bleu(scores: pd.DataFrame, categories: Sequence[Category], options: Options)
     )
     note = [
         "BLEU has orders 1 to 3 and no smoothing, so a list that shares no three words in a row scores zero.",
+        "A list with under three words to score is left out.",
         references,
         "A high score means typical lists: a source can pass people by being less varied. The intervals "
         "hold the references fixed.",
@@ -97,7 +99,9 @@ def bleu(scores: pd.DataFrame, categories: Sequence[Category], options: Options)
     return Section(
         [rows],
         [Table("bleu", title, data, columns, note, len(stubs(rows)) - 1)],
-        dot_figure("bleu", title, rows.assign(panel=rows["term"].map(terms)), options.conf_level),
+        dot_figure(
+            "bleu", title, rows.assign(panel=rows["term"].map(terms)), options.conf_level, shared_axis="BLEU"
+        ),
         [
             "BLEU (Papineni et al., 2002) took words as tokens, with orders 1 to 3 and no smoothing. "
             f"{references}"
@@ -159,21 +163,30 @@ def _compare(category: Category, options: Options) -> tuple[dict[str, pd.DataFra
         pd.Series([own.participant for own in category.of(category.reference) if own.words])
     )[0]
     if people.max() + 1 >= FEWEST_TO_SPLIT:
-        random, each = (
-            np.random.default_rng(options.seed),
-            np.array([_transitions(own[:, used]).ravel() for own in standard]),
-        )
-        halves = ((random.permutation(people.max() + 1) % 2)[people] for _ in range(HALVINGS))
-        values = [_spearman(half @ each, (1 - half) @ each) for half in halves]
-        rows.append(
+        random = np.random.default_rng(options.seed)
+        each = np.array([_transitions(own[:, used]).ravel() for own in standard])
+        halves = [(random.permutation(people.max() + 1) % 2)[people] for _ in range(HALVINGS)]
+        # A half is compared with other people, so its baseline must be too.
+        against_shuffled = [
+            _spearman(
+                half @ each, mean([random.permutation(standard[i]) for i in np.flatnonzero(1 - half)]).ravel()
+            )
+            for half in halves[:SHUFFLES]
+        ]
+        found = {
+            "split_half": ([_spearman(half @ each, (1 - half) @ each) for half in halves], ""),
+            "split_half_shuffled": (against_shuffled, ", with one half's lists shuffled"),
+        }
+        rows += [
             {
-                "analysis": "split_half",
+                "analysis": name,
                 "source": category.reference,
                 "estimate": np.mean(values),
                 "n": people.max() + 1,
-                "method": f"Spearman; mean over {HALVINGS} halvings of people",
             }
-        )
+            | {"method": f"Spearman; mean over {len(values)} halvings of people{how}"}
+            for name, (values, how) in found.items()
+        ]
     return matrices, [row | {"subset": category.name, "reference": category.reference} for row in rows]
 
 
@@ -197,22 +210,8 @@ def transitions(categories: Sequence[Category], options: Options) -> Section:
             if own_rows and group != category.reference:
                 owners.append({"subset": category.name, "source": group, "reference": category.reference})
                 pairs.append((matrix, matrices[category.reference or ""]))
-        title = (
-            f"Transitions Between Subcategories{f': {plain(category.name.title())}' * bool(category.name)}"
-        )
-        note = (
-            "The mean over lists of the probability of going from the row's subcategory to the "
-            "column's, on a square-root scale."
-        )
-        shown = dict(list(matrices.items())[:MOST_HEAT_MAPS])
-        section.figures.append(
-            Figure(
-                f"transitions{f'_{number}' * (len(categories) > 1)}",
-                title,
-                note,
-                functools.partial(_heat_maps, shown),
-            )
-        )
+        name = f"transitions{f'_{number}' * (len(categories) > 1)}"
+        section.figures.append(transition_figure(name, category, matrices))
     if cells:
         section.files["transitions.csv"] = pd.concat(cells)[
             ["source", "category", "from", "to", "probability"]
@@ -235,7 +234,9 @@ def transitions(categories: Sequence[Category], options: Options) -> Section:
     rows = pd.concat([*tests, tidy_rows(baselines)], ignore_index=True)
     data = side_by_side(
         {
-            "shuffled": of(rows, "shuffled", ""),
+            "shuffled": pd.concat(
+                [of(rows, "split_half_shuffled"), of(rows, "shuffled", "")]
+            ).drop_duplicates(KEYS),
             "all": pd.concat([of(rows, "mantel"), of(rows, "split_half")]),
             "lower": of(rows, "mantel_lower"),
         }
@@ -277,48 +278,3 @@ def transitions(categories: Sequence[Category], options: Options) -> Section:
         f"{options.permutations:,} permutations."
     ]
     return section
-
-
-def _heat_maps(matrices: dict[str, pd.DataFrame]) -> Any:
-    import plotnine as p9
-
-    labels = [figures.literal(label, 24) for label in next(iter(matrices.values())).index]
-    y, x = np.indices((len(labels), len(labels))).reshape(2, -1)
-    data = pd.concat(
-        pd.DataFrame(
-            {
-                "source": figures.literal(source, 34),
-                "x": x,
-                "y": -y,
-                "value": np.sqrt(matrix.to_numpy().ravel()),
-            }
-        )
-        for source, matrix in matrices.items()
-    )
-    across = min(len(matrices), 2 if len(matrices) <= 4 else 3)
-    width, margin = figures.PAGE_WIDTH if across > 1 else 4.4, 0.2 + 0.05 * max(map(len, labels))
-    size = min(7, 62 * (width - margin) / across / len(labels))
-    return p9.ggplot(
-        data.assign(source=pd.Categorical(data["source"], data["source"].unique())),
-        p9.aes("x", "y", fill="value"),
-    ) + [
-        p9.geom_raster(),
-        p9.facet_wrap("source", ncol=across),
-        p9.scale_fill_cmap("viridis", breaks=[0, 0.1**0.5, 0.5**0.5, 1], labels=["0", ".1", ".5", "1"]),
-        p9.scale_x_continuous(breaks=list(range(len(labels))), labels=labels, expand=(0, 0)),
-        p9.scale_y_continuous(breaks=[-i for i in range(len(labels))], labels=labels, expand=(0, 0)),
-        p9.coord_fixed(),
-        p9.labs(x="", y="", fill="Probability  "),
-        figures.theme(
-            width, math.ceil(len(matrices) / across) * ((width - margin) / across + 0.2) + margin + 0.4
-        ),
-        p9.theme(
-            axis_line=p9.element_blank(),
-            axis_ticks=p9.element_blank(),
-            axis_text_x=p9.element_text(size=size, rotation=90),
-            axis_text_y=p9.element_text(size=size),
-            strip_text=p9.element_text(size=7),
-            legend_title=p9.element_text(size=8),
-            legend_key_height=8,
-        ),
-    ]

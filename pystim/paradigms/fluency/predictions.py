@@ -12,8 +12,9 @@ from pystim.errors import PystimError
 from pystim.paradigms.fluency import baselines
 from pystim.paradigms.fluency.guesses import as_marks
 from pystim.paradigms.fluency.lists import Category, word_lists
-from pystim.paradigms.fluency.means import line_figure, mean_rows, remarks, stubs
+from pystim.paradigms.fluency.means import mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
+from pystim.paradigms.fluency.plots import line_figure
 from pystim.paradigms.fluency.scoring import RULES, Scorer
 from pystim.paradigms.sections import Section, dot_figure, of
 from pystim.paradigms.sources import is_people

@@ -5,7 +5,7 @@ import pandas as pd
 from pystim.inputs.words import spaced, word_key
 from pystim.paradigms.fluency.cleaning import CASE_OR_SPACING
 from pystim.paradigms.fluency.lists import DROPPED
-from pystim.paradigms.fluency.replies import NOT_A_MEMBER
+from pystim.paradigms.fluency.reply_words import NOT_A_MEMBER
 from pystim.paradigms.sections import Section
 from pystim.report.tables import Column, Table
 

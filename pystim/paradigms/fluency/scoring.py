@@ -87,7 +87,7 @@ class Scorer:
             yield "drop", places, switches.drop(similarities)
             yield "delta", places, switches.delta(similarities, options.rise, options.fall)
             if (sounds := self._phonological(own, places)) is not None:
-                blend = options.alpha * similarities + (1 - options.alpha) * sounds
+                blend = options.semantic_weight * similarities + (1 - options.semantic_weight) * sounds
                 yield "multimodal", places, switches.drop(blend)
                 yield "multimodal_delta", places, switches.delta(blend, options.rise, options.fall)
         if (times := self._column("rt", own)) is not None:

@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError, suggestion
 from pystim.inputs.sheet import Sheet
 from pystim.inputs.tables import read_table
 from pystim.inputs.words import word_key
-from pystim.paradigms.fluency import cleaning, guesses, layout, lexicon, replies
-from pystim.paradigms.fluency.lists import word_lists
+from pystim.paradigms.fluency import cleaning, guesses, layout, lexicon, reply_words
 from pystim.paradigms.fluency.options import AnnotationOptions
-from pystim.paradigms.fluency.scoring import norm_codes
 from pystim.paradigms.joining import refuse_silent_pooling
 from pystim.paradigms.sources import is_people
 
@@ -36,25 +33,6 @@ def read_trials(sheets: Sequence[Sheet], options: AnnotationOptions) -> pd.DataF
     guesses.link(trials)
     _exclude(trials, options)
     return trials
-
-
-def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
-    trials, schemes = read_trials([sheet], options), lexicon.read_schemes(options.scheme)
-    codes = {rule: np.full(len(trials), np.nan) for rule in ("fluid", "static")}
-    trials["subcategories"] = ""
-    for _, rows in trials.groupby("category"):
-        if scheme := lexicon.choose_scheme(schemes, rows["word"]):
-            masks = {word: scheme.mask(word) for word in rows["word"].unique()}
-            trials.loc[rows.index, "subcategories"] = rows["word"].map(
-                {w: "; ".join(scheme.labels_of(w)) for w in masks}
-            )
-            named = rows[rows["task"].isin(["list", "continue", "pair"])]
-            for own in word_lists(named.assign(group=named.groupby(layout.UNIT, dropna=False).ngroup())):
-                for rule, places, values in norm_codes(own.words, masks, options.unknown):
-                    codes[rule][own.rows[places]] = values
-    return without_empty_columns(
-        trials.assign(**{f"switch_{rule}": values for rule, values in codes.items()})
-    )
 
 
 def without_empty_columns(trials: pd.DataFrame) -> pd.DataFrame:
@@ -133,7 +111,7 @@ def _exclude(trials: pd.DataFrame, options: AnnotationOptions) -> None:
     is_listed = trials["task"].isin(["list", "target"])
     for category, shown in trials[["category", "examples"]].drop_duplicates().itertuples(index=False):
         # A model that saw a list could copy it, so no one is scored on it or against it.
-        people = replies.split_words(shown)
+        people = reply_words.split_words(shown)
         is_example = (
             is_listed & trials["source"].map(is_people) & trials["participant"].isin(people)
             if people

@@ -96,6 +96,6 @@ def headline(rows: pd.DataFrame) -> pd.DataFrame:
                 shown.assign(label="ARI with " + shown["reference"]),
                 agreement.assign(label="Share of the dominant term"),
             ]
-        ),
+        ).assign(is_bounded=True),
         halves.assign(label="ARI with " + halves["source"], benchmark_label="split-half ARI"),
     )

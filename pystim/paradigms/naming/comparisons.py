@@ -3,16 +3,15 @@
 import functools
 import itertools
 import json
-from typing import Any
 
 import pandas as pd
 
 from pystim.paradigms.naming.options import Options
+from pystim.paradigms.naming.plots import draw_indices
 from pystim.paradigms.naming.terms import NAMER, language_column
 from pystim.paradigms.sections import SOURCE, Section, of, side_by_side
-from pystim.paradigms.sources import is_people
-from pystim.report import figures
-from pystim.report.figures import Figure, in_order
+from pystim.paradigms.sources import in_title, is_people
+from pystim.report.figures import Figure
 from pystim.report.tables import Column, Table, interval_column, percent, plain, row_notes
 from pystim.stats.partitions import compare_namers
 from pystim.stats.results import join_notes, tidy_rows
@@ -103,20 +102,20 @@ def _tables(rows: pd.DataFrame, reference: str, options: Options) -> list[Table]
         SOURCE,
         Column("Compared with", "reference"),
         Column("ARI", "answers_estimate", "bounded"),
-        Column(f"{level} CI, answers", ("answers_conf_low", "answers_conf_high"), "bounded"),
         Column(f"{level} CI, stimuli", ("stimuli_conf_low", "stimuli_conf_high"), "bounded"),
+        Column(f"{level} CI, answers", ("answers_conf_low", "answers_conf_high"), "bounded"),
         Column("*n*", "answers_n", "count"),
     ]
     note = [
         "ARI = adjusted Rand index of the dominant terms; *n* = stimuli.",
-        "The interval over answers is the paper's. It shows sampling noise for these stimuli only, and "
-        "leans low, at times below the estimate, as resampling adds noise of its own. The interval over "
-        "stimuli supports general claims.",
+        "The interval over stimuli supports general claims. That over answers (Marjieh et al., 2024) shows "
+        "sampling noise for these stimuli only, and leans low, at times below the estimate, as "
+        "resampling adds "
+        "noise of its own.",
     ]
     within, across = _split(rows)
     halves, differences = of(rows, "split_half"), of(rows, "ari_difference")
     languages = language_column(halves)
-    interval = interval_column(options.conf_level, "bounded")
     return [
         Table(
             "ari",
@@ -146,7 +145,7 @@ def _tables(rows: pd.DataFrame, reference: str, options: Options) -> list[Table]
                 *languages,
                 SOURCE,
                 Column("ARI", "estimate", "bounded"),
-                Column(f"Middle {level}", ("conf_low", "conf_high"), "bounded"),
+                Column(f"{level} of halvings", ("conf_low", "conf_high"), "bounded"),
             ],
             [
                 "The mean ARI between two random halves of the participants or, where these are unknown or "
@@ -158,14 +157,14 @@ def _tables(rows: pd.DataFrame, reference: str, options: Options) -> list[Table]
         ),
         Table(
             "ari_differences",
-            f"Differences in Agreement With {plain(reference[:1].upper() + reference[1:])}",
+            f"Differences in Agreement With {in_title(reference)}",
             differences,
             [
                 *languages,
                 SOURCE,
-                Column("Minus", "reference"),
-                Column("ΔARI", "estimate", "bounded"),
-                interval,
+                Column("Compared with", "reference"),
+                Column("ΔARI", "estimate", "number"),
+                interval_column(options.conf_level),
                 Column("*t*", "statistic", "number"),
                 Column("*df*", "df", "df"),
                 Column("*p*", "p_value", "p"),
@@ -192,38 +191,4 @@ def _figure(rows: pd.DataFrame, reference: str, options: Options) -> list[Figure
         f"Thin lines are {percent(options.conf_level)} intervals over stimuli, and thick ones over answers."
     )
     note += f" A dashed line is the agreement between halves of {plain(reference)}." * (not halves.empty)
-    return [Figure("ari", "Agreement in Naming", note, functools.partial(_draw, data, halves))]
-
-
-def _draw(data: pd.DataFrame, halves: pd.DataFrame) -> Any:
-    import plotnine as p9
-
-    names = [
-        row.source if row.source == row.reference else f"{row.source} – {row.reference}"
-        for row in data.itertuples()
-    ]
-    panels = list(data["subset"].unique())
-    data = data.assign(pair=in_order(names, names[::-1]), panel=in_order(data["subset"]))
-
-    def interval(kind: str, size: float, color: str) -> Any:
-        ends = p9.aes(f"{kind}_conf_low", xend=f"{kind}_conf_high", yend="pair")
-        return p9.geom_segment(ends, size=size, color=color, na_rm=True)
-
-    plot = p9.ggplot(data, p9.aes("answers_estimate", "pair"))
-    if not halves.empty:
-        halves = halves.assign(
-            panel=pd.Categorical(map(figures.literal, halves["subset"]), data["panel"].cat.categories)
-        )
-        plot += p9.geom_vline(p9.aes(xintercept="estimate"), halves, linetype="dashed", size=0.5)
-    width = min(figures.PAGE_WIDTH, max(figures.COLUMN_WIDTH, 2.2 + 0.065 * max(map(len, names))))
-    return plot + [
-        interval("stimuli", 0.45, "black"),
-        interval("answers", 2, figures.COLORS[5]),
-        p9.geom_point(size=1.5, stroke=0.3),
-        p9.facet_wrap("panel", ncol=1, scales="free_y"),
-        p9.expand_limits(x=[0, 1]),
-        p9.scale_x_continuous(labels=figures.no_leading_zero, breaks=[-0.4, -0.2, 0, 0.2, 0.4, 0.6, 0.8, 1]),
-        p9.labs(x="Adjusted Rand index", y=""),
-        figures.theme(width, 0.6 + len(panels) * (0.35 + 0.2 * data.groupby("subset").size().max())),
-        p9.theme(panel_spacing_y=0.03),
-    ]
+    return [Figure("ari", "Agreement in Naming", note, functools.partial(draw_indices, data, halves))]

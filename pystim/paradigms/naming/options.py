@@ -1,8 +1,6 @@
 """The options of `pystim annotate naming` and `pystim analyze naming`."""
 
-from pydantic import Field
-
-from pystim.validation import Checked, ConfLevel, Location, Names, Seed
+from pystim.validation import Checked, ConfLevel, Draws, Location, Names, Reference, Seed
 
 
 class AnnotationOptions(Checked):
@@ -11,13 +9,11 @@ class AnnotationOptions(Checked):
 
 
 class Options(AnnotationOptions):
-    reference: str | None = None
-    """The source that the others are compared with first: human by default."""
+    reference: Reference = None
     language: str | None = None
     """The language of tables that do not state theirs."""
     stimuli: Location = None
     """A table of the stimuli's colors and places in the map, or data:wcs-chips."""
-    draws: int = Field(2000, ge=100)
-    """Bootstrap resamples."""
+    draws: Draws = 2000
     conf_level: ConfLevel = 0.95
     seed: Seed = 1

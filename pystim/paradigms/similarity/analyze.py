@@ -5,7 +5,7 @@ import pandas as pd
 from pystim.errors import PystimError, listing
 from pystim.inputs.text import natural_key
 from pystim.paradigms import headlines
-from pystim.paradigms.sections import of
+from pystim.paradigms.sections import Section, assemble, of
 from pystim.paradigms.similarity import explanations, orders, plots, stimuli, tables
 from pystim.paradigms.similarity.matrices import PHYSICAL, Domain, build_domain
 from pystim.paradigms.similarity.options import Options
@@ -32,28 +32,22 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
 
     statistics = [*_correlations(domains, options), *_mantel_tests(domains, options)]
     statistics += [rows for domain in domains for rows in (*_reliability(domain, options), _failures(domain))]
-    statistics += [
-        orders.bias_rows(ordered, options.seed),
-        _published(domains),
-        explanations.word_rows(ordered),
-        counts.status_rows(ordered, "domain"),
-    ]
-    rows = pd.concat(map(tidy_rows, statistics), ignore_index=True)
+    rows = pd.concat(map(tidy_rows, [*statistics, _published(domains)]), ignore_index=True)
     self_pairs = ["Pairs of a stimulus with itself are counted here and enter no correlation."]
-    return Result(
-        title="Similarity Judgments",
-        rows=rows,
-        trials=trials,
-        tables=[
-            *tables.make_tables(rows, domains, options),
-            *orders.bias_table(rows),
-            *explanations.word_table(rows),
-            counts.status_table(ordered, "domain", self_pairs * bool((trials["a"] == trials["b"]).any())),
-        ],
-        figures=plots.make_figures(rows, domains, sources, reference, options),
-        methods=tables.methods(rows, trials, options),
-        notes=[*_reference_notes(domains, reference, sources), *losses, *_domain_notes(domains)],
-    )
+    statuses = counts.status_table(ordered, "domain", self_pairs * bool((trials["a"] == trials["b"]).any()))
+    sections = [
+        Section(
+            [rows],
+            tables.make_tables(rows, domains, options),
+            plots.make_figures(rows, domains, sources, reference, options),
+            tables.methods(rows, trials, options),
+            [*_reference_notes(domains, reference, sources), *losses, *_domain_notes(domains)],
+        ),
+        orders.order_bias(ordered, options.seed),
+        explanations.commonest_words(ordered),
+        Section([counts.status_rows(ordered, "domain")], [statuses]),
+    ]
+    return assemble("Similarity Judgments", trials, sections)
 
 
 def _check_something_is_usable(domains: list[Domain], losses: list[str]) -> None:
@@ -184,7 +178,9 @@ def headline(rows: pd.DataFrame) -> pd.DataFrame:
     shown = of(rows, "correlation", "stimuli")
     ceilings = of(rows, "ceiling")
     return headlines.beside_people(
-        shown.assign(label="r with " + shown["reference"]),
+        shown.assign(label="r with " + shown["reference"], is_bounded=True),
         ceilings.assign(label="r with " + ceilings["source"], benchmark_label="noise ceiling"),
-        headlines.published(rows, "physical", f"r with {PHYSICAL}"),
+        headlines.published(rows, "physical", f"r with {PHYSICAL}").assign(
+            benchmark_label="people's published data"
+        ),
     )

@@ -6,6 +6,7 @@ from collections import Counter
 import pandas as pd
 
 from pystim.elicitation.reading import Status, read_free_text
+from pystim.paradigms.sections import Section
 from pystim.report.tables import Column, Table
 
 WORDS_SHOWN = 10
@@ -13,9 +14,7 @@ WORDS_SHOWN = 10
 TASK_WORDS = frozenset({"rating", "ratings", "rated", "reason", "similarity", "similar", "sentence", "score"})
 
 
-def word_rows(trials: pd.DataFrame) -> pd.DataFrame:
-    if "explanation" not in trials:
-        return pd.DataFrame()
+def _rows(trials: pd.DataFrame) -> pd.DataFrame:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     ignored = ENGLISH_STOP_WORDS | TASK_WORDS
@@ -45,10 +44,9 @@ def word_rows(trials: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def word_table(rows: pd.DataFrame) -> list[Table]:
-    words = rows[rows["analysis"] == "explanation_word"]
-    if words.empty:
-        return []
+def commonest_words(trials: pd.DataFrame) -> Section:
+    if "explanation" not in trials or (words := _rows(trials)).empty:
+        return Section()
     entries = words["term"] + " (" + (words["estimate"] * words["n"]).round().astype(int).astype(str) + ")"
     data = (
         words.assign(entries=entries).groupby(["subset", "source", "n"], sort=False)["entries"].agg(", ".join)
@@ -60,13 +58,5 @@ def word_table(rows: pd.DataFrame) -> list[Table]:
         "English function words and the words of the question are left out.",
     ]
     columns = [Column("Domain", "subset")] * named + columns
-    return [
-        Table(
-            "explanations",
-            "Commonest Words in the Explanations",
-            data.reset_index(),
-            columns,
-            note,
-            int(named),
-        )
-    ]
+    title = "Commonest Words in the Explanations"
+    return Section([words], [Table("explanations", title, data.reset_index(), columns, note, int(named))])

@@ -93,7 +93,7 @@ def build_domain(name: str, trials: pd.DataFrame, reference: str, options: Optio
 
 
 def _stimuli(name: str, trials: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
-    labels = sorted({*trials["a"], *trials["b"]}, key=natural_key)
+    labels = sorted(tables.labels_in(trials), key=natural_key)
     known = tables.built_in(name)
     is_built_in = set(labels) <= set(known.index)
     if is_built_in:
@@ -133,7 +133,7 @@ def _similarities(trials: pd.DataFrame) -> pd.DataFrame:
 
 def _from_confusions(rows: pd.DataFrame, source: str) -> pd.DataFrame:
     """Shepard's similarity, sqrt(p_ab p_ba / (p_aa p_bb)). The row totals cancel out."""
-    labels = sorted({*rows["a"], *rows["b"]})
+    labels = sorted(tables.labels_in(rows))
     counts = rows.pivot_table("rating", "a", "b", "sum").reindex(index=labels, columns=labels).fillna(0)
     correct = pd.Series(np.diag(counts), labels)
     if (counts < 0).any(axis=None) or (correct == 0).any():
@@ -177,7 +177,7 @@ def _looks_like_distances(rows: pd.DataFrame) -> bool:
 
 
 def _match_stimuli(domain: Domain, trials: pd.DataFrame, options: Options) -> None:
-    labels = {source: {*rows["a"], *rows["b"]} for source, rows in trials.groupby("source", observed=True)}
+    labels = {source: tables.labels_in(rows) for source, rows in trials.groupby("source", observed=True)}
     theirs = labels[domain.reference]
     for source in domain.compared:
         extra, absent = (

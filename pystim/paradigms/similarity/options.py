@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
-
-from pystim.validation import Checked, ConfLevel, Names, Scale, Seed
+from pystim.validation import Checked, ConfLevel, Draws, Names, Permutations, Scale, Seed
 
 
 class AnnotationOptions(Checked):
@@ -24,9 +22,7 @@ class Options(AnnotationOptions):
     """A table with the columns label and value, for physical distance."""
     unmatched: Literal["error", "drop"] = "error"
     """What to do with stimuli that only one of two compared sources has."""
-    draws: int = Field(2000, ge=100)
-    """Bootstrap resamples."""
-    permutations: int = Field(9999, ge=1)
-    """Permutations of each Mantel test."""
+    draws: Draws = 2000
+    permutations: Permutations = 9999
     conf_level: ConfLevel = 0.95
     seed: Seed = 1

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pystim.engine import pool
-from pystim.paradigms.sections import SOURCE, of, side_by_side
+from pystim.paradigms.sections import SOURCE, Section, of, side_by_side
 from pystim.paradigms.sources import is_people
 from pystim.report.tables import Column, Table, row_notes
 from pystim.stats.results import tidy_rows
@@ -11,7 +11,7 @@ from pystim.stats.results import tidy_rows
 PERMUTATIONS = 999
 
 
-def bias_rows(trials: pd.DataFrame, seed: int) -> pd.DataFrame:
+def _rows(trials: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Not for people: one who saw a single order would bring their own use of the scale to it."""
     is_model = ~trials["source"].astype("str").isin(filter(is_people, trials["source"].unique()))
     is_rating = (trials["status"] == "ok") & (trials["measure"] != "confusion") & (trials["a"] != trials["b"])
@@ -34,9 +34,9 @@ def bias_rows(trials: pd.DataFrame, seed: int) -> pd.DataFrame:
     )
 
 
-def bias_table(rows: pd.DataFrame) -> list[Table]:
-    if (own := of(rows, "order_bias")).empty:
-        return []
+def order_bias(trials: pd.DataFrame, seed: int) -> Section:
+    if (own := _rows(trials, seed)).empty:
+        return Section()
     data = side_by_side({term: of(own, "order_bias", term) for term in ("observed", "chance")})
     columns = [
         *[Column("Domain", "subset")] * bool(data["subset"].any()),
@@ -51,4 +51,4 @@ def bias_table(rows: pd.DataFrame) -> list[Table]:
         f"one-sided *p* come from {PERMUTATIONS} shuffles of the orders within pairs.",
         *row_notes(own, "subset", "source"),
     ]
-    return [Table("order_bias", "Order Bias", data, columns, note, 1)]
+    return Section([own], [Table("order_bias", "Order Bias", data, columns, note, 1)])

@@ -1,21 +1,17 @@
 """The figures of a similarity report."""
 
 import functools
-import math
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pystim.paradigms.similarity import maps
 from pystim.paradigms.similarity.matrices import PHYSICAL, Domain
 from pystim.paradigms.similarity.options import Options
 from pystim.paradigms.similarity.tables import REVERSED_SIGN
-from pystim.report import figures
+from pystim.report import figures, heat_maps
 from pystim.report.figures import Figure, in_order
 from pystim.report.tables import percent, plain
-
-MOST_TICKS = 25
 
 
 def make_figures(
@@ -106,38 +102,8 @@ def _rescaled(domain: Domain) -> dict[str, pd.DataFrame]:
 
 
 def _heatmap(domain: Domain) -> Any:
-    import plotnine as p9
-
-    size, matrices = len(domain.stimuli), _rescaled(domain)
-    y, x = np.indices((size, size)).reshape(2, -1)
-    data = pd.concat(
-        pd.DataFrame({"source": source, "x": x, "y": -y, "value": means.to_numpy().ravel()})
-        for source, means in matrices.items()
-    )
-    ticks = list(range(0, size, math.ceil(size / MOST_TICKS)))
-    labels = [figures.literal(label, longest=24) for label in domain.stimuli["shown"].iloc[ticks]]
-    longest, columns = max(map(len, labels)), min(2, len(matrices))
-    width = figures.PAGE_WIDTH if columns > 1 else figures.COLUMN_WIDTH + 0.04 * longest
-    margin = 0.2 + 0.058 * longest
-    height = math.ceil(len(matrices) / 2) * ((width - margin) / columns + 0.2) + margin + 0.5
-    return p9.ggplot(data.assign(source=in_order(data["source"])), p9.aes("x", "y", fill="value")) + [
-        p9.geom_raster(),
-        p9.facet_wrap("source", ncol=columns),
-        p9.scale_fill_cmap("viridis", na_value="white", breaks=[0, 0.5, 1], labels=figures.true_minus),
-        p9.scale_x_continuous(breaks=ticks, labels=labels, expand=(0, 0)),
-        p9.scale_y_continuous(breaks=[-tick for tick in ticks], labels=labels, expand=(0, 0)),
-        p9.coord_fixed(),
-        p9.labs(x="", y="", fill="Relative similarity  "),
-        figures.theme(width, height),
-        p9.theme(
-            axis_line=p9.element_blank(),
-            axis_ticks=p9.element_blank(),
-            axis_text_x=p9.element_text(size=7.5, rotation=90 if longest > 1 else 0),
-            axis_text_y=p9.element_text(size=7.5),
-            legend_title=p9.element_text(size=8),
-            legend_key_height=8,
-        ),
-    ]
+    key = {0: "0", 0.5: ".5", 1: "1"}
+    return heat_maps.panels(_rescaled(domain), list(domain.stimuli["shown"]), "Relative similarity", key)
 
 
 def _intervals(domain: Domain, sources: list[str], reference: str) -> Any:

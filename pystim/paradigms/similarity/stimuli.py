@@ -37,6 +37,10 @@ def read_stimuli(path: Path) -> pd.DataFrame:
     return pd.DataFrame({"text": texts.where(texts != "", labels), "value": values}).set_axis(labels)
 
 
+def labels_in(pairs: pd.DataFrame) -> set[str]:
+    return {*pairs["a"].unique(), *pairs["b"].unique()}
+
+
 def check_distinct(labels: list[str], where: str) -> None:
     index = pd.Index(labels)
     if index.has_duplicates:

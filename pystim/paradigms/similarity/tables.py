@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from pystim.paradigms.sections import of
 from pystim.paradigms.similarity.matrices import PHYSICAL, Domain
 from pystim.paradigms.similarity.options import Options
 from pystim.paradigms.sources import is_people
@@ -29,14 +30,9 @@ def make_tables(rows: pd.DataFrame, domains: list[Domain], options: Options) -> 
     return [table for table in made if not table.data.empty]
 
 
-def _of(rows: pd.DataFrame, analysis: str, term: str | None = None) -> pd.DataFrame:
-    chosen = rows[rows["analysis"] == analysis]
-    return chosen if term is None else chosen[chosen["term"] == term]
-
-
 def _both_intervals(rows: pd.DataFrame, analysis: str) -> pd.DataFrame:
-    repetitions = _of(rows, analysis, "repetitions")[[*KEYS, "conf_low", "conf_high"]]
-    return _of(rows, analysis, "stimuli").merge(repetitions, "left", KEYS, suffixes=("", "_repetitions"))
+    repetitions = of(rows, analysis, "repetitions")[[*KEYS, "conf_low", "conf_high"]]
+    return of(rows, analysis, "stimuli").merge(repetitions, "left", KEYS, suffixes=("", "_repetitions"))
 
 
 def _interval_columns(options: Options, style: Style) -> list[Column]:
@@ -51,7 +47,7 @@ def _remarks(rows: pd.DataFrame) -> list[str]:
     """Rows' notes, less the counts of a few undefined resamples, which results.csv keeps."""
     minor = r"(^|; )undefined in \d{1,2} of \d{4,} resamples"
     notes = rows["note"].str.replace(minor, "", regex=True).str.removeprefix("; ").str.split("; ")
-    return row_notes(rows.assign(note=notes).explode("note"), "subset", "source")
+    return row_notes(rows.assign(note=notes), "subset", "source")
 
 
 def _correlations(
@@ -59,7 +55,7 @@ def _correlations(
 ) -> Table:
     data = pd.DataFrame(order, columns=KEYS[:2]).merge(_both_intervals(rows, "correlation"))
     for analysis in ("mantel", "partial_mantel"):
-        test = _of(rows, analysis)[[*KEYS, "estimate", "p_value"]]
+        test = of(rows, analysis)[[*KEYS, "estimate", "p_value"]]
         data = data.merge(test, "left", KEYS, suffixes=("", f"_{analysis}"))
     references = list(data["reference"].unique())
     columns = [*stub, Column("Source", "source")]
@@ -73,7 +69,7 @@ def _correlations(
         f"*p* is from a one-sided Mantel test with up to {options.permutations:,} permutations, "
         "not corrected for the number of tests.",
     ]
-    if not _of(rows, "partial_mantel").empty:
+    if not of(rows, "partial_mantel").empty:
         columns += [
             Column("*r*~partial~", "estimate_partial_mantel", "bounded"),
             Column("*p*~partial~", "p_value_partial_mantel", "p"),
@@ -97,14 +93,14 @@ def _differences(rows: pd.DataFrame, stub: list[Column], options: Options) -> Ta
     columns = [
         *stub,
         Column("Source", "source"),
-        Column("Minus", "reference"),
+        Column("Compared with", "reference"),
         Column("Δ*r*", "estimate", "number"),
     ]
     note = [
         "Δ*r* is the difference between correlations with the reference, on the pairs that the "
         "compared sources all rated. The intervals are not corrected for the number of comparisons.",
         WHICH_INTERVAL,
-        *_remarks(_of(rows, "difference")),
+        *_remarks(of(rows, "difference")),
     ]
     data = _both_intervals(rows, "difference")
     columns += _interval_columns(options, "number")
@@ -114,10 +110,10 @@ def _differences(rows: pd.DataFrame, stub: list[Column], options: Options) -> Ta
 
 
 def _reliability(rows: pd.DataFrame, stub: list[Column], options: Options) -> Table:
-    data = _of(rows, "split_half")
+    data = of(rows, "split_half")
     for analysis in ("spearman_brown", "ceiling"):
         data = data.merge(
-            _of(rows, analysis)[["subset", "estimate"]], on="subset", suffixes=("", f"_{analysis}")
+            of(rows, analysis)[["subset", "estimate"]], on="subset", suffixes=("", f"_{analysis}")
         )
     columns = [
         *stub,
@@ -139,7 +135,7 @@ def _reliability(rows: pd.DataFrame, stub: list[Column], options: Options) -> Ta
 
 
 def _published(rows: pd.DataFrame) -> Table:
-    published = _of(rows, "published")
+    published = of(rows, "published")
     data = published.pivot(index="subset", columns="term", values="estimate")
     data = data.reindex(index=published["subset"].unique(), columns=["physical", "split_half"]).reset_index()
     columns = [
@@ -158,8 +154,11 @@ def _published(rows: pd.DataFrame) -> Table:
 
 def _size(source: str, ratings: pd.DataFrame) -> str:
     people = ratings["participant"].replace("", None).nunique()
-    by = f" ({people:,} identified participants)" * (is_people(source) and people > 1)
-    return f"{len(ratings):,} valid ratings by {plain(source)}{by}"
+    if not is_people(source) or people < 2:
+        return f"{len(ratings):,} valid ratings by {plain(source)}"
+    others = (ratings["participant"] == "").sum()
+    more = f", and {others:,} values for pairs that are tied to no participant" * int(others > 0)
+    return f"{len(ratings) - others:,} valid ratings by {plain(source)} ({people:,} participant ids){more}"
 
 
 def methods(rows: pd.DataFrame, trials: pd.DataFrame, options: Options) -> list[str]:

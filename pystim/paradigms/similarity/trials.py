@@ -9,11 +9,11 @@ from pystim.elicitation.reading import Status
 from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs import limits
 from pystim.inputs.matrices import looks_like_matrix, read_matrix
-from pystim.inputs.sheet import Sheet
+from pystim.inputs.sheet import Sheet, recoded
 from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
 from pystim.paradigms.similarity.annotate import annotate
 from pystim.paradigms.similarity.options import Options
-from pystim.paradigms.similarity.stimuli import read_stimuli
+from pystim.paradigms.similarity.stimuli import labels_in, read_stimuli
 
 MEASURES = ("similarity", "dissimilarity", "confusion")
 
@@ -26,13 +26,11 @@ def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
     refuse_silent_pooling(named, sheets, ["source", "domain", "participant"], "ratings")
     trials = trials.reset_index(drop=True)
     for domain, own in trials.groupby("domain"):
-        limits.check_stimuli(
-            len({*own["a"].unique(), *own["b"].unique()}), str(domain) or "The table of ratings"
-        )
+        limits.check_stimuli(len(labels_in(own)), str(domain) or "The table of ratings")
     _set_measures(trials, options)
     if options.stimuli:
         values = read_stimuli(options.stimuli)["value"].dropna()
-        if absent := sorted({*trials["a"], *trials["b"]} - set(values.index)):
+        if absent := sorted(labels_in(trials) - set(values.index)):
             raise PystimError(f"{options.stimuli} has no value for {listing(absent)}. Add them.")
         trials = trials.assign(a_value=trials["a"].map(values), b_value=trials["b"].map(values))
     return trials
@@ -78,11 +76,13 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
 
 def _name_domains(trials: pd.DataFrame) -> None:
     """A matrix has no column for its domain, so it joins the one whose stimuli it shares."""
-    trials["domain"] = trials["domain"].groupby(trials["domain"].str.casefold()).transform("first")
-    named = trials[trials["domain"] != ""]
-    labels = {domain: {*rows["a"], *rows["b"]} for domain, rows in named.groupby("domain")}
+    spellings = {name.casefold(): name for name in trials["domain"].unique()[::-1]}
+    trials["domain"] = recoded(trials["domain"], lambda name: spellings[name.casefold()])
+    labels = {domain: labels_in(rows) for domain, rows in trials[trials["domain"] != ""].groupby("domain")}
+    if not labels:
+        return
     for part, rows in trials[trials["domain"] == ""].groupby(level=0):
-        own = {*rows["a"], *rows["b"]}
+        own = labels_in(rows)
         sharing = [domain for domain in labels if labels[domain] & own or len(labels) == 1]
         if len(sharing) == 1:
             in_part = trials.index.get_level_values(0) == part

@@ -11,8 +11,6 @@ from pystim.elicitation.reading import Status, read_choice, read_list, read_word
 from pystim.errors import PystimError
 from pystim.inputs.sheet import Sheet, as_text
 from pystim.inputs.words import word_key
-from pystim.paradigms import Replies
-from pystim.paradigms.fluency.options import AnnotationOptions
 
 Row = dict[str, Any]
 
@@ -133,13 +131,3 @@ READERS = {
     "list": _list, "continue": _list, "predict": _prediction, "switch": _prediction, "score": _scores,
     "pair": _pair, "correct": _review, "flag": _review,
 }  # fmt: skip
-
-
-def raw_lists(sheet: Sheet, _options: AnnotationOptions) -> Replies | None:
-    if not sheet.find("reply"):
-        return None
-    is_list = sheet.optional("task").isin(["", "list", "continue"])
-    shown = pd.DataFrame({"category": sheet.optional("category"), "reply": sheet.raw_text("reply")})[is_list]
-    found = map(read_list, shown["reply"], sheet.optional("finish")[is_list])
-    words = [", ".join(reading.value or []) for reading in found]
-    return Replies(shown, pd.DataFrame({"words": words}, shown.index), are_lists=True)

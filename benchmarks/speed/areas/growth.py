@@ -1,0 +1,37 @@
+"""Each paradigm's analysis of a file of its usual size, and of ten times that."""
+
+from collections.abc import Iterator
+
+import simulated
+from measuring import in_python, timed
+from rows import Row, grown
+
+import pystim
+
+# What there is more of, and the options.
+KINDS = {
+    "affordance": ("participants", {}),
+    "association": ("participants", {}),
+    "continuation": ("names", {}),
+    "experiment": ("participants", {"factor": ["voice", "sense"]}),
+    "fluency": ("lists", {}),
+    "naming": ("participants", {}),
+    "similarity": ("pairs", {}),
+}
+
+
+def analysis(kind: str, times: int) -> tuple[float, int]:
+    """With R started and everything loaded, as fixed costs would hide the growth."""
+    pystim.analyze(kind, "1.csv", **KINDS[kind][1])
+    return timed(lambda: len(pystim.analyze(kind, f"{times}.csv", **KINDS[kind][1]).trials))
+
+
+def run() -> Iterator[Row]:
+    for kind, (what, _) in KINDS.items():
+        sizes = []
+        for times in (10, 1):
+            (data := getattr(simulated, kind)(times)).to_csv(f"{times}.csv", index=False)
+            sizes.append(len(data))
+        large, small = in_python(analysis, kind, 10), in_python(analysis, kind, 1)
+        assert [large.answer, small.answer] == sizes
+        yield grown(f"`{kind}` with ten times the {what}, {large.answer:,} rows", large, small)

@@ -1,0 +1,42 @@
+"""From replies to words with their subcategories and switches."""
+
+import numpy as np
+import pandas as pd
+
+from pystim.elicitation.reading import read_list
+from pystim.inputs.sheet import Sheet
+from pystim.paradigms import Replies
+from pystim.paradigms.fluency import layout, lexicon
+from pystim.paradigms.fluency.lists import word_lists
+from pystim.paradigms.fluency.options import AnnotationOptions
+from pystim.paradigms.fluency.scoring import norm_codes
+from pystim.paradigms.fluency.trials import read_trials, without_empty_columns
+
+
+def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
+    trials, schemes = read_trials([sheet], options), lexicon.read_schemes(options.scheme)
+    codes = {rule: np.full(len(trials), np.nan) for rule in ("fluid", "static")}
+    trials["subcategories"] = ""
+    for _, rows in trials.groupby("category"):
+        if scheme := lexicon.choose_scheme(schemes, rows["word"]):
+            masks = {word: scheme.mask(word) for word in rows["word"].unique()}
+            trials.loc[rows.index, "subcategories"] = rows["word"].map(
+                {w: "; ".join(scheme.labels_of(w)) for w in masks}
+            )
+            named = rows[rows["task"].isin(["list", "continue", "pair"])]
+            for own in word_lists(named.assign(group=named.groupby(layout.UNIT, dropna=False).ngroup())):
+                for rule, places, values in norm_codes(own.words, masks, options.unknown):
+                    codes[rule][own.rows[places]] = values
+    return without_empty_columns(
+        trials.assign(**{f"switch_{rule}": values for rule, values in codes.items()})
+    )
+
+
+def replies(sheet: Sheet, _options: AnnotationOptions) -> Replies | None:
+    if not sheet.find("reply"):
+        return None
+    is_list = sheet.optional("task").isin(["", "list", "continue"])
+    shown = pd.DataFrame({"category": sheet.optional("category"), "reply": sheet.raw_text("reply")})[is_list]
+    found = map(read_list, shown["reply"], sheet.optional("finish")[is_list])
+    words = [", ".join(reading.value or []) for reading in found]
+    return Replies(shown, pd.DataFrame({"words": words}, shown.index), are_lists=True)
