@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from spellchecker import SpellChecker
 
 from pystim.paradigms.affordance.materials import built_in_objects
 from pystim.paradigms.fluency.lexicon import built_in_scheme
@@ -81,7 +82,7 @@ def association(times: int) -> pd.DataFrame:
     random, kinds = np.random.default_rng(1), 5000
     cues = [f"cue{number}" for number in range(10)]
     data = crossed(source=SOURCES, participant=range(200 * times), cue=cues, place=range(3))
-    words = np.array(["".join(letters) for letters in random.choice(list("aeinorstdl"), (kinds, 7))])
+    words = np.array([word for word, _ in SpellChecker().word_frequency.dictionary.most_common(kinds)])
     chosen = zipf(random, kinds, len(data))
     valence = np.clip(np.round(random.normal(random.normal(3.4, 0.7, kinds)[chosen], 0.8)), 1, 5)
     return data.drop(columns="place").assign(word=words[chosen], valence=valence)

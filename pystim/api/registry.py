@@ -11,15 +11,15 @@ from pystim.paradigms import Analysis, Paradigm, People
 
 # In the order of the demo.
 PARADIGMS = {
+    "continuation": (
+        "pystim.paradigms.continuation:PARADIGM",
+        "Implicit causality in sentence continuations.",
+    ),
     "affordance": (
         "pystim.paradigms.affordance:PARADIGM",
         "Which actions objects afford, and the boundary at body size.",
     ),
     "association": ("pystim.paradigms.association:PARADIGM", "Free association, with ratings of valence."),
-    "continuation": (
-        "pystim.paradigms.continuation:PARADIGM",
-        "Implicit causality in sentence continuations.",
-    ),
     "experiment": ("pystim.paradigms.experiment:PARADIGM", "Your own experiment, from a table of items."),
     "fluency": ("pystim.paradigms.fluency:PARADIGM", "Semantic fluency: naming the members of a category."),
     "naming": ("pystim.paradigms.naming:PARADIGM", "Naming colors or other stimuli, across languages."),

@@ -138,7 +138,7 @@ def demo(out: Path) -> None:
         log.info("Analyzing example:%s", name)
         reports[name] = analysis.analyze(name, f"example:{name}", out=out / name)
     folders = [out / name for name in reports]
-    reports = {"overview": analysis.analyze("overview", *folders, out=out / "overview")} | reports
+    reports["overview"] = analysis.analyze("overview", *folders, out=out / "overview")
     click.echo(f"Open {write_index(reports, out)}")
 
 

@@ -19,6 +19,7 @@ def beside_people(rows: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
     `benchmark_label`, and one without `subset` holds for all.
     Rows may say whether their statistic `is_bounded`.
     """
+    rows = rows.reset_index(drop=True)
     is_human = rows["source"].map(is_people).astype(bool)
     own = rows[is_human].assign(
         benchmark_label=rows["source"].where(rows["source"].str.contains(r"\("), PEOPLE)
