@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 RSCRIPT := $(BIN)/python scripts/dev_r.py
 
-.PHONY: demo test test-r lint bench calibrate document setup
+.PHONY: demo test test-r lint lint-python lint-r bench calibrate document papers setup
 
 demo: setup
 	$(BIN)/pystim demo
@@ -15,11 +15,15 @@ test: .venv/dev setup
 test-r: .venv/dev setup
 	$(RSCRIPT) -e 'testthat::test_local()'
 
-lint: .venv/dev
+lint: lint-python lint-r
+
+lint-python: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-r: .venv/base
 	$(RSCRIPT) scripts/lint.R
 
 bench: .venv/dev setup
@@ -30,6 +34,10 @@ calibrate: .venv/dev setup
 
 document: .venv/base
 	$(RSCRIPT) -e 'roxygen2::roxygenise()'
+	$(BIN)/python scripts/references.py
+
+papers: .venv/dev setup
+	$(BIN)/python scripts/recompute.py
 
 setup: .venv/base
 	$(BIN)/pystim setup

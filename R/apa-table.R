@@ -27,9 +27,7 @@
 #' @export
 apa_table <- function(data, title = NULL, note = NULL, headers = NULL, number = NULL, align = NULL,
                       stubs = 0) {
-  if (inherits(data, "pystim_report")) {
-    abort("A report has its tables ready. Take one from {.code $tables}: {.val {names(data$tables)}}.")
-  }
+  refuse_report(data)
   if (inherits(data, "pystim_result")) {
     own <- result_table(data)
     given <- list(title = title, headers = headers, align = align, note = c(note, own$note), number = number)
@@ -64,6 +62,12 @@ apa_table <- function(data, title = NULL, note = NULL, headers = NULL, number = 
     ),
     class = "pystim_table"
   )
+}
+
+refuse_report <- function(x) {
+  if (inherits(x, "pystim_report")) {
+    abort("A report has its tables ready. Take one from {.code $tables}: {.val {names(x$tables)}}.")
+  }
 }
 
 shown_cells <- function(table) {
@@ -141,9 +145,14 @@ print.pystim_table <- function(x, ...) {
 #' write_apa_table(apa_table(head(cars), "Stopping Distances"), tempfile(fileext = ".tex"))
 #' @export
 write_apa_table <- function(table, path) {
+  refuse_report(table)
+  if (!inherits(table, "pystim_table")) {
+    abort("{.arg table} must be one table from {.fn apa_table} or {.code $tables}, not {.obj_type_friendly {table}}.")
+  }
+  check_text(path)
   extension <- tolower(sub(".*\\.", "", basename(path)))
   formats <- c(tex = "latex", md = "markdown", html = "html")
-  check_choice(extension, c("docx", names(formats)))
+  check_choice(extension, c("docx", names(formats)), "The ending of path")
   if (extension == "docx") {
     withr::with_preserve_seed(write_word_table(table, path))
   } else {

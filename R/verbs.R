@@ -32,6 +32,9 @@
 #' apa(report, analysis = "anova_gg")
 #' @export
 analyze <- function(kind, input, ..., out = NULL) {
+  if (missing(input)) {
+    abort("Name the kind and then the input, as in {.code analyze(\"similarity\", \"results\")}.")
+  }
   inputs <- as_inputs(input)
   if (!is.null(out)) check_text(out)
   request <- c(table_request("analyze", kind, inputs, list(...)), list(out = if (!is.null(out)) as_path(out)))

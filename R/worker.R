@@ -88,7 +88,7 @@ worker_table <- function(data, columns, word_path, ...) {
   }
   list(
     html = format(table, "html"), latex = format(table, "latex"), markdown = format(table),
-    cells = table$cells, headers = I(render_markup(table$headers, "plain"))
+    plain = format(table, "plain"), cells = table$cells, headers = I(render_markup(table$headers, "plain"))
   )
 }
 

@@ -47,7 +47,7 @@ class Options(TrialOptions):
     """Show only this factor or interaction, as in a:b."""
     alpha: float = Field(0.05, gt=0, lt=1)
     """The level of the two-sided test."""
-    runs: int = Field(10_000, ge=100)
+    draws: int = Field(10_000, ge=100)
     """Simulated studies for each size."""
     seed: Seed = 1
 
@@ -118,7 +118,7 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
                 f"--term: the design has no term {term!r}. {suggestion(term, plans['term'].unique())}"
             )
     plans = plans[plans["term"].isin(options.term or plans["term"])].reset_index(drop=True)
-    settings = {"alpha": options.alpha, "runs": options.runs, "seed": options.seed}
+    settings = {"alpha": options.alpha, "runs": options.draws, "seed": options.seed}
     sizes = plans.drop(columns=["source", "term", "label"]).astype(float)
     rows = tidy_rows(pool.call("simulate_power", plans=sizes, **settings))
     subset = (
@@ -135,7 +135,7 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         )
     data = plans.assign(power=rows["estimate"])
     method = (
-        f"Power was estimated from {options.runs:,} simulated studies of each size, for a two-sided test at "
+        f"Power was estimated from {options.draws:,} simulated studies of each size, for a two-sided test at "
         f"α = {options.alpha:g}. Each drew an estimate and its mean squares from normal effects of items, "
         "participants and single answers, with the pilot's variances."
     )

@@ -13,13 +13,14 @@ from pydantic import Field
 from pystim.api import hand_coding, methods, registry
 from pystim.api.inputs import Input, describe, load_sheets, wanted_by
 from pystim.engine import pool
-from pystim.errors import PystimError, suggestion
+from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs.options import ReadingOptions
 from pystim.inputs.privacy import is_private_name, redacted
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Paradigm, headlines, wordings
 from pystim.paradigms.sections import extended
-from pystim.report.replace import check_destination
+from pystim.paradigms.sources import is_people
+from pystim.report.replace import check_destination, earlier_inputs
 from pystim.report.result import Result
 from pystim.validation import Checked, Seed, T, validate
 
@@ -75,8 +76,16 @@ def analyze(
         },
     )
     if out is not None:
+        _warn_of_lost_inputs(Path(out), result.provenance["inputs"])
         result.save(out)
     return result
+
+
+def _warn_of_lost_inputs(out: Path, records: Sequence[Mapping[str, Any]]) -> None:
+    """Adding repetitions with `run` would otherwise drop the comparison with people in silence."""
+    earlier, now = earlier_inputs(out), {record.get("input") for record in records}
+    if lost := [name for name in earlier if name not in now] * (now < set(earlier)):
+        log.warning("The earlier report in %s also had %s. Name it again to keep it.", out, listing(lost))
 
 
 def _analyze_trials(paradigm: Paradigm, sheets: list[Sheet], options: Any) -> Result:
@@ -150,7 +159,7 @@ def _sheets_for(
         sheets = load_sheets(inputs, wanted, reading)
         for sheet in sheets:
             if (own := sheet.record.get("paradigm") or sheet.record.get("kind")) not in (None, kind):
-                raise PystimError(f"{sheet.name} is a {own} run, so it cannot be read as {kind}.")
+                raise PystimError(f"{sheet.name} is a run of {own}, so it cannot be read as {kind}.")
     else:
         sheets = load_sheets(inputs, wanted, reading, lambda path: options and analysis.open(path, options))
     told = {
@@ -213,12 +222,12 @@ def check(
         lines = []
         for source, own in trials.groupby("source", sort=False):
             people = own["participant"].replace("", None).nunique() if "participant" in own else 0
+            units = "participants" if is_people(source) else "repetitions or participants"
             statuses = ", ".join(
                 f"{count:,} {status}" for status, count in own["status"].value_counts().items()
             )
             lines.append(
-                f"{source}: {len(own):,} trials{f' from {people:,} participants' * (people > 1)} "
-                f"({statuses})."
+                f"{source}: {len(own):,} trials{f' from {people:,} {units}' * (people > 1)} ({statuses})."
             )
         return lines
 

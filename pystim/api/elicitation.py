@@ -154,7 +154,7 @@ def collect(
     loaded = parse_study(read_text(Path(study)), Path(study))
     kind = loaded.settings.paradigm
     if is_run(Path(out)) and (earlier := read_paradigm(Path(out))) != kind:
-        raise PystimError(f"{out} holds a {earlier} run. Choose another --out.")
+        raise PystimError(f"{out} holds a run of {earlier}. Choose another --out.")
     serve(loaded, registry.find_people(kind), Path(out), host, port, announce)
 
 

@@ -1,5 +1,6 @@
 """The kinds of analysis, imported only when they are used."""
 
+import difflib
 import functools
 import importlib.metadata
 import pkgutil
@@ -50,7 +51,11 @@ def kind_entries() -> dict[str, tuple[str, str]]:
 
 def _hint(name: str, kinds: Collection[str]) -> str:
     is_input = not isinstance(name, str) or Path(name).exists()
-    return f"Name the kind before the input: {listing(kinds, 30)}." if is_input else suggestion(name, kinds)
+    if is_input:
+        return f"Name the kind before the input: {listing(kinds, 30)}."
+    folders = [path.name for path in Path().iterdir() if path.is_dir()]
+    near = difflib.get_close_matches(name, [*kinds, *folders], n=1)
+    return suggestion(name, near or kinds)
 
 
 def find_kind(name: str) -> Analysis | Paradigm:

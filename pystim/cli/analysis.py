@@ -43,6 +43,8 @@ class Kinds(click.Group):
         if args[0] not in self._entries() and Path(args[0]).exists():
             from pystim.api.inputs import kind_of_run
 
+            if args[0].endswith(".toml"):
+                raise PystimError(f"{args[0]} is a study. Run it with `pystim run {args[0]} --out results`.")
             if not (kind := kind_of_run(Path(args[0]))):
                 raise PystimError(
                     f"Name the kind of analysis before {args[0]}: {', '.join(self._entries())}."
@@ -66,10 +68,11 @@ def inputs_argument() -> click.Argument:
 def show(result: "Result", out: Path) -> None:
     from pystim.report.tables import render_tables
 
-    click.echo(render_tables(result.tables[:1])[0]["markdown"] + "\n")
+    click.echo(render_tables(result.tables[:1])[0]["plain"] + "\n")
     for note in result.notes:
         log.warning("%s", note)
-    click.echo(f"Report: {out / 'report.html'}")
+    names = ", ".join(table.name for table in result.tables)
+    click.echo(f"Tables for Word and LaTeX, in {out / 'tables'}: {names}\nReport: {out / 'report.html'}")
 
 
 def analysis_flags(kind: str) -> list[click.Parameter]:

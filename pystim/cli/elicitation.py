@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pystim.api import registry
 from pystim.cli import flags
 from pystim.cli.analysis import analysis_flags, show
 from pystim.errors import PystimError
@@ -15,15 +16,13 @@ if TYPE_CHECKING:
 study_argument = click.argument("study", type=Path, metavar="STUDY.toml")
 
 
-@click.command()
+@click.command(epilog=f"KIND is one of {', '.join(registry.PARADIGMS)}.")
 @click.argument("kind")
 @click.option(
     "--out", type=Path, metavar="FILE", default="study.toml", show_default=True, help="The file to write."
 )
 def init(kind: str, out: Path) -> None:
     """Write a commented study file that runs as it is."""
-    from pystim.api import registry
-
     paradigm = registry.find_paradigm(kind)
     beside = {out.with_name(file.name): file for file in paradigm.starter_files}
     kept = [path for path in beside if path.exists()]

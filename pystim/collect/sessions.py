@@ -73,7 +73,7 @@ class Sessions:
             raise RefusedError(409, "code_used")
         if (
             count := self._store.one("SELECT count(*) FROM participants")[0]
-        ) >= self._settings.most_participants:
+        ) >= self._settings.max_participants:
             raise RefusedError(403, "full")
         active = "state = 'finished' OR (state = 'started' AND seen > ?)"
         taken = {

@@ -152,5 +152,7 @@ def serving(folder: Path, paradigm: str) -> Iterator[Store]:
         store.setting("secret", secrets.token_hex(32))
         store.setting("tag", secrets.token_hex(2))
         if (earlier := store.setting("paradigm", paradigm)) != paradigm:
-            raise PystimError(f"{folder} holds people's answers to a {earlier} study. Choose another --out.")
+            raise PystimError(
+                f"{folder} holds people's answers to a study of {earlier}. Choose another --out."
+            )
         yield store

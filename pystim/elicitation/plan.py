@@ -197,7 +197,7 @@ class Plan:
         settings = self.study.settings
         earlier = store.latest_study()
         if earlier and earlier["paradigm"] != settings.paradigm:
-            raise PystimError(f"That folder holds a {earlier['paradigm']} run. Choose another --out.")
+            raise PystimError(f"That folder holds a run of {earlier['paradigm']}. Choose another --out.")
         fingerprint = hashlib.sha256()
         with store.transaction():
             store.query("DELETE FROM trials")

@@ -56,8 +56,10 @@ class Progress:
     def _line(self) -> str:
         rate = self.done / max(time.monotonic() - self._started, 1e-6)
         remaining = self.total - self.done - self.failed
-        left = datetime.timedelta(seconds=round(remaining / rate)) if rate else "?"
+        # The first trials include the model's start, and would promise hours.
+        is_steady = self.done >= max(1, min(50, self.total / 10))
+        left = f"{datetime.timedelta(seconds=round(remaining / rate))} left, " if is_steady else ""
         return (
-            f"{self.source}: {self.done:,}/{self.total:,} trials, {rate:.1f}/s, {left} left, "
+            f"{self.source}: {self.done:,}/{self.total:,} trials, {rate:.1f}/s, {left}"
             f"{self.failed} failed, {self.retried} retries"
         )

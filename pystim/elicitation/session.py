@@ -188,7 +188,12 @@ def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
                     row["output_tokens"] += token_limit(model, turn)
                     messages += ({"role": "assistant", "content": ""},)
                     # An item starts with the part of the design that it belongs to.
-                    if len(prompts) < MOST_SAMPLES and (turn is request.turn or not turn.fill):
+                    is_whole = turn is request.turn or not turn.fill
+                    if (
+                        len(prompts) < MOST_SAMPLES
+                        and is_whole
+                        and not (turn.cloze and turn.cloze.options and turn is not request.turn)
+                    ):
                         prompts.setdefault((trial.item[0], turn.name), turn)
     table = pd.DataFrame([{"source": source, **row} for source, row in rows.items()])
     table["cost"] = [
@@ -197,11 +202,18 @@ def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
         else float("nan")
         for model, row in zip(models.values(), rows.values(), strict=True)
     ]
-    samples = (
-        turn.prompt + f"\n\nTo a chat model:\n{turn.chat_prompt}" * bool(turn.chat_prompt)
-        for turn in prompts.values()
-    )
+    samples = (_as_sent(turn, list(models.values())) for turn in prompts.values())
     hashes = {"study": study_hash(plan.study.text)} | (
         {} if plan.has_stages else {"trials": plan.fingerprint()}
     )
     return Estimate(table, list(dict.fromkeys(samples)), hashes)
+
+
+def _as_sent(turn: Turn, models: list[Model]) -> str:
+    """In each form that a model may get. Whether a local one can chat is known only once it is loaded."""
+    modes = {model.mode or ("" if model.is_local else "chat") for model in models}
+    base = turn.prompt
+    if turn.cloze and turn.cloze.options and any(one.is_local and one.mode != "chat" for one in models):
+        base = f"{turn.cloze.prefix}[each option is scored here]{turn.cloze.suffix}"
+    forms = [base] * (modes != {"chat"}) + [turn.chat_prompt or turn.prompt] * (modes != {"completion"})
+    return "\n\nTo a chat model:\n".join(dict.fromkeys(forms))

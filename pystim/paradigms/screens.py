@@ -36,7 +36,7 @@ class CollectSettings(Checked):
     instructions: str = ""
     completion_code: str | None = None
     completion_url: str | None = Field(None, pattern="^https://")
-    most_participants: int = Field(1000, ge=1)
+    max_participants: int = Field(1000, ge=1)
     language: str = Field("en", pattern="^[A-Za-z-]{2,12}$")
     texts: dict[str, str] = Field(default={})
 

@@ -65,6 +65,13 @@ def _remove_abandoned(folder: Path) -> None:
                 shutil.rmtree(scratch.parent, ignore_errors=True)
 
 
+def earlier_inputs(folder: Path) -> list[str]:
+    try:
+        return [own["input"] for own in json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["inputs"]]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+
+
 def _earlier_files(folder: Path) -> list[str]:
     try:
         listed = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["files"]

@@ -78,7 +78,7 @@ def row_notes(rows: pd.DataFrame, *label_columns: str) -> list[str]:
 
 
 def render_tables(tables: Sequence[Table], word_folder: Path | None = None) -> list[dict[str, Any]]:
-    """Each table as html, latex, markdown, and plain cells and headers; and as a Word file."""
+    """Each table as html, latex, markdown and plain text, and its cells and headers; and as a Word file."""
     calls = []
     for number, table in enumerate(tables, start=1):
         columns = [asdict(column) for column in table.columns]

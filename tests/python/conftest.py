@@ -1,10 +1,13 @@
+import hashlib
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 from hypothesis import settings
 from scripted_server import ScriptedServer
 
@@ -57,6 +60,24 @@ def pystim_cli():
         result = CliRunner().invoke(cli.main, [str(a) for a in arguments], catch_exceptions=False)
         assert result.exit_code == status, result.output
         return result
+
+    return run
+
+
+@pytest.fixture
+def report_of(pystim_cli, tmp_path_factory, worker_id):
+    """The folder that a long command of the manual writes. It runs once, however many tests read it."""
+    base = tmp_path_factory.getbasetemp()
+
+    def run(command):
+        words = shlex.split(command)[1:]
+        name = hashlib.sha256(repr(words).encode()).hexdigest()[:12]
+        folder = (base if worker_id == "master" else base.parent) / name
+        with FileLock(f"{folder}.lock"):
+            if not (done := folder / "done").exists():
+                pystim_cli(*words, "--out", folder)
+                done.touch()
+        return folder
 
     return run
 

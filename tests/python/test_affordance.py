@@ -313,7 +313,7 @@ def test_a_participant_is_one_conversation_with_a_check_of_the_height(server):
     }
     assert pick(result.tidy(), analysis="trough", subset="cat")["term"] == "3-4"
     assert pick(result.tidy(), analysis="height", term="mean")["estimate"] == 27.5
-    assert "human_height" not in set(pystim.read_trials("affordance", "run", keep_all=True)["status"])
+    assert "human_height" not in set(pystim.read_trials("affordance", "run", keep_heights=True)["status"])
 
 
 @pytest.mark.parametrize("model", ["google-bert/bert-base-uncased", "openai-community/gpt2"])

@@ -349,7 +349,7 @@ def test_replies_that_repeat_the_cue_are_replaced_up_to_the_cap(server):
         return completion(next(turns) if '"math"' in prompt else "Art (5), paint (4), Art (5)")
 
     server.respond = respond
-    run = pystim.elicit(write_study(server, 'most_tries = 10\npersonas.young = "You are a pupil."'), "run")
+    run = pystim.elicit(write_study(server, 'max_tries = 10\npersonas.young = "You are a pupil."'), "run")
     result = analyze(run)
     replies = result.trials[result.trials["position"] == 1].groupby(["cue", "status"]).size()
     assert replies.to_dict() == {("art", "repeats_cue"): 10, ("math", "ok"): 4, ("math", "repeats_cue"): 4}

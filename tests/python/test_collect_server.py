@@ -49,7 +49,7 @@ def test_200_participants_lose_no_acknowledged_answer_when_the_server_is_killed(
 
 
 def test_the_routes_give_nothing_away_and_refuse_what_does_not_fit(pystim_cli):
-    with Collector("similarity", STIMULI, "most_participants = 2") as server:
+    with Collector("similarity", STIMULI, "max_participants = 2") as server:
         first, thief = Participant(server, "PROLIFIC1"), Participant(server, "PROLIFIC1")
         assert (thief.status, thief.view) == (409, {"reason": "code_used"}) and thief.call("screen")[0] == 401
         assert Participant(server, "=cmd()").status == 400

@@ -1,7 +1,6 @@
 """The analysis of coded continuations, against lme4 on single rows, scipy and the paper."""
 
 import itertools
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -139,9 +138,9 @@ def test_contradictions_in_the_data_are_errors():
 
 
 def test_the_example_is_correlated_with_the_english_norms(references):
-    result = pystim.analyze(
-        "continuation", "example:continuation", "data:ic-english-norms", measure="probability"
-    )
+    trials = pystim.read_trials("continuation", "example:continuation")
+    trials = trials.query("source == 'GPT-2' and experiment == 'coreference'")
+    result = pystim.analyze("continuation", trials, "data:ic-english-norms", measure="probability")
     verbs, scores = (
         next(references.glob(f"data/forrestdavis/*/*/tools/{name}")).read_text().splitlines()
         for name in ("IC_verbs", "IC_bias")
@@ -153,9 +152,8 @@ def test_the_example_is_correlated_with_the_english_norms(references):
     )
 
 
-def test_the_german_study_is_reproduced(references, pystim_cli):
-    pystim_cli("analyze", "continuation", "data:ic-german", "--out", "report")
-    rows = read_results("report")
+def test_the_german_study_is_reproduced(references, report_of):
+    rows = read_results(report := report_of("pystim analyze continuation data:ic-german"))
     for source, published in (("human", -0.94), ("german-gpt2", 0.24), ("xglm-1.7b", -0.08)):
         assert pick(rows, analysis="bias_correlation", source=source)["estimate"] == pytest.approx(
             published, abs=0.05
@@ -170,9 +168,9 @@ def test_the_german_study_is_reproduced(references, pystim_cli):
         "statistic"
     ] == pytest.approx(-7.61, abs=1)
 
-    assert list(pd.read_csv("report/tables/coherence.csv").iloc[1:, 4]) == ["***✗"] * 2
+    assert list(pd.read_csv(report / "tables/coherence.csv").iloc[1:, 4]) == ["***✗"] * 2
 
-    trials = pd.read_csv(Path("report/trials.csv"), dtype="str")
+    trials = pd.read_csv(report / "trials.csv", dtype="str")
     for name, count in (("first_mention", 2012), ("form", 1058)):
         labels = trials.dropna(subset=f"people_{name}")[[name, f"people_{name}"]].replace("both", "neither")
         kappa = cohen_kappa_score(labels[name].fillna("neither"), labels[f"people_{name}"])

@@ -119,12 +119,13 @@ def test_slopes_and_agreement_with_own_marks(expected):
         ) == [kappa, 1418]
 
 
-def test_bleu_and_the_bigram_on_the_documented_command(expected, pystim_cli):
-    inputs = ("data:hills-animals", "data:llm-animals", "--scheme", "data:snafu-scheme")
-    pystim_cli("analyze", "fluency", *inputs, "--permutations", 99, "--out", "report")
-    rows, theirs = read_results("report"), expected("hills_bleu_bigram").set_index("id")
+def test_bleu_and_the_bigram_on_the_documented_command(expected, report_of):
+    report = report_of(
+        "pystim analyze fluency data:hills-animals data:llm-animals --scheme data:snafu-scheme"
+    )
+    rows, theirs = read_results(report), expected("hills_bleu_bigram").set_index("id")
     ours = (
-        pd.read_csv("report/lists.csv", dtype={"participant": str})
+        pd.read_csv(report / "lists.csv", dtype={"participant": str})
         .query("source == 'human'")
         .set_index("participant")
         .loc[theirs.index]

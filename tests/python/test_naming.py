@@ -31,9 +31,8 @@ def commonest(data):
     return data.groupby("stimulus")["label"].agg(lambda labels: min(labels.mode()))
 
 
-def test_the_papers_indices_intervals_and_counts(references, pystim_cli):
-    pystim_cli("analyze", "naming", "data:color-naming", "--draws", 1000, "--out", "report")
-    rows = read_results("report")
+def test_the_papers_indices_intervals_and_counts(references, report_of):
+    rows = read_results(report := report_of("pystim analyze naming data:color-naming"))
     expected = pd.read_csv(references / "expected/perception.csv").set_axis(list("abcdef"), axis="columns")
     checked = 0
     for _, language, source, name, _, value in expected[expected["a"] == "color_naming"].to_numpy():
@@ -50,7 +49,7 @@ def test_the_papers_indices_intervals_and_counts(references, pystim_cli):
     assert checked == 28
     assert pick(rows, analysis="ties", source="human", subset="ru")["estimate"] == 14
     assert pick(rows, analysis="status", source="gpt-3.5", subset="en", term="unparsable")["n"] == 10
-    assert Path("report/figures/map_ru.pdf").exists()
+    assert (report / "figures/map_ru.pdf").exists()
 
 
 def test_indices_and_their_jackknife_equal_scikit_learns():

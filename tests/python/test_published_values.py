@@ -8,9 +8,8 @@ from samples import pick, read_results
 import pystim
 
 
-def test_the_similarity_study_is_reproduced(references, pystim_cli):
-    pystim_cli("analyze", "similarity", "data:sensory-similarity", "--out", "report")
-    rows = read_results("report")
+def test_the_similarity_study_is_reproduced(references, report_of):
+    rows = read_results(report_of("pystim analyze similarity data:sensory-similarity"))
     expected = pd.read_csv(references / "expected/perception.csv").query("study == 'similarity'")
     expected = expected.replace({"colors": "color"}).pivot(
         index=["subset", "model"], columns="statistic", values="recomputed"

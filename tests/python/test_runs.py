@@ -245,6 +245,6 @@ def test_a_newer_or_damaged_run_is_refused_and_left_alone(server):
     with pytest.raises(PystimError, match=r"format 99.*Upgrade pystim"):
         pystim.elicit(study, "run")
     Path("run/run.sqlite").write_text("not a database at all, just some text")
-    with pytest.raises(PystimError, match="Cannot use .*run.sqlite"):
+    with pytest.raises(PystimError, match=r"Cannot use .*run.sqlite"):
         pystim.elicit(study, "run")
     assert Path("run/run.sqlite").read_text() == "not a database at all, just some text"

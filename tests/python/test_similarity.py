@@ -119,20 +119,13 @@ def test_a_reports_trials_give_the_same_results_again():
     assert Path("second/results.csv").read_bytes() == Path("first/results.csv").read_bytes()
 
 
-def test_the_demo_reports_every_example(pystim_cli):
-    pystim_cli("demo")
+def test_the_demo_reports_every_example(report_of):
+    Path("pystim-demo").symlink_to(report_of("pystim demo"))
     index = Path("pystim-demo/index.html").read_text()
-    assert re.findall(r'href="(\w+)/report.html"', index) == [
-        "overview",
-        "affordance",
-        "association",
-        "continuation",
-        "experiment",
-        "fluency",
-        "naming",
-        "similarity",
-    ]
-    assert index.index("Coreference Biases") < index.index("fluency/")
+    assert re.findall(r'<li><a href="(\w+)/report.html"', index) == [
+        "continuation", "affordance", "association", "experiment", "fluency", "naming", "similarity", "overview",
+    ]  # fmt: skip
+    assert re.search('class="title">(.*)', index)[1].count("Coreference Biases") == 1
     rows = read_results("pystim-demo/similarity")
     trials = pd.read_csv("pystim-demo/similarity/trials.csv", low_memory=False).query(
         "domain == 'pitch' and source == 'GPT-2'"

@@ -26,3 +26,11 @@ test_that("a stub shows a repeated value once", {
   table <- apa_table(data.frame(a = c("x", "x", "y"), b = c("k", "k", "k")), "Title", stubs = 2)
   expect_equal(unname(as.list(shown_cells(table))), list(c("x", "", "y"), c("k", "", "k")))
 })
+
+test_that("what is no table, or has no known ending, is refused in plain words", {
+  table <- apa_table(head(cars))
+  expect_error(write_apa_table(list(table), "x.docx"), "one table from", class = "pystim_error")
+  expect_error(write_apa_table(NULL, "x.docx"), "not NULL", class = "pystim_error")
+  expect_error(write_apa_table(table, "x.doc"), "ending of path", class = "pystim_error")
+  expect_error(analyze("results"), "Name the kind", class = "pystim_error")
+})

@@ -201,7 +201,7 @@ def _heights(trials: pd.DataFrame) -> Section:
         methods=rules,
         notes=[
             f"{row.source}, {row.subset}: {row.excluded} of {row.people} participants imagined a human "
-            "height, and are left out. --keep-all keeps them."
+            "height, and are left out. --keep-heights keeps them."
             for row in data[data["excluded"] > 0].itertuples()
         ],
     )

@@ -165,8 +165,9 @@ def troughs(boundaries: Sequence[Boundary], curves: pd.DataFrame, options: Optio
         )
         if not boundary.was_predicted and curve.idxmin() in (curve.index[0], curve.index[-1]):
             notes.append(
-                f"{cell.name}: similarity is lowest at {curve.idxmin()}, the end of the curve, where no "
-                "trough can be found."
+                f"{cell.name}: similarity is lowest at {curve.idxmin()}, the end of the curve. That "
+                "place has only "
+                "one bank, so it was not among those searched."
             )
     data = pd.DataFrame(tests)
     columns = [

@@ -20,7 +20,7 @@ class Options(AnnotationOptions):
     """Divide the objects into this many equal ranks by size_cm. The default without size_rank is 7."""
     by: str | None = None
     """A column of groups, such as gender, to analyze apart and compare."""
-    keep_all: bool = False
+    keep_heights: bool = False
     """Keep participants who were to imagine another body but gave a height of 100 to 200 cm."""
     permutations: int = Field(5000, ge=1)
     """Shuffles of the objects among the ranks."""

@@ -47,7 +47,7 @@ def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
         trials["condition"] = trials["condition"].replace("", own)
     sizes = _sizes(trials, options)
     trials[SIZES] = sizes.reindex(trials["object"]).to_numpy()
-    if "height_cm" in trials and not options.keep_all:
+    if "height_cm" in trials and not options.keep_heights:
         # The height may stand in one of a participant's rows only.
         person = trials["participant"].mask(trials["participant"] == "", "\0" + trials.index.astype("str"))
         height = (

@@ -140,7 +140,7 @@ def _notes(trials: pd.DataFrame, pool: pd.DataFrame) -> list[str]:
             if len(short := asked.index[valid.reindex(asked.index, fill_value=0) < asked]):
                 notes.append(
                     f"{source} has fewer valid replies than were wanted for {listing(short)}. Raise "
-                    "most_tries, and run it again."
+                    "max_tries, and run it again."
                 )
     return notes
 

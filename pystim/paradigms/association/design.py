@@ -33,7 +33,7 @@ class Design(Checked):
     associates: int = Field(3, ge=1, le=20)
     scale: Scale = (1, 5)
     ratings: Literal["together", "separate"] = "together"
-    most_tries: int | None = Field(None, ge=1)
+    max_tries: int | None = Field(None, ge=1)
     personas: Personas = Field(default={})
     template: str | None = None
     rating_template: str | None = None
@@ -59,10 +59,8 @@ def cues_of(study: Study) -> tuple[Design, list[str]]:
 def design(study: Study) -> Callable[[], Iterator[Trial]]:
     settings, cues = cues_of(study)
     repetitions = study.settings.repetitions
-    if (settings.most_tries or repetitions) < repetitions:
-        raise PystimError(
-            f"{study.name}: most_tries is below repetitions. Raise it to {repetitions} or more."
-        )
+    if (settings.max_tries or repetitions) < repetitions:
+        raise PystimError(f"{study.name}: max_tries is below repetitions. Raise it to {repetitions} or more.")
     listing_prompt = _Prompt.load("together" if settings.ratings == "together" else "words", settings, study)
     rating_prompt = _Prompt.load("rating", settings, study)
     tasks = [
@@ -124,7 +122,7 @@ class _Task:
             turns.append(
                 self._rating(f"rating_{position + 1}", LATER, functools.partial(self._fill, position))
             )
-        for repetition in range(1, (self.settings.most_tries or TRIES_PER_REPLY * self.repetitions) + 1):
+        for repetition in range(1, (self.settings.max_tries or TRIES_PER_REPLY * self.repetitions) + 1):
             quota = Quota(item, self.repetitions, self._counts, repetition > self.repetitions)
             yield Trial(item, repetition, {"task": "associates", **fields}, tuple(turns), quota)
         rating = self._rating("reply", self.cue, None)

@@ -69,11 +69,12 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         ignore_index=True,
     )
     made = tables.make_tables(rows, shares, codings, primary, options)
+    glossary = [text for status, text in tables.EXCLUSIONS.items() if (counted["status"] == status).any()]
     return Result(
         title="Implicit Causality",
         rows=tidy_rows(rows),
         trials=selected,
-        tables=[*made, counts.status_table(counted, "experiment", [tables.EXCLUSIONS])],
+        tables=[*made, counts.status_table(counted, "experiment", glossary)],
         figures=plots.make_figures(ordered, verbs, pairs, codings, options),
         methods=methods.paragraphs(ordered, primary, options),
         notes=_notes(ordered, rows, made),
@@ -189,7 +190,7 @@ def _notes(trials: pd.DataFrame, rows: pd.DataFrame, made: list[Table]) -> list[
     lacking = rows[rows["analysis"] == "shortfall"].groupby("source")["estimate"].sum()
     notes += [
         f"{source}: the cells of the form experiment lack {count:,.0f} valid trials. Resume the run, raise "
-        "most_per_cell, or add names."
+        "max_per_cell, or add names."
         for source, count in lacking[lacking > 0].items()
     ]
     for source, own in trials[trials["outcome"].isin([0, 1]) & (trials["continuation"] != "")].groupby(

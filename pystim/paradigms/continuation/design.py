@@ -54,7 +54,7 @@ class Design(Checked):
     name_pairs: int | None = Field(None, ge=1)
     connectives: Names = ()
     per_cell: int = Field(100, ge=1)
-    most_per_cell: int | None = None
+    max_per_cell: int | None = None
     template: str | None = None
     instruction: str | None = None
 
@@ -71,8 +71,8 @@ class Design(Checked):
         for source, language in ((materials.GERMAN, "de"), (materials.NORMS, "en")):
             if self.verbs == source and self.language != language:
                 raise ValueError(f'the verbs of {source} need language = "{language}".')
-        if self.most_per_cell is not None and self.most_per_cell < self.per_cell:
-            raise ValueError("most_per_cell must be at least per_cell.")
+        if self.max_per_cell is not None and self.max_per_cell < self.per_cell:
+            raise ValueError("max_per_cell must be at least per_cell.")
         return self
 
 
@@ -183,7 +183,7 @@ class Designer:
                 for pair in self._pairs(gender, shift)
                 for verb in verbs.itertuples()
             )
-            most = self.settings.most_per_cell or 3 * size
+            most = self.settings.max_per_cell or 3 * size
             for position, (repetition, pair, verb) in enumerate(itertools.islice(candidates, most)):
                 item, fields, turn = self._ask("form", connective, verb, pair, focus)
                 counts = functools.partial(self._is_about, focus, pair, turn.prompt, connective)

@@ -21,10 +21,11 @@ PUBLISHED = "People (published, German)"
 CLASSES = (
     "SE = stimulus-experiencer verbs, such as *fascinate*; ES = experiencer-stimulus verbs, such as *admire*."
 )
-EXCLUSIONS = (
-    "Both and neither say whom the continuation is about. No connective counts relative clauses, phrases "
-    "and bare main clauses."
-)
+EXCLUSIONS = {
+    "neither": "Both and neither say whom the continuation is about.",
+    "no_connective": "“No connective” covers relative clauses, phrases and bare main clauses.",
+}
+OUTCOMES = {"coreference": "subject references", "coherence": "explanations", "form": "pronouns"}
 SHORT_NOTES = {
     "lme4: ": "",
     "separated": "a fit is separated, which leaves some coefficients without a finite estimate",
@@ -338,7 +339,7 @@ def _shares(shares: pd.DataFrame) -> Table:
     )
     data = shares[keys].drop_duplicates()
     columns = [Column("Experiment", "experiment"), SOURCE, Column("Condition", "condition")]
-    for name, label in (("se", "SE"), ("es", "ES"), ("", "All")):
+    for name, label in (("se", "SE verbs"), ("es", "ES verbs"), ("", "All")):
         if not (own := shares[shares["verb_class"] == name]).empty:
             fields = {field: f"{field}_{name}" for field in ("percent", "n", "excluded")}
             data = data.merge(own[[*keys, *fields]].rename(columns=fields), "left", keys)
@@ -349,7 +350,8 @@ def _shares(shares: pd.DataFrame) -> Table:
             columns.append(Column(f"{label}, left out", fields["excluded"], "count"))
     condition = (data["bias_type"] + ", " + data["focus"]).str.strip(", ").str.capitalize()
     note = [
-        "Percentages are of subject references, explanations and pronouns, in the three experiments.",
+        "Percentages are of "
+        f"{', and of '.join(f'{OUTCOMES[name]} for {name}' for name in data['subset'].unique())}.",
         CLASSES,
     ]
     return Table(

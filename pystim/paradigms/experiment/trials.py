@@ -100,7 +100,11 @@ def _from_sheet(
         if own and not has_factors and not sheet.find("condition"):
             for name in own:
                 sheet.column(name)
-        condition = sheet.labels("condition")
+        try:
+            condition = sheet.labels("condition")
+        except PystimError as error:
+            remedy = " If other columns hold the factors, name each with --factor." * (not own)
+            raise PystimError(f"{error}{remedy}") from None
     is_filler = pd.concat([condition, *labels.values()], axis=1).apply(
         lambda c: c.str.casefold().isin(FILLERS)
     )

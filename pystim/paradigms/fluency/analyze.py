@@ -226,7 +226,10 @@ def _notes(category: Category, has_frequencies: bool) -> Iterator[str]:
         )
         if len(high := shares[shares > MOST_UNKNOWN]):
             listed = ", ".join(f"{source} {share:.0%}" for source, share in high.items())
-            yield f"{prefix}Many words are {what} ({listed}), which weakens what is computed from it."
+            yield (
+                f"{prefix}Many words are {what} ({listed}), which weakens what is computed from it. "
+                "--singular or --spelling may help."
+            )
     if count := (category.task("list")["rt"] <= 0).sum():
         yield (
             f"{prefix}The response time is zero or less in {counted(count, 'trial')}. For the slope rule, "

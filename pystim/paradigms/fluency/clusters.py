@@ -20,6 +20,7 @@ from pystim.stats import ranks
 from pystim.stats.agreement import agreement
 from pystim.stats.results import tidy_rows
 
+MOST_REPEATS = 0.1
 GEOMETRY = {
     "spectral_gap": "Spectral gap",
     "participation_ratio": "Participation ratio",
@@ -72,6 +73,13 @@ def overview(scores: pd.DataFrame, categories: Sequence[Category], options: Opti
                 f"{prefix}{source} has {counted(joined, 'list')} with many repeats. If these are "
                 "several lists "
                 "joined, tell them apart by the columns participant and list."
+            )
+        elif (
+            repeated := own["repeats"].sum() / max(1, own["words"].sum())
+        ) > MOST_REPEATS and not options.drop_repeats:
+            notes.append(
+                f"{prefix}{repeated:.0%} of the words of {source} are repeats, which inflate its clusters. "
+                "--drop-repeats leaves them out."
             )
         for rule, what in (("slope", "times"), ("own", "marks")):
             lacking = own.reindex(columns=[f"switches_{rule}"])[own["words"] > 2].isna().iloc[:, 0]

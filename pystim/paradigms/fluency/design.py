@@ -42,7 +42,7 @@ class Design(Checked):
     strategies: Annotated[tuple[Strategy, ...], Several, Field(min_length=1)] = ("plain",)
     length: int = Field(30, ge=2)
     lists: str | None = None
-    most_lists: int | None = Field(None, ge=1)
+    max_lists: int | None = Field(None, ge=1)
     examples: int = Field(5, ge=1)
     first: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Several, Field(min_length=1)] = (1,)
     prefix: int = Field(17, ge=1)
@@ -140,13 +140,13 @@ class Designer:
                 Template(text, file or task, FIELDS, needed if file else ()) for text in texts
             ]
 
-        # In an order that the seed fixes, so that raising most_lists only adds lists.
+        # In an order that the seed fixes, so that raising max_lists only adds lists.
         self._everyone = sorted(
             _peoples_lists(settings, study), key=lambda own: self._stream(own.participant, own.name).random()
         )
         self._examples = self._everyone[: settings.examples * settings.has_examples]
         shown = {own.participant for own in self._examples}
-        self.targets = [own for own in self._everyone if own.participant not in shown][: settings.most_lists]
+        self.targets = [own for own in self._everyone if own.participant not in shown][: settings.max_lists]
         if settings.lists and not self.targets:
             raise PystimError(
                 f"{study.name}: no list is left beside the {settings.examples} examples. Lower examples."

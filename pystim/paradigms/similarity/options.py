@@ -8,7 +8,7 @@ from pystim.validation import Checked, ConfLevel, Draws, Names, Permutations, Sc
 
 class AnnotationOptions(Checked):
     scale: Scale = (0, 1)
-    """The lowest and highest rating, for tables that do not come from a run."""
+    """The lowest and highest rating of replies that are not a run's. If given, it also bounds ratings."""
 
 
 class Options(AnnotationOptions):

@@ -1,0 +1,83 @@
+"""Write docs/commands.md from the command line, and the functions in docs/python.md from their signatures."""
+
+import inspect
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+import pystim
+from pystim.api import registry
+from pystim.cli import flags, main
+
+DOCS = Path(__file__).absolute().parents[1] / "docs"
+OPENING = """# Commands
+
+`pystim COMMAND --help` prints the same. A mistake in the input exits with status 2, and progress and warnings
+go to standard error. In [Python](python.md) and [R](r.md), `--some-flag VALUE` is the argument `some_flag`.
+"""
+
+
+def cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")
+
+
+def table(parameters: Iterable[click.Parameter], skipped: Iterable[str] = ()) -> list[str]:
+    context, names = click.Context(main), {*skipped, "help"}
+    records = [one.get_help_record(context) for one in parameters if one.name not in names]
+    rows = [f"| `{cell(flag)}` | {cell(text)} |" for flag, text in filter(None, records)]
+    return ["\n".join(["| Option | Meaning |", "|---|---|", *rows])] * bool(rows)
+
+
+def commands() -> str:
+    context, reading = click.Context(main), flags.reading_flags()
+    shared, parts = [one.name or "" for one in reading], [OPENING.strip()]
+    for name, command in sorted(main.commands.items()):
+        if command.hidden:
+            continue
+        usage = "INPUT..." if name == "power" else " ".join(command.collect_usage_pieces(context)[1:])
+        parts += [f"## {name}", f"`{f'pystim {name} {usage}'.strip()}`", cell(command.help or "")]
+        parts += table(command.params)
+        if name == "power":
+            parts.append("It is short for [`pystim analyze power`](#analyze-power).")
+        elif isinstance(command, click.Group):
+            parts.append(
+                "It takes the options [of its kind](#kinds), and those [for tables](#reading-tables)."
+            )
+        if name in ("analyze", "annotate"):
+            own = command.get_command(context, "naming").params
+            parts += table(
+                one for one in own if one.name in ("out", "blind") or (name, one.name) == ("annotate", "seed")
+            )
+    parts += ["## Reading tables", "[Inputs](inputs.md) explains them.", *table(reading), "## Kinds"]
+    for kind in registry.kind_entries():
+        command = main.commands["analyze"].get_command(context, kind)
+        parts += [f"### analyze {kind}", cell(command.help), *table(command.params, [*shared, "out"])]
+        if kind in registry.PARADIGMS:
+            names = registry.find_paradigm(kind).annotation_options.model_fields
+            taken = ", ".join(f"`--{name.replace('_', '-')}`" for name in names)
+            parts.append(f"Of these, `annotate` takes {taken}.")
+    return "\n\n".join(parts) + "\n"
+
+
+def functions() -> str:
+    parts = []
+    for name in pystim.__all__:
+        if inspect.isfunction(function := getattr(pystim, name)):
+            signature = inspect.signature(function)
+            bare = [one.replace(annotation=one.empty) for one in signature.parameters.values()]
+            summary = inspect.getdoc(function).partition("\n")[0]
+            parts.append(f"- **`{name}`**`{inspect.Signature(bare)}`\\\n  {summary}")
+    return "\n".join(parts)
+
+
+def pages() -> dict[Path, str]:
+    before, _, after = re.split("<!-- functions -->", (DOCS / "python.md").read_text(encoding="utf-8"))
+    api = f"{before}<!-- functions -->\n\n{functions()}\n\n<!-- functions -->{after}"
+    return {DOCS / "commands.md": commands(), DOCS / "python.md": api}
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")

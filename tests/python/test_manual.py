@@ -1,0 +1,150 @@
+"""The README and docs/: their commands and code run, and what they show is current."""
+
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import textwrap
+import urllib.request
+from pathlib import Path
+
+import docx
+import manual_files
+import pandas as pd
+import pytest
+import recompute
+import references as written
+from conftest import ROOT
+from samples import read_results
+
+import pystim
+from pystim.api import registry
+
+PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+# These install, or serve a public address. `make test` itself does the first.
+NOT_RUN = ("source ", "pip install ", "Rscript -e 'install.packages", "caddy ")
+INSTALLS_IN_R = re.compile(r"^(install|remotes::install).*$", re.MULTILINE)
+FEWER = {r"repetitions = \d+": "repetitions = 2", r"name_pairs = \d+": "name_pairs = 1"}
+
+
+def blocks(page, language):
+    found = re.findall(
+        rf"^ *```{language}\n(.*?)^ *```", PAGES[page].read_text(encoding="utf-8"), re.S | re.M
+    )
+    return list(map(textwrap.dedent, found))
+
+
+def commands(page):
+    lines = "\n".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [part.strip() for line in lines for part in line.partition(" #")[0].split("&&") if part.strip()]
+
+
+def check_report(folder):
+    assert read_results(folder)["estimate"].notna().any()
+    tables = [docx.Document(path).tables[0] for path in Path(folder, "tables").glob("*.docx")]
+    assert tables and all(len(table.rows) > 1 for table in tables)
+
+
+def serve_once(start_pystim, words):
+    process = start_pystim(*words, "--port", 0)
+    address = next(filter(None, (re.search(r"http://127\S+", line) for line in process.stdout)))[0]
+    with urllib.request.urlopen(address) as page:
+        assert b"<script" in page.read()
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 0
+
+
+def run_command(command, pystim_cli, start_pystim):
+    program, *words = shlex.split(command)
+    if program == "make":
+        subprocess.run(["make", "--dry-run", *words], cwd=ROOT, check=True, capture_output=True)
+    elif program.endswith("python"):
+        subprocess.run([sys.executable, *words, "--help"], cwd=ROOT, check=True, capture_output=True)
+    elif words[0] == "collect":
+        serve_once(start_pystim, words)
+    elif words[0] == "rscript":
+        output = (process := start_pystim(*words)).communicate()[0]
+        assert process.returncode == 0, output
+    elif "$SLURM" in command:
+        for shard in range(8):
+            pystim_cli(*(word.replace("$SLURM_ARRAY_TASK_ID", str(shard)) for word in words))
+    else:
+        assert program == "pystim"
+        pystim_cli(
+            *(path for word in words for path in (Path().glob(word) if word.endswith("/*") else [word]))
+        )
+    if words[0] in ("analyze", "run", "power"):
+        check_report(words[words.index("--out") + 1] if "--out" in words else "pystim-report")
+    elif words[0] == "init":
+        study = Path("study.toml").read_text()
+        for pattern, fewer in FEWER.items():
+            study = re.sub(pattern, fewer, study)
+        Path("study.toml").write_text(study)
+    elif "--blind" in words:
+        pd.read_csv("sheet.csv").assign(rating=lambda sheet: sheet["reply"]).to_csv("sheet.csv", index=False)
+
+
+def shows_code(page):
+    # test_robustness.py installs the package that extending.md shows.
+    return page != "extending" and any(blocks(page, language) for language in ("sh", "python", "r"))
+
+
+@pytest.mark.parametrize("page", filter(shows_code, PAGES))
+def test_a_pages_commands_and_code_run(page, pystim_cli, start_pystim):
+    names = getattr(manual_files, page, lambda: None)() or {}
+    for command in commands(page):
+        if not command.startswith(NOT_RUN) and " data:" not in command:
+            run_command(command, pystim_cli, start_pystim)
+    for code in blocks(page, "python"):
+        exec(code, {"pd": pd, "pystim": pystim, **names})
+    if script := INSTALLS_IN_R.sub("", "\n".join(blocks(page, "r"))):
+        Path("page.R").write_text(f'people <- read.csv("people.csv")\n{script}')
+        run_command("pystim rscript page.R", pystim_cli, start_pystim)
+        assert docx.Document("table1.docx").tables[0].cell(1, 0).text == "SmolLM2-135M-Instruct"
+
+
+@pytest.mark.parametrize(
+    "command", sorted({one for page in PAGES for one in commands(page) if " data:" in one})
+)
+def test_a_command_on_public_data_runs(command, references, report_of):
+    check_report(report_of(command))
+
+
+def test_the_recomputed_values_are_todays(references, report_of):
+    results = {}
+    for kind, (inputs, options) in recompute.ANALYSES.items():
+        flags = [f"--{name} {value}" for name, value in options.items()]
+        results[kind] = read_results(report_of(" ".join(["pystim analyze", kind, *inputs, *flags])))
+    assert recompute.table(results) in PAGES["papers"].read_text(encoding="utf-8"), "run make papers"
+
+
+def test_the_readmes_table_is_the_demos(report_of):
+    cells = pd.read_csv(report_of("pystim demo") / "continuation/tables/coreference.csv", dtype=str).fillna(
+        ""
+    )
+    rows = [[row[0], *map("".join, zip(row[1::2], row[2::2], strict=True))] for row in cells.to_numpy()]
+    shown = PAGES["README"].read_text(encoding="utf-8").replace("\\*", "*").replace(" ", "")
+    assert len(rows) == 3 and all(f"|{'|'.join(row)}|".replace(" ", "") in shown for row in rows)
+
+
+def test_the_references_are_current():
+    for path, text in written.pages().items():
+        assert path.read_text(encoding="utf-8") == text, "run make document"
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere_and_the_readme_lists_every_page(page):
+    text = PAGES[page].read_text(encoding="utf-8")
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+        target = (PAGES[page].parent / file if file else PAGES[page]).read_text(encoding="utf-8")
+        headings = re.findall(r"^#+ (.*)", target.lower(), re.MULTILINE)
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
+    assert page == "README" or f"](docs/{page}.md) |" in PAGES["README"].read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("kind", registry.PARADIGMS)
+def test_every_paradigm_has_the_modules_that_the_architecture_lists(kind):
+    section = PAGES["architecture"].read_text(encoding="utf-8").partition("## A paradigm")[2]
+    listed = re.findall(r"^\| `([\w./]+)`", section, re.MULTILINE)
+    assert len(listed) == 9 and all((ROOT / "pystim/paradigms" / kind / name).exists() for name in listed)
