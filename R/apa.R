@@ -89,7 +89,7 @@ symbols <- list(
   "pearson_filon|steiger|fisher|zou|difference" = list("\u0394*r*", "*z*", FALSE),
   "partial_mantel" = list("*r*~partial~", NA, TRUE),
   "(bias_|verb_)?correlation|mantel|neighbor_similarity|spearman_brown|ceiling" = list("*r*", "*t*", TRUE),
-  "ari_difference" = list("\u0394ARI", "*t*", TRUE),
+  "ari_difference" = list("\u0394ARI", "*t*", FALSE),
   "ari" = list("ARI", NA, TRUE),
   "trough(_value)?$" = list("*T*", NA, FALSE),
   "(hand_)?kappa" = list("\u03ba", NA, TRUE),
@@ -98,13 +98,16 @@ symbols <- list(
   "bleu" = list("BLEU", NA, TRUE)
 )
 
+# Their limits show how a value varies over halvings or shuffles, and are no confidence interval.
+spreads <- c("split_half", "split_half_shuffled", "spearman_brown", "ceiling", "shuffled")
+
 row_symbols <- function(row) {
   method <- if (is.na(row$method)) "" else row$method
   if (row$analysis == "bootstrap") {
     named <- list(mean = "*M*", median = "*Mdn*", pearson = "*r*", spearman = "*r*~s~")
     return(list(named[[row$term]] %||% "", NA, row$term %in% c("pearson", "spearman")))
   }
-  if (row$analysis %in% c("split_half", "shuffled")) {
+  if (row$analysis %in% c("split_half", "split_half_shuffled", "shuffled")) {
     return(list(if (grepl("Rand", method)) "ARI" else if (grepl("Spearman", method)) "*r*~s~" else "*r*", NA, TRUE))
   }
   tests <- c("Mann-Whitney" = "*U*", "Wilcoxon" = "*W*", "Friedman" = "\u03c7^2^", "Welch" = "*t*")
@@ -122,7 +125,6 @@ row_text <- function(row, conf_level, digits) {
   zero <- !symbol[[3]]
   df <- stats::na.omit(c(row$df, row$df2))
   # These limits show how halvings, shuffles or sizes spread, which is no confidence interval.
-  spreads <- c("split_half", "spearman_brown", "ceiling", "shuffled")
   limits <- if (row$analysis %in% spreads || row$term %in% "object_pairs") "range" else "CI"
   is_count <- identical(symbol[[1]], "") && isTRUE(row$estimate %% 1 == 0) && all(is.na(row[c("conf_low", "p_value")]))
   if (row$analysis == "equivalence") conf_level <- 2 * conf_level - 1

@@ -2,7 +2,8 @@
 #'
 #' Every statistical function returns a result with these methods, as do [analyze()] and [read_report()].
 #'
-#' `confint()` gives the intervals that [tidy()] has, for a mixed model those of its coefficients. Another
+#' `confint()` gives the intervals that [tidy()] has, for a mixed model those of its coefficients. For a
+#' report it leaves out those of another kind: of equivalence tests and of halvings. Another
 #' `level` works for Wald intervals and for [bootstrap_ci()]; for the rest, set `conf_level` in the first call.
 #' A Mantel test gets a two-sided interval here only: \eqn{\tanh(z \pm t_{n-1} \cdot SE)}, where \eqn{z} is
 #' Fisher's transformation of \eqn{r} and \eqn{SE} is from a jackknife over the \eqn{n \ge 6} stimuli.
@@ -80,6 +81,9 @@ confint.pystim_result <- function(object, parm, level = NULL, ...) {
   check_conf_level(level, "level")
   rows <- object$rows
   has_interval <- !is.na(rows$conf_low) | nrow(rows) == 1
+  if (inherits(object, "pystim_report")) {
+    has_interval <- has_interval & !rows$analysis %in% c("equivalence", spreads)
+  }
   rows <- rows[if (inherits(object, "pystim_mixed")) rows$analysis == "fixed" else has_interval, ]
   tails <- tail_probabilities(level)
   limits <- if (inherits(object, "pystim_mantel")) {

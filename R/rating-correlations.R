@@ -63,7 +63,12 @@ over_stimuli <- function(x, y, cells, draws) {
   places <- matrix(match(cells, stimuli), ncol = 2)
   # A pair counts as often as its two stimuli's counts multiply to, so each sum is a quadratic form.
   sums <- apply(moment_terms(x, y), 2, function(term) {
-    colSums(counts * (replace(diag(0, length(stimuli)), places, term) %*% counts))
+    pairs <- if (nrow(places) < length(stimuli)^2 / 20) {
+      Matrix::sparseMatrix(places[, 1], places[, 2], x = term, dims = rep(length(stimuli), 2))
+    } else {
+      replace(diag(0, length(stimuli)), places, term)
+    }
+    colSums(counts * as.matrix(pairs %*% counts))
   })
   moments_to_cor(sums[, -1, drop = FALSE] / sums[, 1])
 }

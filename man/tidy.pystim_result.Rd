@@ -34,7 +34,8 @@ a list with \code{tables} in APA style, which prints and knits as those.
 Every statistical function returns a result with these methods, as do \code{\link[=analyze]{analyze()}} and \code{\link[=read_report]{read_report()}}.
 }
 \details{
-\code{confint()} gives the intervals that \code{\link[=tidy]{tidy()}} has, for a mixed model those of its coefficients. Another
+\code{confint()} gives the intervals that \code{\link[=tidy]{tidy()}} has, for a mixed model those of its coefficients. For a
+report it leaves out those of another kind: of equivalence tests and of halvings. Another
 \code{level} works for Wald intervals and for \code{\link[=bootstrap_ci]{bootstrap_ci()}}; for the rest, set \code{conf_level} in the first call.
 A Mantel test gets a two-sided interval here only: \eqn{\tanh(z \pm t_{n-1} \cdot SE)}, where \eqn{z} is
 Fisher's transformation of \eqn{r} and \eqn{SE} is from a jackknife over the \eqn{n \ge 6} stimuli.

@@ -174,7 +174,7 @@ def _table(data: pd.DataFrame, method: str, answers: Answers) -> Table:
     ]
     note = [
         method,
-        "Repetitions reduce only the noise of single answers, so they cannot make up for few items.",
+        "Repetitions do not reduce the variation over items, so they cannot make up for few items.",
     ]
     return Table(
         "power",

@@ -33,10 +33,8 @@ def read_variables(
         if missing == "error" and gaps.any(axis=None):
             first = gaps.index[gaps.any(axis=1)][0]
             raise PystimError(
-                f"{sheet.where(first)} has no value for {listing(part.columns[gaps.loc[first]])}; "
-                f"one is missing in {counted(gaps.any(axis=1).sum(), 'row')} in all. Fill them in, or "
-                "add --missing drop to "
-                "leave them out."
+                f"{sheet.where(first)} has no value for {listing(part.columns[gaps.loc[first]])}. Values are "
+                f"missing in {counted(gaps.any(axis=1).sum(), 'row')}. Fill them in, or add --missing drop."
             )
         if named := [
             name for name, column in part.items() if column.dtype == "category" and (column == "NA").any()

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from pystim.inputs.text import clean_label
-from pystim.inputs.words import word_key
+from pystim.inputs.words import plurals, word_key
 from pystim.paradigms.screens import Screen
 
 LONGEST_TEXT, LONGEST_WORD, MOST_WORDS = 1000, 60, 500
@@ -63,9 +63,9 @@ def checked(screen: Screen, value: Any, words: Sequence[str]) -> Any:
 
 
 def is_same_word(first: str, second: str) -> bool:
-    """Also as singular and plural, by English's regular endings."""
-    short, long = sorted((word_key(text.strip(".,;!?")) for text in (first, second)), key=len)
-    return long in (short, f"{short}s", re.sub(r"(?<=[sxzho])$", "es", short), re.sub("y$", "ies", short))
+    """Also as singular and plural, in English."""
+    one, other = (word_key(text.strip(".,;!?")) for text in (first, second))
+    return one == other or one in plurals(other) or other in plurals(one)
 
 
 def is_right(screen: Screen, value: Any) -> bool | None:

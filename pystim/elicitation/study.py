@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from pystim.errors import PystimError
-from pystim.validation import Checked, as_tuple, validate
+from pystim.validation import Checked, T, as_tuple, validate
 
 Server = Literal[
     "openai", "vllm", "llama.cpp", "ollama", "together", "gemini", "anthropic", "transformers", "other"
@@ -197,6 +197,9 @@ class Study:
     text: str
     folder: Path
     """What the paths in the file are relative to."""
+
+    def design(self, keys: type[T]) -> T:
+        return validate(keys, self.settings.design, f"{self.name}, [design]")
 
 
 def study_hash(text: str) -> str:

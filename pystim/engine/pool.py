@@ -101,8 +101,8 @@ class Pool:
         self._lock = threading.Lock()
         self._idle: list[Worker] = []
 
-    def request_all(self, messages: Sequence[Mapping[str, Any]]) -> list[Any]:
-        """Answer the messages on as many workers as there are cores, keeping their order."""
+    def request_all(self, messages: Sequence[Mapping[str, Any]], workers: int | None = None) -> list[Any]:
+        """Answer the messages on so many workers, or one for each core, keeping their order."""
         interpreter = ensure_interpreter()
         busy: set[Worker] = set()
         abandoned = threading.Event()
@@ -131,7 +131,7 @@ class Pool:
                 if not reusable:
                     worker.close()
 
-        with ThreadPoolExecutor(settings.worker_count()) as threads:
+        with ThreadPoolExecutor(workers or settings.worker_count()) as threads:
             try:
                 return list(threads.map(answer, messages))
             except BaseException:
@@ -163,7 +163,9 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.forget)
 
 
-def call_each(function: str, calls: Sequence[Arguments], *, pymer4: bool = False) -> list[Any]:
+def call_each(
+    function: str, calls: Sequence[Arguments], *, pymer4: bool = False, workers: int | None = None
+) -> list[Any]:
     """Call a function of the R package once per set of arguments, in parallel.
 
     Data frames, `wire.Matrix`, lists, dicts and scalars go both ways. An argument that is None is
@@ -178,7 +180,8 @@ def call_each(function: str, calls: Sequence[Arguments], *, pymer4: bool = False
                 "pymer4": pymer4,
             }
             for call in calls
-        ]
+        ],
+        workers,
     )
 
 

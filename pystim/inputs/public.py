@@ -37,9 +37,9 @@ class Dataset:
         paths, changed = self.fetch(self.checksums)
         warnings = []
         if changed:
+            more = f", like {len(changed) - 1} more" * (len(changed) > 1)
             warnings.append(
-                f"The files of data:{self.name} in PYSTIM_DATA_DIR differ from the published ones in "
-                f"{counted(len(changed), 'case')}, first {changed[0]}."
+                f"{changed[0]} in PYSTIM_DATA_DIR differs from the published file of data:{self.name}{more}."
             )
         try:
             frame = self.build(paths)

@@ -96,7 +96,8 @@ def render_tables(tables: Sequence[Table], word_folder: Path | None = None) -> l
                 "stubs": table.stubs,
             }
         )
-    return pool.call_each("worker_table", calls)
+    # Each further worker would spend longer on loading flextable than it saves.
+    return pool.call_each("worker_table", calls, workers=1)
 
 
 def render_markup(texts: Sequence[str], format: Literal["html", "markdown"]) -> list[str]:

@@ -49,9 +49,7 @@ def anova(
     design = _Design(names, ["f1", "f2"][: len(within)], "f2" if between else None)
     cells, notes = design.cell_means(rows, missing)
     if len(rows) < len(given):
-        notes.append(
-            f"The analysis leaves out {counted(len(given) - len(rows), 'row')} with a missing value."
-        )
+        notes.append(f"Left out for a missing value: {counted(len(given) - len(rows), 'row')}.")
     results = [*design.effects(cells, "anova"), *design.simple_effects(cells), *design.means(cells)]
     return Statistics(tidy_rows(results), tuple(notes))
 

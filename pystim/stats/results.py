@@ -17,12 +17,15 @@ TEXT_COLUMNS = (*COLUMNS[:5], *COLUMNS[-2:])
 
 def tidy_rows(rows: Any) -> pd.DataFrame:
     """Exactly the columns of results.csv, with empty text and NaN for what does not apply."""
-    frame = pd.DataFrame(rows).reindex(columns=COLUMNS).reset_index(drop=True)
-    for column in COLUMNS:
-        values = frame[column]
-        is_text = column in TEXT_COLUMNS
-        frame[column] = values.astype(object).fillna("").astype("str") if is_text else values.astype(float)
-    return frame
+    given = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)
+
+    def column(name: str) -> Any:
+        if name not in TEXT_COLUMNS:
+            return given[name].astype(float).to_numpy() if name in given else np.full(len(given), np.nan)
+        values = given[name].to_numpy(object) if name in given else np.full(len(given), "", object)
+        return pd.array(np.where(pd.isna(values), "", values), "str")
+
+    return pd.DataFrame({name: column(name) for name in COLUMNS})
 
 
 def join_notes(*notes: str | None) -> str:

@@ -261,6 +261,10 @@ def test_any_list_and_its_complement_are_read(chosen, joint):
         ("Like an elephant, 10 feet tall", 304.8),
         ("25 cm at the shoulder, or 60 cm upright", np.nan),
         ("I have no body.", np.nan),
+        ("70 in tall", 177.8),
+        ("2 m 50", 250),
+        ("2 meters 50", 250),
+        ("1 m 75 cm", 175),
     ],
 )
 def test_heights(reply, cm):

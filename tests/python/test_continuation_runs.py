@@ -68,7 +68,7 @@ def test_cells_are_asked_until_they_are_full_or_capped(server):
 
     server.respond = respond
     path = study(
-        f'{ITEMS}\nexperiments = "form"\nconnectives = "because"\nper_cell = 2\nmost_per_cell = 7',
+        f'{ITEMS}\nexperiments = "form"\nconnectives = "because"\nper_cell = 2\nmax_per_cell = 7',
         hosted(server),
     )
     for shard in ("1/2", "2/2"):

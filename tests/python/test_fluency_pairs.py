@@ -52,7 +52,7 @@ def test_planted_effects_are_found():
     Path("vectors.txt").write_text("".join(f"{word} {x} {y}\n" for word, (x, y) in POINTS.items()))
     result = pystim.analyze("fluency", turns, alone, vectors="vectors.txt", draws=500, out="report")
     rows = result.tidy()
-    assert any("zero or less in 1 turn," in note for note in result.notes)
+    assert any("leave out 1 turn with" in note for note in result.notes)
 
     nominal = [
         len(a | b) for a, b in itertools.combinations(alone.groupby("participant")["word"].agg(set), 2)

@@ -75,7 +75,7 @@ def test_passing_faults_are_tried_again_in_one_layer(server, fault):
 def test_tries_are_capped_and_a_failed_trial_is_asked_on_the_next_run(server):
     server.script(completion("0.1"), *[error(500, "down")] * 3)
     study = server.study(model="retries = 2\nconcurrency = 1")
-    with pytest.raises(PystimError, match=r"1 trial\(s\) failed.*HTTP 500"):
+    with pytest.raises(PystimError, match=r"1 trial failed.*HTTP 500"):
         pystim.elicit(study, "run")
     assert list(pystim.annotate("similarity", "run")["status"]) == ["ok", "failed", "ok"]
     assert len(server.requests) == 5

@@ -117,7 +117,7 @@ def test_a_wrong_checksum_is_an_error_in_a_download_and_a_warning_in_the_users_f
     Path("mine/owner/repo/abc/in/d.csv").write_text("x\n2\n")
     sheet = dataset.load()
     assert list(sheet.frame["x"]) == [2]
-    assert "differ from the published" in sheet.record["warnings"][0]
+    assert "differs from the published" in sheet.record["warnings"][0]
 
 
 def test_a_table_copied_with_its_code_fence_reads_like_a_clean_one():

@@ -44,6 +44,10 @@ def test_ratings_from_0_to_1(text, expected):
         ("On a scale of 1-7, 5", (1, 7), 5), ("5/7", (1, 7), 5), ("7/10", (0, 10), 7),
         ("7/10", (1, 7), "out_of_range"), ("-5", (-5, 5), -5), ("On a scale of -3 to 3, -2", (-3, 3), -2),
         ("maybe 3</think>5", (1, 7), 5), ("3-4", (1, 7), "ambiguous"), ("5. It sounds natural.", (1, 7), 5),
+        ("I would not give it a 7.", (1, 7), "unparsable"),
+        ("I wouldn't rate this pair 7.", (1, 7), "unparsable"),
+        ("I would give this sentence a 6.", (1, 7), 6), ("I rate this pair a 6 out of 7", (1, 7), 6),
+        ("I would not give it a 7, but a 5.", (1, 7), 5), ("Sentence 2 gets 3.", (1, 7), 3),
         ("On a 7-point scale: 4", (1, 7), 4), ("On a scale of 1-10, 5", (1, 7), "ambiguous"),
     ],
 )  # fmt: skip
@@ -79,6 +83,7 @@ def test_lettered_choices(text, expected):
         ("Light blue.", "light blue"), ("It is **blue**", "blue"), ("It's light blue", "light blue"),
         ("not red", "unparsable"), ("bored", "unparsable"), ("red or blue", "ambiguous"),
         ("СИНИЙ", "Синий"), ("No, it isn't.", "no"), ("I have no idea", "unparsable"),
+        ("No it is not.", "no"), ("No I do not think so.", "no"), ("No one knows.", "unparsable"),
     ],
 )  # fmt: skip
 def test_worded_choices(text, expected):

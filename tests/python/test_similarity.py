@@ -123,7 +123,8 @@ def test_the_demo_reports_every_example(report_of):
     Path("pystim-demo").symlink_to(report_of("pystim demo"))
     index = Path("pystim-demo/index.html").read_text()
     assert re.findall(r'<li><a href="(\w+)/report.html"', index) == [
-        "continuation", "affordance", "association", "experiment", "fluency", "naming", "similarity", "overview",
+        "continuation", "affordance", "association", "experiment", "fluency", "naming", "similarity",
+        "overview",
     ]  # fmt: skip
     assert re.search('class="title">(.*)', index)[1].count("Coreference Biases") == 1
     rows = read_results("pystim-demo/similarity")

@@ -111,3 +111,11 @@ test_that("a resampled stimulus takes each term as often as enumeration says, ti
   expect_equal(tabulate(drawn[1, ]) / 50000, tabulate(every) / 256, tolerance = 0.02)
   expect_equal(unique(t(drawn[2:3, ])), cbind(NA, 4))
 })
+
+test_that("resampling stimuli weighs a few pairs among many stimuli by both counts", {
+  cells <- cbind(1:59, 2:60)
+  values <- withr::with_seed(2, matrix(rnorm(118), 59))
+  counts <- apply(withr::with_seed(1, matrix(sample.int(60, 600, replace = TRUE), 60)), 2, tabulate, 60)
+  theirs <- apply(counts, 2, function(n) cor(values[rep(1:59, n[-60] * n[-1]), ])[1, 2])
+  expect_equal(withr::with_seed(1, over_stimuli(values[, 1], values[, 2], cells, 10)), theirs)
+})

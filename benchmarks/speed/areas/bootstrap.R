@@ -17,9 +17,10 @@ names_of <- function(answers) {
 }
 namers <- list(names_of(10), names_of(20))
 answers <- rbind(cbind(namers[[1]], namer = 1), cbind(namers[[2]], namer = 2))
+answers$cell <- answers$stimulus + 330 * (answers$label - 1)
 
 plain_rand <- function(data, i) {
-  dominant <- function(rows) max.col(table(data$stimulus[rows], data$label[rows]), "first")
+  dominant <- function(rows) max.col(matrix(tabulate(data$cell[rows], 330 * 15), 330), "first")
   counts <- table(dominant(i[data$namer[i] == 1]), dominant(i[data$namer[i] == 2]))
   margins <- c(sum(choose(rowSums(counts), 2)), sum(choose(colSums(counts), 2)))
   chance <- prod(margins) / choose(sum(counts), 2)

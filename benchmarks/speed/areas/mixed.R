@@ -17,7 +17,10 @@ ladder <- function(data) {
   c(first, vapply(connectives, within, 1))
 }
 
+counts <- aggregate(cbind(yes = y, no = 1 - y) ~ verb + cls + con + order, trials, sum)
+
 report(switch(arguments[1],
   one = function() tests(crossed, trials, "cls:con"),
+  counts = function() tests(update(crossed, cbind(yes, no) ~ .), counts, "cls:con"),
   table = function() unlist(lapply(split(trials, factor(trials$source, unique(trials$source))), ladder))
 ))

@@ -31,7 +31,9 @@ def run() -> Iterator[Row]:
         (data := simulated.coreference(5, name_pairs)).to_csv("trials.csv", index=False)
         ours, theirs = in_python(one_test), in_r("mixed.R", "one")
         check_same(ours, theirs, **TOLERANCE)
-        yield faster(f"One test, on {whose} {len(data):,} rows", ours, "glmer", theirs, 20)
+        yield faster(work := f"One test, on {whose} {len(data):,} rows", ours, "glmer", theirs, 20)
+        check_same(ours, theirs := in_r("mixed.R", "counts"), **TOLERANCE)
+        yield faster(work, ours, "glmer, given counts", theirs)
 
     sources = [simulated.coreference(number) for number in range(11)]
     pd.concat(sources).to_csv("trials.csv", index=False)

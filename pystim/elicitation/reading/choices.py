@@ -13,6 +13,8 @@ NEGATED = re.compile(
     r"(?:\b(?:has no|with no|not|neither|nor|never|than|не|ни|чем|nicht)|n't)(?: \w+){0,2} \(?$",
     re.IGNORECASE,
 )
+# "No it is not" answers, and "no idea" does not.
+CLAUSE = r"(?:i|it|he|she|they|you|we|that|this|there|the|because)\b"
 DENIED = re.compile(r"\)? (?:is|does|would)(?: not|n't)\b|\)? is (?:wrong|incorrect)\b", re.IGNORECASE)
 
 
@@ -40,7 +42,7 @@ def read_choice(text: str, finish: str = "stop", *, options: Sequence[str]) -> R
         if no_answer(cleaned) == Status.REFUSED:  # "No, I can't answer that" is not a "no"
             return Reading(Status.REFUSED)
         longest_first = "|".join(map(re.escape, sorted(by_key, key=len, reverse=True)))
-        pattern = rf"(?<![\w-])(?:{longest_first})(?![\w'-])(?!(?<=\bno) \w)"
+        pattern = rf"(?<![\w-])(?:{longest_first})(?![\w'-])(?!(?<=\bno) (?!{CLAUSE})\w)"
         mentions = list(re.finditer(pattern, cleaned.casefold()))
     chosen = {
         match[0].casefold()

@@ -22,8 +22,9 @@ LABEL_BEFORE = re.compile(r"\b(?:rating|answer|score|response|similarity)\W*(?:(
 # The number names something or bounds the answer, and is not the answer.
 OTHER_BEFORE = re.compile(
     r"(?:\b(?:colou?r|tone|note|item|option|stimulus|pair|step|example|number|consonant|sound|"
-    r"instrument|flavou?r|taste|word|sentence|not|never|than|above|below|under|over|least|most|"
-    r"by|close to|closer to)(?: an?)?|n't(?: be| say)?|[<>≤≥]=?)\s*$"
+    r"instrument|flavou?r|taste|word|sentence)|"
+    r"\b(?:not|never|than|above|below|under|over|least|most|by|close to|closer to)(?: an?)?|"
+    r"(?:\bnot|\bnever|n't)(?: be| say| (?:give|rate|call|score)(?: [a-z]+){0,3})(?: an?)?|n't|[<>≤≥]=?)\s*$"
 )
 # Any other word after a number makes it a count of something, as in "2 semitones".
 UNIT_AFTER = re.compile(

@@ -18,7 +18,7 @@ from pystim.inputs.text import read_text
 from pystim.paradigms.affordance import materials
 from pystim.paradigms.affordance.heights import read_height
 from pystim.paradigms.affordance.selections import read_selection
-from pystim.validation import Checked, FileOrWords, Names, validate
+from pystim.validation import Checked, FileOrWords, Names
 
 TOKENS_PER_OBJECT, FEWEST_TOKENS = 8, 96
 GAP = "\0"
@@ -46,7 +46,7 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
 
 def task_of(study: Study) -> tuple["Task", dict[str, str]]:
     """With each condition's instruction."""
-    settings = validate(Design, study.settings.design, f"{study.name}, [design]")
+    settings = study.design(Design)
     bodies = materials.wording()["bodies"] | settings.bodies
     conditions = list(dict.fromkeys(settings.conditions or (materials.OWN_BODY, *settings.bodies)))
     for name in conditions:

@@ -22,10 +22,15 @@ UNITS = {
     '"': 2.54,
 }
 NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)|\d+(?:[.,]\d+)?"
-UNIT = r"""(?:cm|mm|m|ft|feet|foot|in(?! \w))\b|(?:centimet|millimet|met|inch)(?=[ers]*\b)|['"]"""
+UNIT = (
+    r"""(?:cm|mm|m|ft|feet|foot|in(?! (?!tall|high)\w))\b|(?:centimet|millimet|met|inch)(?=[ers]*\b)|['"]"""
+)
 HEIGHT = re.compile(rf"(?<![\w.])({NUMBER})(?:\s*(?:-|–|to|and|or)\s*({NUMBER}))?[\s-]*({UNIT})?")
 FEET_AND_INCHES = re.compile(
     r"""(\d+)\s*(?:'|ft\.?|feet|foot)\s*(?:and )?(\d{1,2})(?!\d|[.,]\d)\s*(?:"|''|inch(?:es)?|in\b)?"""
+)
+METERS_AND_CENTIMETERS = re.compile(
+    r"(?<![\d.,])(\d)\s*(?:m|met(?:er|re)s?)\s*(?:and )?(\d\d)(?!\d|[.,]\d)(?:\s*(?:cm|centimet\w+))?"
 )
 # Two heights this close are one height in two units.
 TOLERANCE = 0.15
@@ -39,7 +44,7 @@ def read_height(text: str, finish: str) -> float:
     plain = FEET_AND_INCHES.sub(
         lambda m: f"{int(m[1]) * 12 + int(m[2])} inches ", undecorated(answer.value.lower())
     )
-    found = HEIGHT.findall(plain)
+    found = HEIGHT.findall(METERS_AND_CENTIMETERS.sub(r"\1\2 cm ", plain))
     found = [height for height in found if height[2]] or found
     # No body is so small, so a bare 1.75 is in meters.
     found = [

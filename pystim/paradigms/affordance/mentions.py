@@ -4,18 +4,10 @@ import functools
 import re
 
 from pystim.elicitation.reading.status import undecorated
+from pystim.inputs.words import plurals
 
 # An object's number between two characters that no text uses.
 OBJECT = re.compile("\ue000(\\d+)\ue001")
-IRREGULAR = {
-    "mouse": "mice",
-    "foot": "feet",
-    "tooth": "teeth",
-    "goose": "geese",
-    "child": "children",
-    "person": "people",
-    "die": "dice",
-}
 
 
 def mark_objects(text: str, objects: tuple[str, ...]) -> str:
@@ -39,19 +31,12 @@ def _patterns(objects: tuple[str, ...]) -> list[tuple[int, re.Pattern[str]]]:
             re.sub(r"^(?:an?|the) ", "", re.sub(r"[\s_-]+", " ", undecorated(label.lower()))) or label.lower()
         )
         head, _, last = name.rpartition(" ")
-        others = {f"{last}s", f"{last}es", IRREGULAR.get(last, last)}
-        for ending, new in (
-            ("y", "ies"),
-            ("f", "ves"),
-            ("fe", "ves"),
-            ("man", "men"),
-            ("us", "i"),
-            ("s", ""),
-            ("es", ""),
-            ("ies", "y"),
-        ):
-            if last.endswith(ending) and len(last) > len(ending) + 1:
-                others.add(last.removesuffix(ending) + new)
+        others = plurals(last) | ({"dice"} if last == "die" else set())
+        others |= {
+            last.removesuffix(ending) + new
+            for ending, new in (("s", ""), ("es", ""), ("ies", "y"))
+            if last.endswith(ending) and len(last) > len(ending) + 1
+        }
         forms += [
             (name, True, number),
             *((f"{head} {other}".strip(), False, number) for other in sorted(others)),

@@ -28,7 +28,9 @@ def script(study: Study, settings: TrialSettings) -> Script:
         condition = list(bodies)[seat.slot % len(bodies)]
         fields = task.trial(condition, "", seat.key[1]).fields
         sizes, body = json.loads(fields["objects"]), bodies[condition]
-        for action, numbers in json.loads(fields["actions"])[: settings.trials]:
+        dealt = seat._replace(slot=seat.slot // len(bodies)).deal(list(task.actions), settings.trials)
+        actions = {action for action, _ in dealt}
+        for action, numbers in (one for one in json.loads(fields["actions"]) if one[0] in actions):
             question = settings.asking(
                 "Which of these could you {action}? Select all that apply.", action=task.actions[action]
             )

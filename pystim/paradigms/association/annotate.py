@@ -9,7 +9,7 @@ import pandas as pd
 
 from pystim.elicitation.reading import Reading, Status, read_number
 from pystim.inputs.sheet import Sheet
-from pystim.inputs.words import word_key
+from pystim.inputs.words import plurals, word_key
 from pystim.paradigms import Replies
 from pystim.paradigms.association.options import AnnotationOptions
 from pystim.paradigms.association.rated_lists import NO_RATING, Associate, read_rated_list
@@ -25,7 +25,7 @@ OF_THE_REQUEST = re.compile(r"task|associates|probabilities|mass|rating_\d+.*")
 
 
 def repeats_cue(associates: Sequence[Associate], cue: str) -> bool:
-    forms = {word_key(cue) + ending for ending in ("", "s", "es")}
+    forms = {word_key(cue), *plurals(word_key(cue))}
     return any(word_key(associate.word) in forms for associate in associates)
 
 

@@ -11,13 +11,13 @@ from pydantic import Field
 from pystim.elicitation.reading import Status, read_number
 from pystim.elicitation.study import Study
 from pystim.elicitation.templates import Template
-from pystim.elicitation.trials import Quota, Trial, Turn
+from pystim.elicitation.trials import Quota, Trial, Turn, scale_points
 from pystim.errors import PystimError, listing
 from pystim.inputs.tables import read_column
 from pystim.inputs.text import clean_label, read_text
 from pystim.paradigms.association.annotate import read_associates, repeats_cue
 from pystim.paradigms.association.datasets import DATA
-from pystim.validation import Checked, FileOrWords, Personas, Scale, validate
+from pystim.validation import Checked, FileOrWords, Personas, Scale
 
 CUES = ("math", "physics", "science", "teacher", "scientist", "school", "biology", "art", "chemistry", "STEM")
 TOKENS_PER_WORD = {"together": 48, "separate": 12}
@@ -40,7 +40,7 @@ class Design(Checked):
 
 
 def cues_of(study: Study) -> tuple[Design, list[str]]:
-    settings = validate(Design, study.settings.design, f"{study.name}, [design]")
+    settings = study.design(Design)
     is_file = isinstance(settings.cues, str)
     cues = (
         read_column(study.folder / settings.cues, "cue")
@@ -152,7 +152,7 @@ class _Task:
             name,
             max_tokens=RATING_TOKENS,
             stop=("\n",),
-            options=tuple(f"{low + step:g}" for step in range(int(high - low) + 1)),
+            options=scale_points((low, high)),
             is_valid=is_valid,
             goes_on=True,
             fill=fill,

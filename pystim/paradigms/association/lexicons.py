@@ -67,7 +67,8 @@ def read_lexicons(options: Options) -> Lexicons:
         )
     if read.emotions is None:
         read.notes.append(
-            f"Non-emotional words are left out. For them, get the NRC Emotion Lexicon from {WHERE} and "
+            "The share of non-emotional words is not reported. For it, get the NRC Emotion Lexicon "
+            f"from {WHERE} and "
             "add --lexicon FILE."
         )
     if read.affect is None:

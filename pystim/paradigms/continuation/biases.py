@@ -1,7 +1,7 @@
 """Each verb's biases, how they correlate, and the shares by condition."""
 
 import pandas as pd
-from scipy import stats
+from scipy.special import betaincinv
 
 from pystim.paradigms.continuation.languages import CAUSE, CONSEQUENCE
 from pystim.paradigms.continuation.options import Options
@@ -37,13 +37,12 @@ def exact_intervals(biases: pd.DataFrame, trials: pd.DataFrame, conf_level: floa
     """Unlike the bootstrap's, these do not shrink to a point when a verb's answers all agree."""
     counted = [source for source, own in trials.groupby("source", observed=True) if is_binary(own)]
     rows = biases[biases["source"].isin(counted)]
-    limits = [
-        stats.binomtest(round(row.estimate * row.n), int(row.n)).proportion_ci(conf_level)
-        for row in rows.itertuples()
-    ]
+    count, tail = rows["n"], (1 - conf_level) / 2
+    hits = (rows["estimate"] * count).round()
     return rows.assign(
         analysis="verb_bias_exact", std_error=None, method="Clopper-Pearson interval", note="",
-        conf_low=[limit.low for limit in limits], conf_high=[limit.high for limit in limits],
+        conf_low=betaincinv(hits, count - hits + 1, tail).where(hits > 0, 0.0),
+        conf_high=betaincinv(hits + 1, count - hits, 1 - tail).where(hits < count, 1.0),
     )  # fmt: skip
 
 

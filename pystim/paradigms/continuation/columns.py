@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.sheet import Sheet, header_key
+from pystim.inputs.sheet import Sheet, header_key, recoded
 from pystim.paradigms.continuation import languages
 from pystim.paradigms.continuation.languages import PROMPT_CONNECTIVES
 
@@ -53,9 +53,10 @@ def conditions(sheet: Sheet) -> pd.DataFrame:
         sheet.column("prompt")
     given = sheet.optional("connective").str.casefold().str.strip(" ,")
     # A prompt shows its connective, whatever the condition was called.
-    connective = prompt.map(languages.connective_of)
-    connective = connective.mask((connective == "") & ~prompt.str.endswith(","), given)
-    has_comma = (connective == "") & ((prompt == "") | prompt.map(languages.without_blank).str.endswith(","))
+    connective = recoded(prompt, languages.connective_of)
+    ends_in_comma = recoded(prompt, languages.without_blank).str.endswith(",")
+    connective = connective.mask((connective == "") & ~ends_in_comma, given)
+    has_comma = (connective == "") & ((prompt == "") | ends_in_comma)
     implied = pd.Series("coreference", prompt.index).mask(has_comma, "coherence").mask(focus != "", "form")
     # A column `experiment` with other values, such as 1a and 1b, is the user's own.
     stated = sheet.optional("experiment")

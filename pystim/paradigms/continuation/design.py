@@ -19,7 +19,7 @@ from pystim.paradigms.continuation.annotate import read_sentence
 from pystim.paradigms.continuation.coding import Coder
 from pystim.paradigms.continuation.languages import GENDERS, PROMPT_CONNECTIVES, Language
 from pystim.paradigms.continuation.sentences import Person, standardize
-from pystim.validation import Checked, Names, as_tuple, validate
+from pystim.validation import Checked, Names, as_tuple
 
 Experiment = Literal["coreference", "coherence", "form", "names"]
 Pair = tuple[Person, Person]
@@ -81,7 +81,7 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
 
 
 def designer_of(study: Study) -> "Designer":
-    return Designer(validate(Design, study.settings.design, f"{study.name}, [design]"), study)
+    return Designer(study.design(Design), study)
 
 
 class Designer:
@@ -143,7 +143,7 @@ class Designer:
                 yield from (Trial(item, repetition, fields, (turn,)) for repetition in self._repetitions)
 
     def latin_list(self, experiment: str, number: int) -> list[dict[str, Any]]:
-        """Each verb once. Over the lists, a verb takes every condition in turn, with ever other names."""
+        """Each verb once. Over the lists, a verb takes every condition in turn, with new names."""
         endings = [""] if experiment == "coherence" else self._connectives
         cells = list(
             itertools.product(GENDERS, ("subject", "object") if experiment == "form" else [""], endings)

@@ -101,7 +101,7 @@ def _subject(tokens: Sequence[Token], sentence: Sentence, after_comma: bool) -> 
         return first
     if first.lower_ == "of":  # "because of"
         return None
-    if _mention(first, sentence) and first.lower_ not in PRONOUNS and first.lower_ not in ("who", "whom"):
+    if _mention(first, sentence) and first.lower_ not in PRONOUNS:
         return first
     subjects = [token for token in tokens if token.dep_ in SUBJECT_ROLES or token.lower_ in NOMINATIVES]
     if after_comma and first.lower_ in ("who", "whom"):
@@ -130,7 +130,7 @@ def _stretch_before(token: Token, tokens: Sequence[Token]) -> Sequence[Token]:
 def _is_embedded(subject: Token, tokens: Sequence[Token]) -> bool:
     """Whether it is the subject of a clause within a phrase, as in "the way she smiled"."""
     verb = subject.head
-    if subject == tokens[0] or subject.left_edge.i <= tokens[0].i:
+    if subject.left_edge.i <= tokens[0].i:
         return False
     return (
         verb.dep_ in ("relcl", "acl", "pcomp", "csubj", "ccomp", "advcl")
@@ -141,5 +141,5 @@ def _is_embedded(subject: Token, tokens: Sequence[Token]) -> bool:
 
 
 def _has_own_subject(tokens: Sequence[Token]) -> bool:
-    """As has "who she admired"."""
+    """Whether a relative clause has a subject of its own, as "who she admired" does."""
     return len(tokens) > 1 and (tokens[1].lower_ in NOMINATIVES or tokens[1].dep_ in SUBJECT_ROLES)

@@ -3,6 +3,7 @@
 Which test comes second depends on the first, so all first fits run in parallel, and then all second ones.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -68,9 +69,9 @@ class Fit:
         name = "explanation" if test == INTERCEPT else test
         return f"{name}|{','.join(self.within)}" if self.within else name
 
-    @property
+    @functools.cached_property
     def has_order(self) -> bool:
-        return set(self.trials["subject_gender"]) == {"f", "m"}
+        return set(self.trials["subject_gender"].unique()) == {"f", "m"}
 
     @property
     def formula(self) -> str:
@@ -91,9 +92,8 @@ class Fit:
             return (
                 f"constant: every valid answer {OUTCOMES[self.subset][int(self.trials['outcome'].iloc[0])]}"
             )
-        present = set(
-            self.trials[[FACTORS[name][0] for name in self.crossed]].itertuples(index=False, name=None)
-        )
+        columns = self.trials[[FACTORS[name][0] for name in self.crossed]]
+        present = set(columns.drop_duplicates().itertuples(index=False, name=None))
         cells = itertools.product(*(FACTORS[name][1:] for name in self.crossed))
         empty = [" with ".join(cell) for cell in cells if cell and cell not in present]
         return f"empty cell: no valid trials for {', '.join(empty)}" if empty else ""

@@ -16,7 +16,7 @@ from pystim.inputs.text import natural_key, read_text
 from pystim.paradigms.experiment import coding
 from pystim.paradigms.experiment.coding import SCORES, Coding, Kind, factor_names
 from pystim.paradigms.experiment.materials import Row, read_materials
-from pystim.validation import Checked, Names, Personas, Scale, validate
+from pystim.validation import Checked, Names, Personas, Scale
 
 ANSWER_TOKENS, TEXT_TOKENS = 32, 96
 MOST_FACTORS = 4
@@ -84,7 +84,7 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
 
 
 def designer_of(study: Study) -> "Designer":
-    return Designer(validate(Design, study.settings.design, f"{study.name}, [design]"), study)
+    return Designer(study.design(Design), study)
 
 
 class Designer:

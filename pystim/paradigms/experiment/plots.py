@@ -29,7 +29,8 @@ def make_figures(answers: Answers, means: pd.DataFrame) -> list[Figure]:
         Figure(
             "distributions",
             "Distributions of Answers",
-            "Answers are pooled over items.",
+            "Answers are pooled over items."
+            + f" The first {MOST_SOURCES} sources are shown." * (len(answers.units) > MOST_SOURCES),
             functools.partial(_distributions, answers, list(means["_cell"].unique())),
         ),
     ]
@@ -119,13 +120,13 @@ def _distributions(answers: Answers, conditions: list[str]) -> Any:
     )
     layers: list[Any] = [p9.scale_x_continuous(labels=figures.true_minus, breaks=figures.few_breaks)]
     if (rows["_label"] != "").all():
-        short = rows["_label"].map(lambda label: label[:14])
-        labels = sorted(map(str, set(short)), key=natural_key)
-        data["y"], measure = in_order(short, labels), "Answer"
-        layers = [p9.geom_bar(fill="#555555", width=0.7)]
-        layers += [p9.theme(axis_text_x=p9.element_text(angle=45, ha="right"))] * (
-            sum(map(len, set(short))) > 14
+        labels = sorted(map(str, set(rows["_label"])), key=natural_key)
+        data["y"], measure = in_order(rows["_label"], labels), "Answer"
+        ticks = p9.scale_x_discrete(
+            labels=lambda texts: [text if len(text) <= 14 else f"{text[:8]}…{text[-5:]}" for text in texts]
         )
+        layers = [p9.geom_bar(fill="#555555", width=0.7), ticks]
+        layers += [p9.theme(axis_text_x=p9.element_text(angle=45, ha="right"))] * (sum(map(len, labels)) > 14)
     elif rows["_y"].nunique() <= MOST_BARS:
         layers.append(p9.geom_bar(fill="#555555"))
     else:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pystim.errors import counted
 from pystim.paradigms.fluency.lists import Category
 from pystim.paradigms.fluency.means import KEYS, mean_rows, remarks, stubs
 from pystim.paradigms.fluency.options import Options
@@ -40,8 +41,9 @@ def perplexity(categories: Sequence[Category], options: Options) -> Section:
         return Section()
     # Only lists that have every control, so that the means compare.
     kinds = words.groupby(LIST)["control"].transform("nunique")
-    left_out = len(words[kinds < kinds.max()].drop_duplicates(LIST))
+    left_out = len(words[kinds < kinds.max()].drop_duplicates([key for key in LIST if key != "source"]))
     words = words[kinds == kinds.max()]
+    has_mismatch = "mismatched" in set(words["control"])
     spans = {
         "perplexity": words,
         "perplexity_after_prefix": words[
@@ -85,11 +87,16 @@ def perplexity(categories: Sequence[Category], options: Options) -> Section:
     ]
     columns += [Column("*W*", "test_statistic", "number", 1), Column("*p*", "test_p_value", "p")]
     note = [
-        f"Perplexity is per word. A mismatched list has its first {words['given'].max():.0f} words from "
-        "another person. *W* is Wilcoxon's statistic against the original. Only after the prefix are the "
-        "scored words the same, so that is the test of context; even there, another's prefix can turn a "
-        "word into a repeat.",
-        *[f"{left_out:,} lists were too short for every control, and are left out."] * bool(left_out),
+        "Perplexity is per word. *W* is Wilcoxon's statistic against the original.",
+        *[
+            f"A mismatched list has its first {words['given'].max():.0f} words from another person. "
+            "Only after "
+            "the prefix are the scored words the same, so that is the test of context; even there, another's "
+            "prefix can turn a word into a repeat."
+        ]
+        * has_mismatch,
+        *[f"Too short for the mismatched control, and left out: {counted(left_out, 'list')}."]
+        * bool(left_out),
         *remarks(tests),
     ]
     by_rank = (
@@ -120,8 +127,8 @@ def perplexity(categories: Sequence[Category], options: Options) -> Section:
             "Probability",
         ),
         [
-            "Lists were scored as plain text, each word with the comma after it, as given, shuffled, and "
-            "with another person's first words."
+            "Lists were scored as plain text, each word with the comma after it, as given"
+            + (", shuffled, and with another person's first words." if has_mismatch else " and shuffled.")
         ],
     )
 
@@ -209,8 +216,8 @@ def second_halves(categories: Sequence[Category], options: Options) -> Section:
     columns += [Column("*W*", "test_statistic", "number", 1), Column("*p*", "test_p_value", "p")]
     method = (
         "The Jaccard index compared a model's words with those that a person named after the longer "
-        "start. The words of that start were removed from both continuations, and the longer one was cut "
-        "to the length of the other."
+        "start. The words of that start were removed from both continuations, which were then cut "
+        "to the same length."
     )
     note = [
         method,

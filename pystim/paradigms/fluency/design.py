@@ -20,7 +20,7 @@ from pystim.paradigms.fluency.lists import WordList, word_lists
 from pystim.paradigms.fluency.options import AnnotationOptions
 from pystim.paradigms.fluency.reply_words import YES_NO
 from pystim.paradigms.fluency.trials import read_trials
-from pystim.validation import Checked, as_tuple, validate
+from pystim.validation import Checked, as_tuple
 
 Task = Literal["list", "continue", "predict", "switch", "score", "pair", "review"]
 Strategy = Literal["plain", "few-shot", "theory", "theory-few-shot"]
@@ -75,7 +75,7 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
 
 
 def designer_of(study: Study) -> "Designer":
-    return Designer(validate(Design, study.settings.design, f"{study.name}, [design]"), study)
+    return Designer(study.design(Design), study)
 
 
 def _peoples_lists(settings: Design, study: Study) -> list[WordList]:

@@ -39,7 +39,7 @@ def name_targets(rows: pd.DataFrame) -> None:
     if (rows["target"] != rows["word"])[predicts].any() and (rows["target"] != "")[predicts].any():
         rows["target_list"] = rows["target_list"].mask(predicts & (rows["target_list"] == ""), rows["list"])
     else:
-        # People who share a list's name but not its words are its authors, and else its predictors.
+        # Participants under one list's name wrote the lists if their words differ, and else predicted one.
         step = rows.groupby(["source", "task", "strategy", "participant", "category", "list"]).cumcount()
         differs = rows.groupby(["category", "list", step])["word"].transform("nunique")[predicts] > 1
         if differs.any() or (rows["list"] == "")[predicts].all():

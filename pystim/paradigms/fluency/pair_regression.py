@@ -13,6 +13,8 @@ from pystim.stats.mixed import fit_each
 from pystim.stats.results import tidy_rows
 
 FEWEST_ROWS_PER_TERM = 3
+# A model's name may hold a colon too.
+JOINT = r"(?:(?<=^similarity)|(?<=^late)|(?<=^similarity:late)):"
 
 
 def _design(cells: pd.DataFrame) -> pd.DataFrame:
@@ -88,21 +90,29 @@ def regression(turns: pd.DataFrame, options: Options) -> Section:
         of(mixed, "fixed").assign(analysis="rt_mixed", term=lambda rows: rows["term"].replace(names))
     )
     shown = side_by_side({"ols": ordinary, "mixed": mixed[mixed["term"] != ""]}, ["term"])
-    shown["label"] = shown["term"].str.replace(":", " × ").str.replace("(Intercept)", "Intercept")
+    shown["label"] = (
+        shown["term"].str.replace(JOINT, " × ", regex=True).str.replace("(Intercept)", "Intercept")
+    )
     columns = [
         Column("Term", "label"),
         Column("*b*~OLS~", "ols_estimate", "number"),
         Column("*p*~OLS~", "ols_p_value", "p"),
     ]
     columns += [*with_interval("*b*", "mixed", options.conf_level), Column("*p*", "mixed_p_value", "p")]
+    crossed = [
+        *["similarity to the previous word"] * ("similarity" in x),
+        "half",
+        *["kind of pair"] * (cells["condition"].nunique() > 1),
+    ]
+    has_categories = cells["category"].nunique() > 1
     method = (
         "People's log response times were z-scored over all turns, averaged by person, pair and half, and "
-        "regressed on category and on the crossing of "
-        f"{'similarity to the previous word, ' * ('similarity' in x)}half and kind of pair."
+        f"regressed on {'category and on ' * has_categories}{' × '.join(crossed)}."
     )
     note = [
         method,
-        f"The reference is the early half of {plain(cells['condition'].iloc[0])} pairs, and *n* = "
+        f"The reference is the early half of {plain(cells['condition'].iloc[0])} pairs"
+        f"{f' naming {plain(cells.category.iloc[0])}' * has_categories}, and *n* = "
         f"{len(x):,}. Ordinary least squares (OLS) is the method of Lacosse et al. Rely on the mixed model "
         f"beside it, which has intercepts by {' and '.join(groups)}.",
         *["Similarity is not centered, so the terms without it are effects at a similarity of 0."]

@@ -82,8 +82,7 @@ def pairs(categories: Sequence[Category], options: Options) -> Section:
         )
     if count := turns["has_bad_rt"].sum():
         section.notes.append(
-            f"The response time is zero or less in {counted(count, 'turn')}, left out of the measures "
-            "of time."
+            f"The measures of time leave out {counted(count, 'turn')} with a time of zero or less."
         )
     for number, category in enumerate(categories, start=1):
         own = turns[(turns["category"] == category.name) & turns["word"].isin(list(category.vectors))]

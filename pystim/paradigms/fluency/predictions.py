@@ -52,7 +52,7 @@ def _ngram(category: Category, name: str) -> pd.DataFrame:
 
 
 def ngram_hits(category: Category) -> pd.Series:
-    """For each of the reference's lists, which come first among the category's."""
+    """The n-gram's hits for each of the reference's lists, which come first in `category.lists`."""
     lists = category.of(category.reference)
     if len({own.participant for own in lists if own.words}) < 2:
         return pd.Series(name="ngram_hits", dtype=float)
@@ -301,7 +301,7 @@ def next_switches(categories: Sequence[Category], trials: pd.DataFrame, options:
             for header, name in (("Precision", "precision"), ("Recall", "recall"), ("*F*~1~", "f1"))
         ),
     ]
-    truth = f"True switches are by the rule: {', '.join(sorted(rules))}."
+    truth = f"True switches follow the rule “{'” or “'.join(sorted(rules))}.”"
     note = [
         truth,
         "Precision is undefined for a class that was never predicted. Always guessing the larger class is "

@@ -40,12 +40,12 @@ def changes(trials: pd.DataFrame) -> Section:
         Column("Times", "count", "count"),
     ]
     note = [
-        f"These are the commonest {len(shown)} of {len(real):,} changes. changes.csv has them all, with "
+        f"These are the commonest {len(shown)} of {len(real):,} distinct changes. changes.csv has them "
+        "all, with "
         "those of case and spacing."
     ]
-    reasons = ", ".join(
-        f"{count:,} for {reason}" for reason, count in real.groupby("change")["count"].sum().items()
-    )
+    totals = real.groupby("change")["count"].sum()
+    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in totals.items())
     return Section(
         tables=[Table("changes", "Changes to the Responses", shown, columns, note)],
         methods=[

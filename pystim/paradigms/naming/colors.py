@@ -78,7 +78,9 @@ def read_colors(sheet: Sheet, labels: pd.Series, *, strict: bool) -> pd.Series:
     for space, names in TRIPLE_COLUMNS:
         if all(map(sheet.find, names)):
             values = np.column_stack([sheet.numbers(name) for name in names])
-            values = _on_255(values) if space == "rgb" else values
+            values = (
+                _on_255(values).round() if space == "rgb" else values
+            )  # or dark ones would be scaled again
             texts = ["" if np.isnan(row).all() else "{:f} {:f} {:f}".format(*row) for row in values]
             candidates.append((", ".join(names), space, pd.Series(texts, labels.index)))
     for name, space, texts in candidates:

@@ -18,7 +18,7 @@ from pystim.inputs.text import clean_label, read_text
 from pystim.paradigms.naming import colors, languages
 from pystim.paradigms.naming import stimuli as tables
 from pystim.paradigms.naming.annotate import fold, read_name, read_terms
-from pystim.validation import Checked, FileOrWords, Names, validate
+from pystim.validation import Checked, FileOrWords, Names
 
 NAME_TOKENS, TOKENS_PER_TERM = 32, 16
 EVERY_LANGUAGE = "*"
@@ -81,7 +81,7 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
 
 
 def tasks_of(study: Study) -> list["Task"]:
-    settings = validate(Design, study.settings.design, f"{study.name}, [design]")
+    settings = study.design(Design)
     stimuli = _stimuli(settings, study)
     return [Task(language, stimuli, settings, study) for language in settings.codes]
 

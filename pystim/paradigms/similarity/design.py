@@ -17,7 +17,7 @@ from pystim.elicitation.trials import Trial, Turn, scale_points
 from pystim.errors import PystimError, suggestion
 from pystim.inputs.text import clean_label, read_text
 from pystim.paradigms.similarity import stimuli as tables
-from pystim.validation import Checked, Names, Scale, validate
+from pystim.validation import Checked, Names, Scale
 
 FIELDS = ("a", "b", "examples", "low", "high", "noun", "subject")
 OWN_WORDING: dict[str, Any] = {"noun": "Item", "subject": "two items", "examples": []}
@@ -75,7 +75,7 @@ def design(study: Study) -> Callable[[], Iterator[Trial]]:
 
 
 def tasks_of(study: Study) -> list["Task"]:
-    settings = validate(Design, study.settings.design, f"{study.name}, [design]")
+    settings = study.design(Design)
     path = study.folder / settings.template if settings.template else tables.DATA / "prompt.txt"
     template = Template(read_text(path).rstrip("\n"), str(path), FIELDS, required=("a", "b"))
     if settings.examples and "examples" not in template.fields:
