@@ -19,7 +19,7 @@ seed_for <- function(seed, name) {
 # Split 1..total into runs, so that a run times `width` numbers fits the processor's cache.
 chunks <- function(total, width) {
   size <- max(1, floor(2^19 / width))
-  unname(split(seq_len(total), ceiling(seq_len(total) / size)))
+  lapply(seq_len(ceiling(total / size)), function(run) seq.int((run - 1) * size + 1, min(run * size, total)))
 }
 
 # How often each unit (row) is drawn in each resample (column), keeping the size of each stratum.

@@ -23,7 +23,7 @@ class Row:
 
 def rounded(value: float) -> str:
     """To two digits, as a third would be noise."""
-    places = 1 - math.floor(math.log10(value))
+    places = 1 - math.floor(math.log10(float(f"{value:.2g}")))
     return f"{round(value, places):,.{max(places, 0)}f}"
 
 

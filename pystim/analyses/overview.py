@@ -29,8 +29,8 @@ class Options(Checked):
 def _open(folder: Path, _options: Options) -> Sheet:
     if not (folder / headlines.FILE).is_file() or not (folder / MANIFEST).is_file():
         raise PystimError(
-            f"{folder} holds no report of a paradigm with results for a model. Write one with `pystim "
-            "analyze`, and name its folder."
+            f"{folder} holds no report of a paradigm with a headline for a model. Write one with `pystim "
+            "analyze`, with people's data if it needs them, and name its folder."
         )
     provenance = json.loads(read_text(folder / MANIFEST))
     sheet = read_table(folder / headlines.FILE, headlines.COLUMNS)
@@ -88,7 +88,14 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
         rows=pd.concat([tidy_rows(rows), tidy_rows(benchmarks)], ignore_index=True),
         trials=data.drop(columns=["shown", "is_bounded"]),
         tables=[
-            Table("overview", "Each Model Beside People", data.assign(digits=2 + 2 * is_p), columns, note, 2)
+            Table(
+                "overview",
+                "Each Model Beside People",
+                data.assign(digits=2 + is_p + (is_p & (data["estimate"] < 0.001))),
+                columns,
+                note,
+                2,
+            )
         ],
         methods=["The overview repeats each report's headline statistics."],
     )

@@ -144,7 +144,9 @@ class Pool:
     def warm_up(self) -> None:
         if interpreter := find_interpreter():
             with self._lock:
-                self._idle = self._idle or [Worker(interpreter)]
+                self._idle = self._idle or [
+                    Worker(interpreter) for _ in range(min(2, settings.worker_count()))
+                ]
 
     def close(self) -> None:
         with self._lock:

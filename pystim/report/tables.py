@@ -67,14 +67,17 @@ def row_notes(rows: pd.DataFrame, *label_columns: str) -> list[str]:
         for part in {note: None} if isinstance(note, str) else dict.fromkeys(note):
             holders.setdefault(part, []).append(label)
     holders.pop("", None)
-    sentences = []
+    by_subject: dict[str, list[str]] = {}
     for note, where in holders.items():
         subject = "; ".join(filter(None, dict.fromkeys(where)))
         if len(set(where)) == len(set(labels)) > 1 and (len(where) == len(rows) or "source" in label_columns):
             subject = "all rows" if len(where) == len(rows) else "each source"
-        sentence = f"For {subject}: {note}" if subject else note[0].upper() + note[1:]
-        sentences.append(plain(sentence.rstrip(".") + "."))
-    return sentences
+        by_subject.setdefault(subject, []).append(note.rstrip("."))
+    joined = {subject: "; ".join(notes) for subject, notes in by_subject.items()}
+    return [
+        plain(f"For {who}: {text}." if who else f"{text[0].upper()}{text[1:]}.")
+        for who, text in joined.items()
+    ]
 
 
 def render_tables(tables: Sequence[Table], word_folder: Path | None = None) -> list[dict[str, Any]]:

@@ -15,10 +15,10 @@ from samples import distances, ratings, reaction_times
 
 import pystim
 from pystim.paradigms.affordance.materials import built_in_objects, wording
-from pystim.paradigms.naming.stimuli import grid
 
 FOODS = ["salt", "sugar", "lemon", "coffee", "honey", "mint"]
 ANIMALS = ["cat", "dog", "cow", "pig", "horse", "lion", "tiger", "shark", "whale", "eagle", "owl", "ant"]
+COLORS = ["#ff0000", "#00ff00", "#0000ff", "#ffff00", "#000000", "#ffffff"]
 MODEL = '[[models]]\nid = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"\nforced_choice = true\n'
 
 
@@ -98,14 +98,12 @@ def inputs():
     Path("study.toml").write_text(f'paradigm = "experiment"\nrepetitions = 2\n{design}\n{MODEL}')
     pystim.elicit("study.toml", "results")
     Path("data").mkdir()
-    for person, own in answers(chip=["#ff0000", "#00ff00", "#0000ff"], task=["name", "other"]).groupby(
-        "participant"
-    ):
+    for person, own in answers(chip=COLORS, task=["name", "other"]).groupby("participant"):
         save(own.assign(label=np.where(own["chance"] < 0.5, "red", "blue")), f"data/{person}.csv")
 
 
 def naming():
-    rows = answers(stimulus=grid().index)
+    rows = answers(stimulus=COLORS)
     save(rows.assign(label=np.where(rows["chance"] < 0.5, "red", "blue")))
 
 
@@ -116,7 +114,7 @@ def r():
 
 def robustness():
     tastes()
-    pystim.run("study.toml", out="results")
+    pystim.run("study.toml", "people.csv", out="results")
     shutil.copytree("results", "similarity-report")
     fluency()
     pystim.analyze("fluency", pd.read_csv("lists.csv").assign(source="model"), out="fluency-report")

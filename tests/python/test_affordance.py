@@ -362,3 +362,14 @@ def test_scored_models_give_each_nouns_probability_with_seeded_dropout(model):
             )
             chances = [rows[-3, tokens[-2]], rows[-2, tokens[-1]]]
     assert exact.loc[1, "traffic cone"] == pytest.approx(float(chances[0] * chances[1]), rel=1e-3)
+
+
+def test_the_dry_run_shows_each_model_its_own_form_of_the_prompt():
+    def samples(model):
+        Path("study.toml").write_text(f'paradigm = "affordance"\n[[models]]\n{model}')
+        return pystim.elicit("study.toml", dry_run=True).prompts
+
+    (scored,) = samples('id = "hf:openai-community/gpt2"\nmode = "completion"')
+    (asked,) = samples('id = "openai:m"\nbase_url = "http://127.0.0.1:9/v1"')
+    assert "[each option is scored here]" in scored and "Which of them" not in scored
+    assert "Which of them" in asked and "scored here" not in asked

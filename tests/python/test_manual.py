@@ -25,7 +25,11 @@ PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs"
 # These install, or serve a public address. `make test` itself does the first.
 NOT_RUN = ("source ", "pip install ", "Rscript -e 'install.packages", "caddy ")
 INSTALLS_IN_R = re.compile(r"^(install|remotes::install).*$", re.MULTILINE)
-FEWER = {r"repetitions = \d+": "repetitions = 2", r"name_pairs = \d+": "name_pairs = 1"}
+FEWER = {
+    r"repetitions = (?!1 )\d+": "repetitions = 2",
+    r"name_pairs = \d+": "name_pairs = 1",
+    '# stimuli = "data:wcs-chips"': f"stimuli = {manual_files.COLORS}",
+}
 
 
 def blocks(page, language):
@@ -90,7 +94,7 @@ def shows_code(page):
     return page != "extending" and any(blocks(page, language) for language in ("sh", "python", "r"))
 
 
-@pytest.mark.parametrize("page", filter(shows_code, PAGES))
+@pytest.mark.parametrize("page", list(filter(shows_code, PAGES)))
 def test_a_pages_commands_and_code_run(page, pystim_cli, start_pystim):
     names = getattr(manual_files, page, lambda: None)() or {}
     for command in commands(page):

@@ -15,6 +15,7 @@ from samples import QUICK, contents, distances, ratings, reaction_times
 import pystim
 from pystim import PystimError
 from pystim.engine import pool
+from pystim.report.tables import row_notes
 
 AWKWARD = ["=1+1", "<script>", "a_b & 50% #1 {x} ~^\\", 'x"); q()', "$\\frac$ *bold* [a](b) |"]
 
@@ -175,3 +176,20 @@ def test_only_an_earlier_reports_own_files_are_replaced():
     with pytest.raises(PystimError, match=r"'trials.csv', which no pystim report wrote"):
         pystim.analyze("mantel", distances(1), distances(2), out=".")
     assert Path("trials.csv").read_text() == "my only copy"
+
+
+def test_a_note_is_for_all_rows_only_if_all_have_it():
+    rows = pd.DataFrame(
+        {"source": list("aabb"), "note": [["odd", "few"], ["odd"], ["odd", "few"], ["odd", "flat"]]}
+    )
+    assert row_notes(rows, "source") == ["For all rows: odd.", "For each source: few.", "For b: flat."]
+
+
+def test_replacing_a_report_by_one_with_fewer_inputs_is_said(pystim_cli):
+    for seed, name in enumerate(["human", "one", "two"]):
+        ratings(name, seed, 2).to_csv(f"{name}.csv", index=False)
+    Path("r").mkdir()
+    inputs = [{"input": f"{name}.csv"} for name in ("human", "one", "two")]
+    Path("r/provenance.json").write_text(json.dumps({"inputs": inputs, "files": ["provenance.json"]}))
+    said = pystim_cli("analyze", "similarity", "human.csv", "one.csv", "--draws", 100, "--out", "r").stderr
+    assert "The earlier report in r also had 'two.csv'" in said

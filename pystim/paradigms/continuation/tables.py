@@ -351,7 +351,7 @@ def _shares(shares: pd.DataFrame) -> Table:
     condition = (data["bias_type"] + ", " + data["focus"]).str.strip(", ").str.capitalize()
     note = [
         "Percentages are of "
-        f"{', and of '.join(f'{OUTCOMES[name]} for {name}' for name in data['subset'].unique())}.",
+        f"{'; of '.join(f'{OUTCOMES[name]} for {name}' for name in data['subset'].unique())}.",
         CLASSES,
     ]
     return Table(
