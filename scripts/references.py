@@ -25,7 +25,11 @@ def cell(text: str) -> str:
 
 def table(parameters: Iterable[click.Parameter], skipped: Iterable[str] = ()) -> list[str]:
     context, names = click.Context(main), {*skipped, "help"}
-    records = [one.get_help_record(context) for one in parameters if one.name not in names]
+    records = [
+        one.get_help_record(context)
+        for one in parameters
+        if isinstance(one, click.Option) and one.name not in names
+    ]
     rows = [f"| `{cell(flag)}` | {cell(text)} |" for flag, text in filter(None, records)]
     return ["\n".join(["| Option | Meaning |", "|---|---|", *rows])] * bool(rows)
 

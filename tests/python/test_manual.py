@@ -11,6 +11,7 @@ from pathlib import Path
 
 import docx
 import manual_files
+import numpy as np
 import pandas as pd
 import pytest
 import recompute
@@ -42,6 +43,21 @@ def blocks(page, language):
 def commands(page):
     lines = "\n".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
     return [part.strip() for line in lines for part in line.partition(" #")[0].split("&&") if part.strip()]
+
+
+def check_shown(table, page):
+    """Each row is on the page, but that an optimizer may move a last digit on another machine."""
+
+    def parts(line):
+        line = re.sub(r"[\\ ]", "", line)
+        numbers = re.findall(r"\d*\.\d+", line)
+        units = [10.0 ** -len(number.partition(".")[2]) for number in numbers]
+        return re.sub(r"\d*\.\d+", "#", line), list(map(float, numbers)), units
+
+    shown = list(map(parts, PAGES[page].read_text(encoding="utf-8").splitlines()))
+    for text, numbers, units in map(parts, table):
+        alike = [own for words, own, _ in shown if words == text]
+        assert any((abs(np.subtract(own, numbers)) < np.multiply(units, 1.5)).all() for own in alike), text
 
 
 def check_report(folder):
@@ -120,7 +136,7 @@ def test_the_recomputed_values_are_todays(references, report_of):
     for kind, (inputs, options) in recompute.ANALYSES.items():
         flags = [f"--{name} {value}" for name, value in options.items()]
         results[kind] = read_results(report_of(" ".join(["pystim analyze", kind, *inputs, *flags])))
-    assert recompute.table(results) in PAGES["papers"].read_text(encoding="utf-8"), "run make papers"
+    check_shown(recompute.table(results).splitlines(), "papers")
 
 
 def test_the_readmes_table_is_the_demos(report_of):
@@ -128,8 +144,8 @@ def test_the_readmes_table_is_the_demos(report_of):
         ""
     )
     rows = [[row[0], *map("".join, zip(row[1::2], row[2::2], strict=True))] for row in cells.to_numpy()]
-    shown = PAGES["README"].read_text(encoding="utf-8").replace("\\*", "*").replace(" ", "")
-    assert len(rows) == 3 and all(f"|{'|'.join(row)}|".replace(" ", "") in shown for row in rows)
+    assert len(rows) == 3
+    check_shown([f"|{'|'.join(row)}|" for row in rows], "README")
 
 
 def test_the_references_are_current():
