@@ -11,6 +11,7 @@ import jinja2
 
 from pystim.report import manifest, replace, software
 from pystim.report.figures import save_figure
+from pystim.report.references import references
 from pystim.report.result import Result
 from pystim.report.spreadsheets import write_csv
 from pystim.report.tables import render_markup, render_tables
@@ -50,7 +51,7 @@ def save_report(result: Result, folder: Path) -> Path:
             figures=figures,
             methods=render_markup(methods, "html"),
             prompts=_captioned_prompts(result, "html"),
-            references=render_markup(software.references(result), "html"),
+            references=render_markup(references(result, methods), "html"),
         )
         _write(new / "report.html", page)
         _write_provenance(result, methods, versions, new)
@@ -83,7 +84,7 @@ def _methods_page(result: Result, methods: list[str]) -> str:
     for caption, text in _captioned_prompts(result, "markdown"):
         fence = "`" + max(["``", *re.findall("`+", text)], key=len)
         parts += [caption, f"{fence}text\n{text}\n{fence}"]
-    return "\n\n".join([*parts, "## Software", *render_markup(software.references(result), "markdown")])
+    return "\n\n".join([*parts, "## References", *render_markup(references(result, methods), "markdown")])
 
 
 def _write_provenance(result: Result, methods: list[str], versions: dict[str, str], folder: Path) -> None:

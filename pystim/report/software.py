@@ -11,44 +11,14 @@ from pystim.report.result import Result
 
 USUAL = ("numpy", "pandas", "pingouin", "plotnine", "scikit-bio")
 MIXED = "REML|Laplace|likelihood-ratio"
-# Each package's citation, the words in a row's method that show it was used, and its reference.
+# Each package's citation, and the words in a row's method that show it was used.
 SOURCES = {
-    "R": (
-        "R Core Team, 2025",
-        "",
-        "R Core Team. (2025). *R: A language and environment for statistical computing*. R Foundation for "
-        "Statistical Computing.",
-    ),
-    "lme4": (
-        "Bates et al., 2015",
-        MIXED,
-        "Bates, D., Mächler, M., Bolker, B., & Walker, S. (2015). Fitting linear mixed-effects models "
-        "using lme4. *Journal of Statistical Software*, *67*(1), 1–48.",
-    ),
-    "lmerTest": (
-        "Kuznetsova et al., 2017",
-        "Satterthwaite",
-        "Kuznetsova, A., Brockhoff, P. B., & Christensen, R. H. B. (2017). lmerTest package: Tests in "
-        "linear mixed effects models. *Journal of Statistical Software*, *82*(13), 1–26.",
-    ),
-    "pymer4": (
-        "Jolly, 2018",
-        MIXED,
-        "Jolly, E. (2018). Pymer4: Connecting R and Python for linear mixed modeling. *Journal of Open "
-        "Source Software*, *3*(31), 862.",
-    ),
-    "cocor": (
-        "Diedenhofen & Musch, 2015",
-        "Steiger|Zou",
-        "Diedenhofen, B., & Musch, J. (2015). cocor: A comprehensive solution for the statistical "
-        "comparison of correlations. *PLoS ONE*, *10*(4), e0121945.",
-    ),
-    "pingouin": (
-        "Vallat, 2018",
-        "eta squared|Wilcoxon|Mann-Whitney|Friedman",
-        "Vallat, R. (2018). Pingouin: Statistics in Python. *Journal of Open Source Software*, "
-        "*3*(31), 1026.",
-    ),
+    "R": ("R Core Team, 2025", ""),
+    "lme4": ("Bates et al., 2015", MIXED),
+    "lmerTest": ("Kuznetsova et al., 2017", "Satterthwaite"),
+    "pymer4": ("Jolly, 2018", MIXED),
+    "cocor": ("Diedenhofen & Musch, 2015", "Steiger|Zou"),
+    "pingouin": ("Vallat, 2018", "eta squared|Wilcoxon|Mann-Whitney|Friedman"),
 }
 
 
@@ -63,7 +33,7 @@ def versions(result: Result) -> dict[str, str]:
 
 def _used(result: Result) -> list[str]:
     methods = " ".join(result.rows["method"].unique())
-    return [name for name, (_, sign, _) in SOURCES.items() if re.search(sign, methods)]
+    return [name for name, (_, sign) in SOURCES.items() if re.search(sign, methods)]
 
 
 def paragraph(result: Result, found: Mapping[str, str]) -> str:
@@ -74,7 +44,3 @@ def paragraph(result: Result, found: Mapping[str, str]) -> str:
         f"The analysis was run with {', '.join(names[:-1])}{',' * (len(names) > 2)} and {names[-1]}. "
         "provenance.json lists the inputs, options and package versions."
     )
-
-
-def references(result: Result) -> list[str]:
-    return sorted(SOURCES[name][2] for name in _used(result))

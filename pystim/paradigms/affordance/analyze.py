@@ -127,7 +127,7 @@ def _uses_built_in(objects: pd.DataFrame) -> bool:
 
 def _methods(trials: pd.DataFrame) -> list[str]:
     sentences = [
-        "The analysis follows Feng et al. (2024, *eLife*, *12*, RP90583). An object's affordance "
+        "The analysis follows Feng et al. (2024). An object's affordance "
         "vector holds its mean judgment for each action."
     ]
     if "measure" in trials and (trials["measure"] == "probability").any():

@@ -65,7 +65,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
     opening = Section(
         figures=figures,
         methods=[
-            "The analysis follows Abramski et al. (2023, *Big Data and Cognitive Computing*, *7*, 124).",
+            "The analysis follows Abramski et al. (2023).",
             PREPARATION[options.normalize],
             *map(plain, lexicons.sentences),
         ],

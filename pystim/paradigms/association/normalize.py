@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 import pandas as pd
 
 from pystim.errors import PystimError, listing
+from pystim.inputs.corrections import CORRECT, INCORRECT, warn_if_reversed
 from pystim.inputs.sheet import recoded
 from pystim.inputs.tables import read_headless
 from pystim.paradigms.association.options import Options
@@ -78,11 +79,12 @@ def normalize(typed: pd.DataFrame, cues: Collection[str], options: Options) -> p
 def _own_corrections(options: Options) -> dict[str, str]:
     if not options.spelling:
         return {}
-    sheet = read_headless(
-        options.spelling,
-        [("word", "incorrect", "typed", "misspelling"), ("correction", "correct", "spelled")],
-    )
-    words, corrections = (sheet.labels(name, required=True).str.lower() for name in ("word", "correction"))
+    from spellchecker import SpellChecker
+
+    sheet = read_headless(options.spelling, [INCORRECT, CORRECT])
+    words, corrections = (sheet.labels(name, required=True).str.lower() for name in ("incorrect", "correct"))
+    if options.language in SpellChecker.languages():
+        warn_if_reversed(sheet, SpellChecker(options.language).__contains__)
     return dict(zip(words, corrections, strict=True))
 
 

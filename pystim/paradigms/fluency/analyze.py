@@ -186,8 +186,7 @@ def _resources(categories: list[Category], options: Options) -> list[str]:
         word_vectors.NUMBERBATCH_CREDIT if options.vectors == word_vectors.NUMBERBATCH else options.vectors
     )
     return [
-        "The analysis follows Lacosse et al., *Artificial intelligence models can predict and "
-        "collaboratively modulate human memory search*.",
+        "The analysis follows Lacosse et al. (n.d.).",
         *(
             plain(f"Subcategories are from {name}{f': {citation}' if citation else '.'}")
             for name, citation in schemes.items()

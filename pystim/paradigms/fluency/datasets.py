@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from pystim.inputs.corrections import CORRECT, INCORRECT
 from pystim.inputs.public import Dataset, read_checksums
 from pystim.inputs.tables import read_headless
 
@@ -17,7 +18,7 @@ SNAFU = (
 )
 SCHEME_CREDIT = f"{SNAFU} The scheme extends those of Troyer et al. (1997) and Hills et al. (2012)."
 SCHEME_COLUMNS = (("category", "subcategory"), ("word", "item", "exemplar", "animal"))
-SPELLING_COLUMNS = (("correct", "correction"), ("incorrect", "word"))
+SPELLING_COLUMNS = (CORRECT, INCORRECT)
 # Plain mistakes in SNAFU's scheme, which published analyses share.
 WRONG = [("Bird", "mouse"), ("Bird", "bluegill"), ("Insects", "dolphin")]
 MISSING = [("Fish", "bluegill"), ("Feline", "cat"), ("Bird", "goose")]

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from pystim.errors import PystimError, listing
+from pystim.inputs.corrections import warn_if_reversed
 from pystim.inputs.public import Dataset
 from pystim.inputs.sheet import Sheet
 from pystim.inputs.tables import read_headless
@@ -81,9 +82,10 @@ def choose_scheme(schemes: Sequence[Scheme], words: pd.Series) -> Scheme | None:
     return schemes[known.index(max(known))] if max(known) >= max(1, LEAST_COVERAGE * counts.sum()) else None
 
 
-def read_spelling(source: str) -> dict[str, str]:
+def read_spelling(source: str, schemes: Sequence[Scheme]) -> dict[str, str]:
     """The correct spelling by the incorrect one's key. As in SNAFU, a later line overrides an earlier."""
     sheet = _table(source, datasets.SPELLINGS, datasets.SPELLING_COLUMNS)
+    warn_if_reversed(sheet, lambda word: any(scheme.mask(word) for scheme in schemes))
     return dict(
         zip(
             sheet.labels("incorrect").map(word_key),

@@ -73,7 +73,7 @@ def _with_targets(trials: pd.DataFrame) -> pd.DataFrame:
 
 def _clean(trials: pd.DataFrame, options: AnnotationOptions) -> None:
     schemes = lexicon.read_schemes(options.scheme)
-    spelling = lexicon.read_spelling(options.spelling) if options.spelling else {}
+    spelling = lexicon.read_spelling(options.spelling, schemes) if options.spelling else {}
     # A table that was cleaned before keeps its record of that.
     earlier = {name: trials.pop(name).fillna("") if name in trials else "" for name in ("original", "change")}
     trials["original"], trials["change"] = trials["word"], ""

@@ -82,7 +82,7 @@ def _published(answers: pd.DataFrame, reference: str) -> Section:
         "for the 330 chips of the World Color Survey, in English. To compare on equal terms, ask about "
         "data:wcs-chips and add data:color-naming to the inputs."
     )
-    return published(DATA / "published.csv", "Marjieh et al. (2023, arXiv:2302.01308)", note, "en")
+    return published(DATA / "published.csv", "Marjieh et al. (2023)", note, "en")
 
 
 def headline(rows: pd.DataFrame) -> pd.DataFrame:

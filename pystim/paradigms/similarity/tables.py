@@ -144,9 +144,8 @@ def _published(rows: pd.DataFrame) -> Table:
         Column("Split-half *r*", "split_half", "bounded"),
     ]
     note = [
-        "These figures are not from this study. Split-half *r* is as published by Marjieh et al. (2023, "
-        "arXiv:2302.01308), and *r* with physical distance is computed from the mean ratings that they "
-        "published.",
+        "These figures are not from this study. Split-half *r* is as published by Marjieh et al. (2023), "
+        "and *r* with physical distance is computed from the mean ratings that they published.",
         REVERSED_SIGN,
     ]
     return Table("published", "Published Figures for People", data, columns, note)

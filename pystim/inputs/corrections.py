@@ -1,0 +1,28 @@
+"""Tables of typed words and their corrections."""
+
+import logging
+from collections.abc import Callable
+
+import pandas as pd
+
+from pystim.inputs.sheet import Sheet
+
+log = logging.getLogger(__name__)
+
+CORRECT = ("correct", "correction", "spelled")
+INCORRECT = ("incorrect", "word", "typed", "misspelling")
+
+
+def warn_if_reversed(sheet: Sheet, is_known: Callable[[str], bool]) -> None:
+    """Without a header, a file's columns are in the order that is usual in its field, and fields differ."""
+    wrong, right = (sheet.labels(name) for name in ("incorrect", "correct"))
+    spoils = pd.Series(
+        [is_known(a) and not is_known(b) for a, b in zip(wrong, right, strict=True)], wrong.index
+    )
+    if 2 * spoils.sum() > (wrong != right).sum():
+        first = spoils.idxmax()
+        log.warning(
+            "%s turns %r into %r, and most of its rows turn a known word into an unknown one. If its columns "
+            "are the wrong way round, head them correct and incorrect.",
+            sheet.where(first), wrong[first], right[first],
+        )  # fmt: skip

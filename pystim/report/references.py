@@ -1,0 +1,22 @@
+"""A report's list of references."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+
+from pystim.report.result import Result
+
+WORKS: dict[str, str] = tomllib.loads(Path(__file__).with_name("works.toml").read_text(encoding="utf-8"))
+
+
+def cited(texts: Iterable[str]) -> list[str]:
+    """The works cited in any of APA's forms, as (Zou, 2007) or Zou's (2007), in alphabetical order."""
+    words = " ".join(re.findall(r"\w+", re.sub(r"'s\b", "", " | ".join(texts).replace("&", "and"))))
+    return sorted(reference for citation, reference in WORKS.items() if f" {citation} " in f" {words} ")
+
+
+def references(result: Result, methods: Iterable[str]) -> list[str]:
+    tables = [text for table in result.tables for text in (table.title, *table.note)]
+    figures = [text for figure in result.figures for text in (figure.title, figure.note)]
+    return cited([*methods, *result.notes, *tables, *figures])
