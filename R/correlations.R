@@ -205,10 +205,10 @@ pearson_row <- function(data, conf_level, jackknife = FALSE) {
     values <- unname(c(test$estimate, test$conf.int, test$statistic, test$parameter, test$p.value))
     row[c("estimate", "conf_low", "conf_high", "statistic", "df", "p_value")] <- as.list(values)
     if (jackknife) {
-      error <- jackknife_error(atanh(weighted_cor(data[[1]], data[[2]], 1 - diag(nrow(data)))))
-      limits <- tanh(atanh(row$estimate) + error * stats::qt(tail_probabilities(conf_level), nrow(data) - 1))
-      row[c("conf_low", "conf_high")] <- as.list(replace(limits, !is.finite(error), NA))
-      if (!is.finite(error)) row$note <- "no interval, as r is perfect or rests on a single pair of values"
+      left_out <- weighted_cor(data[[1]], data[[2]], 1 - diag(nrow(data)))
+      limits <- fisher_jackknife(row$estimate, left_out, tail_probabilities(conf_level))
+      row[c("conf_low", "conf_high")] <- as.list(limits)
+      if (anyNA(limits)) row$note <- "no interval, as r is perfect or rests on a single pair of values"
     }
   }
   row

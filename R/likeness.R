@@ -19,9 +19,8 @@ cell_correlation <- function(cells, conf_level) {
       row$note <- if (is.na(r)) "constant: the means of one source do not vary" else "no interval with under six items"
       return(row)
     }
-    error <- jackknife_error(atanh(vapply(items, function(item) correlate(cells$item != item, is_within), 0)))
-    limits <- tanh(atanh(r) + error * stats::qt(tail_probabilities(conf_level), length(items) - 1))
-    if (all(is.finite(limits))) row[c("conf_low", "conf_high")] <- as.list(limits)
+    left_out <- vapply(items, function(item) correlate(cells$item != item, is_within), 0)
+    row[c("conf_low", "conf_high")] <- as.list(fisher_jackknife(r, left_out, tail_probabilities(conf_level)))
     row
   }))
 }

@@ -117,5 +117,5 @@ mantel_limits <- function(result, tails) {
     matrices <- lapply(result$matrices, function(one) one[-i, -i])
     mantel_statistics(matrices, result$used[-i, -i], result$method, matrix(seq_len(size - 1)))
   }, 0)
-  tanh(atanh(result$rows$estimate) + jackknife_error(atanh(without)) * stats::qt(tails, size - 1))
+  fisher_jackknife(result$rows$estimate, without, tails)
 }

@@ -90,10 +90,6 @@ halves_agreement <- function(own, stimuli, splits, conf_level) {
   )
 }
 
-jackknife_error <- function(left_out) {
-  sqrt((length(left_out) - 1) * mean((left_out - mean(left_out))^2))
-}
-
 # The columns of a t interval from a jackknife over stimuli, within `range`.
 jackknife_interval <- function(estimate, left_out, conf_level, range) {
   count <- length(left_out)
