@@ -142,7 +142,7 @@ def test_short_lists_and_missing_resources_are_stated_and_never_zero(pystim_cli)
         "1 list of one word",
         "tools: No scheme covers",
         "no word vectors",
-        "are zero or less",
+        "is zero or less in 11 trials",
     ):
         assert phrase in said
     scores = pd.read_csv("report/lists.csv").query("source == 'human' and category == 'animals'")

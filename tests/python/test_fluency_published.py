@@ -78,7 +78,7 @@ def test_clusters_are_snafus(expected, data, name, options):
             {"drop": "simdrop", "multimodal": "multimodal_a0.5", "delta": "delta_r0_f0"},
         ),
         (
-            {"alpha": 0.8},
+            {"semantic_weight": 0.8},
             {
                 "multimodal": "multimodal_a0.8",
                 "delta": "delta_r0.5_f0.5",

@@ -253,7 +253,7 @@ def test_guesses_are_shown_and_recorded_without_r_and_can_be_overridden(pystim_c
     assert (
         "encoding cp1252, separator ';', header line 2" in shown and "Subject is read as participant" in shown
     )
-    assert "d: 2 trials from 2 participants (1 ok, 1 missing)" in shown
+    assert "d: 2 trials from 2 repetitions or participants (1 ok, 1 missing)" in shown
     assert (
         "Score: 1 numbers"
         in pystim_cli("check", "mixed", "d.csv", "--formula", "Score ~ (1 | a)", "--missing", "drop").stdout
