@@ -40,6 +40,29 @@ resample_kinds <- function(kind, draws) {
   counts
 }
 
+# A function from the counts of some kinds to the commonest kind in each resample, ties going to the first.
+# Where the possible resamples are fewer than the draws, it is quicker to list them and draw from the list.
+commonest_sampler <- function(draws) {
+  commonest <- function(counts) max.col(t(counts), ties.method = "first")
+  listed <- list()
+  function(counts) {
+    size <- sum(counts)
+    kinds <- length(counts)
+    if (choose(size + kinds - 1, size) > draws) {
+      return(commonest(stats::rmultinom(draws, size, counts)))
+    }
+    key <- paste(size, kinds)
+    if (is.null(listed[[key]])) {
+      every <- diff(rbind(0, utils::combn(size + kinds - 1, kinds - 1), size + kinds)) - 1
+      ways <- lfactorial(size) - colSums(lfactorial(every))
+      listed[[key]] <<- list(every = every, ways = ways, winner = commonest(every))
+    }
+    own <- listed[[key]]
+    chances <- exp(own$ways + drop(log(counts / size) %*% own$every))
+    own$winner[sample.int(length(chances), draws, replace = TRUE, prob = chances)]
+  }
+}
+
 # Pearson's r of x and y under each column of weights; NA where either does not vary.
 weighted_cor <- function(x, y, weights) {
   sums <- crossprod(weights, moment_terms(x, y))

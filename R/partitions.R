@@ -35,6 +35,21 @@ adjusted_rand <- function(x, y, left_out = FALSE) {
   rand_from_pairs(pairs[[1]], pairs[[2]], pairs[[3]], choose(length(x) - left_out, 2))
 }
 
+# The same between matching columns of two matrices, all at once.
+column_rand <- function(x, y) {
+  width <- max(x, 1L, na.rm = TRUE)
+  size <- width * as.numeric(max(y, 1L, na.rm = TRUE))
+  # With free naming, the table of every two labels can be far larger than the data.
+  if (size > 2 * nrow(x)) {
+    return(vapply(seq_len(ncol(x)), function(i) adjusted_rand(x[, i], y[, i]), 0))
+  }
+  counts <- tabulate(x + width * (y - 1L) + as.integer(size) * (col(x) - 1L), size * ncol(x))
+  pairs <- function(counts) colSums(matrix(counts * (counts - 1) / 2, ncol = ncol(x)))
+  of_y <- colSums(matrix(counts, width))
+  of_x <- rowsum(matrix(counts, size), rep_len(seq_len(width), size))
+  rand_from_pairs(pairs(counts), pairs(of_x), pairs(of_y), pairs(colSums(of_x)))
+}
+
 # Fewer people than this would give resamples that are far too much alike.
 has_people <- function(own) {
   !anyNA(own$person) && length(unique(own$person)) >= 5 && anyDuplicated(own$person) > 0
@@ -50,12 +65,10 @@ resampled_labels <- function(own, stimuli, draws) {
       dominant_labels(own$stimulus[rows], own$label[rows], stimuli)
     }, integer(stimuli)))
   }
+  commonest <- commonest_sampler(draws)
   t(vapply(split(as.integer(own$label), factor(own$stimulus, seq_len(stimuli))), function(labels) {
     given <- rle(labels)
-    if (length(given$values) < 2) {
-      return(rep(labels[1], draws))
-    }
-    given$values[max.col(t(stats::rmultinom(draws, length(labels), given$lengths)), ties.method = "first")]
+    if (length(given$values) < 2) rep(labels[1], draws) else given$values[commonest(given$lengths)]
   }, integer(draws), USE.NAMES = FALSE))
 }
 
@@ -112,7 +125,7 @@ rand_rows <- function(x, y, x_draws, y_draws, units, conf_level) {
     why <- if (count < 3) "under three stimuli in common" else "constant: one term for all stimuli, or one for each"
     return(result_rows(analysis = c("ari", "ari_stimuli"), n = count, note = why))
   }
-  replicates <- vapply(seq_len(ncol(x_draws)), function(draw) adjusted_rand(x_draws[, draw], y_draws[, draw]), 0)
+  replicates <- column_rand(x_draws, y_draws)
   is_single <- is_constant(x[!is.na(y)]) || is_constant(y[!is.na(x)])
   constant <- if (is_single) "constant: one of the two has a single dominant term"
   tails <- tail_probabilities(conf_level)

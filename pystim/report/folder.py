@@ -27,17 +27,10 @@ PAGES = jinja2.Environment(
 
 def save_report(result: Result, folder: Path) -> Path:
     with replace.staged(folder) as new:
-        write_csv(result.rows, new / "results.csv")
-        write_csv(result.trials, new / "trials.csv")
-        for name, content in result.files.items():
-            (new / name).parent.mkdir(exist_ok=True)
-            if isinstance(content, bytes):
-                (new / name).write_bytes(content)
-            else:
-                write_csv(content, new / name)
-        # R formats the tables while Python draws.
+        # R formats the tables while Python writes and draws.
         with ThreadPoolExecutor(1) as beside:
             formatting = beside.submit(_write_tables, result, new / "tables")
+            _write_data(result, new)
             figures = _write_figures(result, new / "figures")
             tables = formatting.result()
         versions = software.versions(result)
@@ -112,6 +105,17 @@ def write_index(reports: dict[str, Result], folder: Path) -> Path:
 
 def _write(path: Path, text: str) -> None:
     path.write_text(text + "\n", encoding="utf-8", newline="\n")
+
+
+def _write_data(result: Result, folder: Path) -> None:
+    write_csv(result.rows, folder / "results.csv")
+    write_csv(result.trials, folder / "trials.csv")
+    for name, content in result.files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        if isinstance(content, bytes):
+            (folder / name).write_bytes(content)
+        else:
+            write_csv(content, folder / name)
 
 
 def _write_tables(result: Result, folder: Path) -> list[dict[str, Any]]:

@@ -110,6 +110,23 @@ test_that("a resampled stimulus takes each term as often as enumeration says, ti
   drawn <- withr::with_seed(1, resampled_labels(own, 3, 50000))
   expect_equal(tabulate(drawn[1, ]) / 50000, tabulate(every) / 256, tolerance = 0.02)
   expect_equal(unique(t(drawn[2:3, ])), cbind(NA, 4))
+  # Fewer draws than the 15 possible resamples take the other way.
+  few <- withr::with_seed(1, replicate(2000, commonest_sampler(14)(c(1, 2, 1))))
+  expect_equal(tabulate(few) / 28000, tabulate(every)[c(2, 5, 7)] / 256, tolerance = 0.02)
+})
+
+test_that("the adjusted Rand index of columns is that from counting their pairs", {
+  by_pairs <- function(x, y) {
+    same <- lapply(list(x, y), function(labels) c(dist(labels[!is.na(x + y)])) == 0)
+    chance <- sum(same[[1]]) * mean(same[[2]])
+    (sum(same[[1]] & same[[2]]) - chance) / (sum(unlist(same)) / 2 - chance)
+  }
+  for (labels in c(3L, 25L)) {
+    x <- withr::with_seed(1, matrix(sample(c(NA, seq_len(labels)), 240, TRUE), 60))
+    y <- withr::with_seed(2, matrix(sample(c(NA, seq_len(labels + 2L)), 240, TRUE), 60))
+    expect_equal(column_rand(x, y), vapply(1:4, function(i) by_pairs(x[, i], y[, i]), 0))
+  }
+  expect_equal(column_rand(matrix(1L, 9), matrix(2L, 9)), NA_real_)
 })
 
 test_that("resampling stimuli weighs a few pairs among many stimuli by both counts", {

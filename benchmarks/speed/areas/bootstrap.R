@@ -49,7 +49,7 @@ cases <- list(
   ari = list(
     pystim = function() {
       labels <- lapply(namers, inside$resampled_labels, 330, draws)
-      vapply(seq_len(draws), function(draw) inside$adjusted_rand(labels[[1]][, draw], labels[[2]][, draw]), 1)
+      inside$column_rand(labels[[1]], labels[[2]])
     },
     boot = function() boot::boot(answers, plain_rand, draws, strata = answers$stimulus + 330 * answers$namer)$t
   )

@@ -26,7 +26,9 @@ LANGUAGE = _spellings(de="german deutsch", en="english")
 
 def choices(sheet: Sheet, name: str, spellings: Mapping[str, str]) -> pd.Series:
     given = sheet.optional(name)
-    values = given.map(lambda label: spellings.get(header_key(label), None if label else ""))
+    values = given.map(
+        {label: spellings.get(header_key(label), None if label else "") for label in given.unique()}
+    )
     if values.isna().any():
         row = values.index[values.isna()][0]
         allowed = listing(dict.fromkeys(spellings.values()))

@@ -204,8 +204,9 @@ def _test_rows(fit: Fit, test: str, fitted: pd.DataFrame | None) -> pd.DataFrame
     rows = tidy_rows(pd.concat([lrt, wald][: len(analyses)])).assign(analysis=analyses, **labels)
     verbs = fit.trials.groupby("verb_class")["verb"].nunique().min()
     few = f"only {counted(verbs, 'verb')} in a class, so p may be too small" * int(verbs < FEWEST_VERBS)
+    effects = rows["estimate"]
     return rows.assign(
-        sign=np.sign(rows["estimate"].fillna(_observed_contrast(fit, test))),
+        sign=np.sign(effects.fillna(_observed_contrast(fit, test)) if effects.hasnans else effects),
         method=rows["method"] + f"; {fit.formula}",
         note=[join_notes(note, few) for note in rows["note"].mask(rows["method"] == "", lrt["note"][0])],
     )
