@@ -54,9 +54,15 @@ follows_numbers <- function(table) {
   table$align == "l" & c("l", utils::head(table$align, -1)) == "r" & nzchar(table$headers)
 }
 
+# About how wide texts are in Times, in units of the font's size.
+times_ems <- function(texts) {
+  count <- function(others) nchar(gsub(others, "", texts))
+  0.5 * nchar(texts, "width") + 0.25 * count("[^[:upper:]mw%]") - 0.17 * count("[^].,() fijlrt[]")
+}
+
 # In inches, filling a page's text width. Numbers never wrap, so only text columns give way.
 word_column_widths <- function(table, size, page = 6.3) {
-  inches <- function(texts) max(nchar(texts, "width"), 0) * 0.5 * size / 72 + 0.12
+  inches <- function(texts) max(times_ems(texts), 0) * size / 72 + 0.12
   header_words <- strsplit(render_markup(table$headers, "plain"), " ")
   widths <- pmax(vapply(table$cells, inches, 1), vapply(header_words, inches, 1))
   widths <- widths + follows_numbers(table) * gutter / 72
@@ -64,8 +70,12 @@ word_column_widths <- function(table, size, page = 6.3) {
   if (spare >= 0) {
     return(unname(widths + spare / length(widths)))
   }
-  give <- pmax(widths - 0.8, 0) * (table$align == "l")
-  unname(widths - give * min(1, -spare / max(sum(give), 1e-9)))
+  # The widest text gives way first, so that a short name is not broken beside a long phrase.
+  capped <- function(most) ifelse(table$align == "l", pmin(widths, most), widths)
+  if (sum(capped(0.8)) >= page) {
+    return(unname(capped(0.8)))
+  }
+  unname(capped(stats::uniroot(function(most) sum(capped(most)) - page, c(0.8, max(widths)))$root))
 }
 
 write_word_table <- function(table, path) {

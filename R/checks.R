@@ -75,7 +75,12 @@ as_factor <- function(values) {
     return(factor(droplevels(values), ordered = FALSE))
   }
   if (is.character(values)) values <- as_utf8(values)
-  factor(values, levels = sort_anywhere(unique(values)))
+  levels <- sort_anywhere(unique(values))
+  # factor() knows a number by its first 15 digits, and an ID may have more.
+  if (is.double(values) && anyDuplicated(as.character(levels))) {
+    return(factor(match(values, levels), labels = sprintf("%.17g", levels)))
+  }
+  factor(values, levels = levels)
 }
 
 # The same order in every locale.

@@ -66,24 +66,31 @@ commonest_sampler <- function(draws) {
 # Pearson's r of x and y under each column of weights; NA where either does not vary.
 weighted_cor <- function(x, y, weights) {
   sums <- crossprod(weights, moment_terms(x, y))
-  moments_to_cor(sums[, -1, drop = FALSE] / sums[, 1])
+  r <- moments_to_cor(sums[, -1, drop = FALSE] / sums[, 1])
+  # On the scale of an extreme value, the others seem not to vary.
+  for (i in which(is.na(r) & colSums(weights == 0) > 0)) {
+    kept <- weights[, i] > 0
+    r[i] <- weighted_cor(x[kept], y[kept], weights[kept, i, drop = FALSE])
+  }
+  r
+}
+
+# NA for values that differ only by rounding, which dividing by their SD would blow up.
+standardized <- function(values, used = values) {
+  if (is_constant(used)) values * NA_real_ else (values - mean(used)) / stats::sd(used)
 }
 
 moment_terms <- function(x, y) {
-  x <- (x - mean(x)) / stats::sd(x)
-  y <- (y - mean(y)) / stats::sd(y)
+  x <- standardized(x)
+  y <- standardized(y)
   cbind(1, x, y, x * x, y * y, x * y)
 }
 
 # Pearson's r between matching columns of x and y, over the rows that both have.
 column_cor <- function(x, y) {
   both <- !is.na(x) & !is.na(y)
-  standardized <- function(values) {
-    values <- (values - mean(values[both])) / stats::sd(values[both])
-    replace(values, !both, 0)
-  }
-  x <- standardized(x)
-  y <- standardized(y)
+  x <- replace(standardized(x, x[both]), !both, 0)
+  y <- replace(standardized(y, y[both]), !both, 0)
   sums <- cbind(colSums(x), colSums(y), colSums(x * x), colSums(y * y), colSums(x * y))
   replace(moments_to_cor(sums / colSums(both)), colSums(both) < 3, NA)
 }

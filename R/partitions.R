@@ -93,9 +93,12 @@ halves_agreement <- function(own, stimuli, splits, conf_level) {
     return(result_rows(analysis = "split_half", note = "undefined: too few answers or terms to halve"))
   }
   limits <- replicate_quantiles(values, tail_probabilities(conf_level))
+  answers <- table(if (by_person) unique(own[c("stimulus", "person")])$stimulus else own$stimulus)
+  once <- sum(answers == 1)
+  lone <- if (once > 0) paste("stimuli named only once are left out:", once, "of", length(answers))
   result_rows(
     analysis = "split_half", estimate = mean(values, na.rm = TRUE), conf_low = limits[1], conf_high = limits[2],
-    n = length(unique(own$stimulus)), note = replicate_note(values),
+    n = sum(answers > 1), note = join_notes(lone, replicate_note(values)),
     method = paste(
       "adjusted Rand index; mean and percentiles of", apa_count(splits), "halvings of",
       if (by_person) "the participants" else "the answers to each stimulus"
@@ -130,10 +133,11 @@ rand_rows <- function(x, y, x_draws, y_draws, units, conf_level) {
   constant <- if (is_single) "constant: one of the two has a single dominant term"
   tails <- tail_probabilities(conf_level)
   limits <- if (is_constant(replicates)) c(NA, NA) else replicate_quantiles(replicates, tails)
+  error <- if (is_constant(replicates)) NA_real_ else stats::sd(replicates, na.rm = TRUE)
   rbind(
     result_rows(
       analysis = "ari", estimate = estimate, conf_low = limits[1], conf_high = limits[2], n = count,
-      std_error = stats::sd(replicates, na.rm = TRUE), note = join_notes(constant, replicate_note(replicates, tails)),
+      std_error = error, note = join_notes(constant, replicate_note(replicates, tails)),
       method = paste0(
         "adjusted Rand index; percentile bootstrap, ", apa_count(length(replicates)), " resamples of ",
         paste(unique(units), collapse = " and of ")

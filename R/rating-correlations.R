@@ -91,7 +91,7 @@ over_raters <- function(totals, y, draws) {
 cor_of_weighted_means <- function(ratings, y, counts) {
   weights <- counts / nrow(counts)
   variance <- colSums(weights * (stats::cov(ratings) %*% weights))
-  varies <- variance > 1e-10 * stats::var(c(ratings)) & !is_constant(y)
+  varies <- variance > 1e-10 * stats::var(c(ratings)) & !is_constant(ratings) & !is_constant(y)
   clamp_cor(drop(stats::cov(y, ratings) %*% weights) / sqrt(ifelse(varies, variance * stats::var(y), NA)))
 }
 

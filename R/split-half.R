@@ -9,6 +9,11 @@
 #' \eqn{r \pm z \cdot SD} over halvings, carried through the same formulas. They show how much the
 #' choice of halves matters, and are not a confidence interval for a population of participants.
 #'
+#' Where not everyone rated every item, the halves' means need not be twice as noisy as the whole
+#' sample's, as an item with one rater enters no halving. The reliability is then \eqn{mr / (1 + (m - 1)r)}:
+#' \eqn{m} is the mean of one over an item's number of raters in a half, divided by that in the whole sample.
+#' This takes all items to be equally noisy. It is used, with a note, if it moves the ceiling by more than .01.
+#'
 #' @inheritParams bootstrap_ci
 #' @param value The column of ratings; or a formula, `rating ~ item | participant`, which may also come first.
 #' @param item The column or columns that identify an item.
@@ -40,14 +45,17 @@ split_half <- function(data, value, item = NULL, participant = NULL, splits = 10
     abort("Split-half reliability needs at least two participants, not {raters}.")
   }
   totals <- rater_totals(data[[value]], row_ids(data[item]), rater)
-  replicates <- with_seed(seed, unlist(lapply(chunks(splits, nrow(totals$sums)), function(chunk) {
+  halvings <- with_seed(seed, do.call(rbind, lapply(chunks(splits, nrow(totals$sums)), function(chunk) {
     first <- vapply(chunk, function(i) sample.int(raters) <= raters / 2, logical(raters))
-    column_cor(item_means(totals, first), item_means(totals, !first))
+    cbind(column_cor(item_means(totals, first), item_means(totals, !first)), noise_ratios(totals$counts > 0, first))
   })))
+  replicates <- halvings[, 1]
 
   r <- c(mean(replicates, na.rm = TRUE), normal_limits(replicates, conf_level))
   r <- clamp_cor(replace(r, is.nan(r), NA))
-  corrected <- if (isTRUE(r[1] > 0)) 2 * pmax(r, 0) / (1 + pmax(r, 0)) else rep(NA_real_, 3)
+  ratio <- mean(halvings[!is.na(replicates), 2])
+  is_uneven <- isTRUE(abs(sqrt(spearman_brown(r, ratio)[1]) - sqrt(spearman_brown(r, 2)[1])) > 0.01)
+  corrected <- spearman_brown(r, if (is_uneven) ratio else 2)
   values <- rbind(r, corrected, sqrt(corrected))
   rows <- result_rows(
     analysis = c("split_half", "spearman_brown", "ceiling"),
@@ -60,10 +68,30 @@ split_half <- function(data, value, item = NULL, participant = NULL, splits = 10
     note = join_notes(
       if (anyNA(replicates)) paste("undefined in", sum(is.na(replicates)), "of", splits, "halvings"),
       if (isTRUE(r[1] <= 0)) "the halves do not agree, so there is no ceiling",
+      if (is_uneven) {
+        paste("as not everyone rated every item, the Spearman-Brown factor is", apa_number(ratio), "and not 2")
+      },
       dropped_note(given - nrow(data))
     )
   )
   new_result("pystim_split_half", rows, replicates = replicates, conf_level = conf_level)
+}
+
+# For each halving, how many times as noisy the halves' item means are as those of the whole sample.
+noise_ratios <- function(has_rated, first) {
+  if (all(has_rated)) {
+    return(2)
+  }
+  whole <- rowSums(has_rated)
+  half <- has_rated %*% first
+  noise <- (1 / half + 1 / (whole - half)) / 2
+  colMeans(replace(noise, is.infinite(noise), NA), na.rm = TRUE) / mean(1 / whole)
+}
+
+# `r` is an estimate and its limits.
+spearman_brown <- function(r, factor) {
+  r <- if (isTRUE(r[1] > 0)) pmax(r, 0) else rep(NA_real_, 3)
+  factor * r / (1 + (factor - 1) * r)
 }
 
 normal_limits <- function(replicates, conf_level) {

@@ -46,6 +46,11 @@ The rows are \code{split_half}, the mean \eqn{r} over halvings; \code{spearman_b
 which is how well those means can be expected to correlate with the true ones. The two-sided limits are
 \eqn{r \pm z \cdot SD} over halvings, carried through the same formulas. They show how much the
 choice of halves matters, and are not a confidence interval for a population of participants.
+
+Where not everyone rated every item, the halves' means need not be twice as noisy as the whole
+sample's, as an item with one rater enters no halving. The reliability is then \eqn{mr / (1 + (m - 1)r)}:
+\eqn{m} is the mean of one over an item's number of raters in a half, divided by that in the whole sample.
+This takes all items to be equally noisy. It is used, with a note, if it moves the ceiling by more than .01.
 }
 \examples{
 split_half(diameter ~ plate | sample, lme4::Penicillin)

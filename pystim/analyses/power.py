@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from pystim.engine import pool
-from pystim.errors import PystimError, listing, suggestion
+from pystim.errors import PystimError, in_prose, listing, suggestion
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Analysis
 from pystim.paradigms.experiment import PARADIGM, effects
@@ -169,7 +169,7 @@ def _table(data: pd.DataFrame, method: str, answers: Answers) -> Table:
         *(Column(f"{count} items", count, "bounded") for count in wide.columns),
     ]
     people = [
-        f"For {plain(', '.join(answers.people))}, repetitions are the people who answer one item in one "
+        f"For {plain(in_prose(answers.people))}, repetitions are the people who answer one item in one "
         "condition; a Latin square needs that many for each list."
     ]
     note = [

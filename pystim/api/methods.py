@@ -11,6 +11,7 @@ import pandas as pd
 from pystim.elicitation.prompts import read_prompts
 from pystim.elicitation.store import is_run
 from pystim.elicitation.study import study_hash
+from pystim.errors import in_prose
 from pystim.inputs.sheet import Sheet
 from pystim.report.result import Result
 from pystim.report.tables import plain
@@ -35,7 +36,7 @@ def with_origins(result: Result, sheets: Sequence[Sheet]) -> Result:
     for example in examples:
         receivers.setdefault((example["prompt"], example["wording"]), []).append(example["source"])
     prompts = [
-        (plain(f"To {', '.join(sources)}{f', in the wording {wording}' * bool(wording)}:"), prompt)
+        (plain(f"To {in_prose(sources)}{f', in the wording {wording}' * bool(wording)}:"), prompt)
         for (prompt, wording), sources in receivers.items()
     ]
     files = {"prompts.csv": pd.concat(tables, ignore_index=True)} if tables else {}

@@ -7,13 +7,14 @@ from collections.abc import Mapping
 
 import pystim
 from pystim.engine import pool
+from pystim.errors import in_prose
 from pystim.report.result import Result
 
 USUAL = ("numpy", "pandas", "pingouin", "plotnine", "scikit-bio")
 MIXED = "REML|Laplace|likelihood-ratio"
 # Each package's citation, and the words in a row's method that show it was used.
 SOURCES = {
-    "R": ("R Core Team, 2025", ""),
+    "R": ("R Core Team, 2026", ""),
     "lme4": ("Bates et al., 2015", MIXED),
     "lmerTest": ("Kuznetsova et al., 2017", "Satterthwaite"),
     "pymer4": ("Jolly, 2018", MIXED),
@@ -41,6 +42,6 @@ def paragraph(result: Result, found: Mapping[str, str]) -> str:
     names += [f"{name} {found[name]} ({SOURCES[name][0]})" for name in _used(result)]
     names += [f"{name} {found[name]}" for name in result.packages]
     return (
-        f"The analysis was run with {', '.join(names[:-1])}{',' * (len(names) > 2)} and {names[-1]}. "
+        f"The analysis was run with {in_prose(names)}. "
         "provenance.json lists the inputs, options and package versions."
     )

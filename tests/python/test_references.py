@@ -40,5 +40,5 @@ def test_a_report_lists_what_it_cites_and_no_more(tmp_path):
     pystim.analyze("similarity", "example:similarity", out=tmp_path / "report", **QUICK)
     listed = (tmp_path / "report/methods.md").read_text().partition("## References")[2].strip().split("\n\n")
     assert [re.sub(r"[,.].*\((\d{4})\).*", r" \1", line) for line in listed] == [
-        "Mantel 1967", "Marjieh 2023", "Marjieh 2024", "R Core Team 2025",
+        "Mantel 1967", "Marjieh 2023", "Marjieh 2024", "R Core Team 2026",
     ]  # fmt: skip

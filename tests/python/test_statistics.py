@@ -224,3 +224,9 @@ def test_anova_never_drops_a_participant_in_silence(times):
     assert "participant p0" in result.notes[0]
     with pytest.raises(PystimError, match="more than one 'a'"):
         pystim.anova(times, "rt", within="b", between="a")
+
+
+@pytest.mark.parametrize("first", [10**15, 2**60])
+def test_long_numbers_as_ids_stay_apart(first):
+    data = pd.DataFrame({"y": range(20), "id": [first + row // 2 for row in range(20)]})
+    assert pystim.bootstrap_ci(data, "mean", "y", cluster="id").tidy()["n"][0] == 10

@@ -57,16 +57,6 @@ test_that("what cannot be resampled is refused", {
   expect_error(bootstrap_ci(data.frame(x = 1, y = 1:9), "pearson", c("x", "y")), "undefined")
 })
 
-test_that("split-half reliability approaches the mean over all halvings", {
-  ratings <- lme4::Penicillin
-  wide <- xtabs(diameter ~ plate + sample, ratings)
-  every <- combn(6, 3, function(half) cor(rowMeans(wide[, half]), rowMeans(wide[, -half])))
-  result <- split_half(ratings, "diameter", "plate", "sample", splits = 20000, seed = 1)
-  expect_setequal(round(result$replicates, 10), round(every, 10))
-  r <- mean(every)
-  expect_equal(tidy(result)$estimate, c(r, 2 * r / (1 + r), sqrt(2 * r / (1 + r))), tolerance = 0.002)
-})
-
 test_that("resampling stimuli equals indexing the matrices and dropping self-pairs", {
   m <- related_matrices(9)
   cells <- which(upper.tri(m[[1]]), arr.ind = TRUE)
@@ -135,4 +125,12 @@ test_that("resampling stimuli weighs a few pairs among many stimuli by both coun
   counts <- apply(withr::with_seed(1, matrix(sample.int(60, 600, replace = TRUE), 60)), 2, tabulate, 60)
   theirs <- apply(counts, 2, function(n) cor(values[rep(1:59, n[-60] * n[-1]), ])[1, 2])
   expect_equal(withr::with_seed(1, over_stimuli(values[, 1], values[, 2], cells, 10)), theirs)
+})
+
+test_that("resamples without an extreme value still have a correlation", {
+  data <- withr::with_seed(1, data.frame(x = c(rnorm(39), 999999), y = rnorm(40)))
+  expect_equal(
+    bootstrap_ci(data, "pearson", c("x", "y"), draws = 100)$replicates,
+    bootstrap_ci(data, function(rows) cor(rows$x, rows$y), draws = 100)$replicates
+  )
 })

@@ -15,7 +15,7 @@ from pystim.analyses.fmri.group import FEWEST_PARTICIPANTS, GroupMap, group_map
 from pystim.analyses.fmri.images import Array, Grid
 from pystim.analyses.fmri.options import Options
 from pystim.analyses.fmri.runs import Run, read_runs
-from pystim.errors import PystimError, listing, missing_extra
+from pystim.errors import PystimError, in_prose, listing, missing_extra
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms.sections import Section, assemble
 from pystim.report.figures import file_names
@@ -136,7 +136,7 @@ def _methods(
         "with AR(1) noise, "
         f"{f'cosine drifts below {options.high_pass:g} Hz' if options.high_pass else 'no drifts'}, and "
         f"{f'{options.smoothing:g} mm of' if options.smoothing else 'no further'} smoothing.",
-        f"The trial types {', '.join(design.conditions)} were convolved with the "
+        f"The trial types {in_prose(design.conditions)} were convolved with the "
         f"{'SPM' if options.hrf == 'spm' else 'Glover'} response.",
         f"The nuisance regressors were {listing(confounds, 12)}."
         if confounds

@@ -52,7 +52,10 @@ def _column_to_r(column: pa.Array) -> Any:
     if pa.types.is_boolean(column.type):
         return base["as.logical"](_column_to_r(column.cast(pa.float64())))
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return _doubles(column.to_numpy(zero_copy_only=False))
+        values = np.array(column.to_numpy(zero_copy_only=False), dtype=float)
+        # Whole numbers too long for a double are IDs, which rounding would merge.
+        if pa.types.is_floating(column.type) or not (np.abs(values) >= 2**53).any():
+            return _doubles(values)
     texts = column.cast(pa.string()).to_pylist()
     return ri.StrSexpVector([ri.NA_Character if text is None else text for text in texts])
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pystim.errors import PystimError
+from pystim.errors import PystimError, in_prose
 from pystim.paradigms.experiment.answers import Answers
 from pystim.paradigms.experiment.options import Options
 from pystim.paradigms.experiment.scales import SHARE, TARGET
@@ -225,7 +225,7 @@ def _model_notes(fits: Fits, answers: Answers) -> list[str]:
         averaged = f"answers were averaged by {fit.groups[0]} and condition, and " * fit.is_averaged
         limit = " Its claims hold for these items only." * ("item" not in fit.groups)
         users.setdefault(f"{averaged}the model was {plain(fit.formula)}, {how}.{limit}", []).append(source)
-    return [f"For {plain(', '.join(sources))}, {text}" for text, sources in users.items()]
+    return [f"For {plain(in_prose(sources))}, {text}" for text, sources in users.items()]
 
 
 def _table(

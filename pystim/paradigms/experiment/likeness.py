@@ -75,6 +75,7 @@ def _ceilings(answers: Answers, compared: pd.DataFrame, options: Options) -> pd.
     )
     people = people[is_compared].sort_values([*CELL, "_person", "_y"])
     centered = people["_y"] - people.groupby("_cell")["_y"].transform("mean")
+    centered = centered.mask(centered.abs() <= 1e-12 * people["_y"].abs(), 0)  # rounding is no variation
     return pd.concat(
         split_half(
             people.assign(_y=values), "_y", CELL, "_person", conf_level=options.conf_level, seed=options.seed

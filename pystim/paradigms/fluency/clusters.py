@@ -153,7 +153,7 @@ def switching(scores: pd.DataFrame, options: Options) -> Section:
             if options.unknown == "drop"
             else "with a switch on both sides of a word that the scheme lacks."
         ): "fluid" in used,
-        "Switches by similarity follow Hills et al. (2012) and Kumar et al. (2023), without words that "
+        "Switches by similarity follow Hills et al. (2012) and Kumar et al. (2024), without words that "
         f"have no vector; the delta rule's rise and fall were {options.rise:g} and {options.fall:g} *SD*, "
         "and the median was that of the "
         "reference's lists, or else of all.": "drop" in used,

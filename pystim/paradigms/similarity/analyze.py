@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pystim.errors import PystimError, listing
+from pystim.errors import PystimError, in_prose, listing
 from pystim.inputs.text import natural_key
 from pystim.paradigms import headlines
 from pystim.paradigms.sections import Section, assemble, of
@@ -156,7 +156,7 @@ def _reference_notes(domains: list[Domain], reference: str, sources: list[str]) 
     ):
         names = [domain.name for domain in domains if domain.reference == used]
         if names and not (used == reference == PHYSICAL):
-            where = f" for {', '.join(names)}" if all(names) else ""
+            where = f" for {in_prose(names)}" if all(names) else ""
             cause = "There are no physical values" if reference == PHYSICAL else lacking
             notes.append(f"{cause}{where}, so {outcome}.")
     if reference not in (*sources, PHYSICAL) and len(sources) > 1:
