@@ -101,6 +101,9 @@ def _describe_model(model: Mapping[str, Any], run: Mapping[str, Any]) -> str:
     """From what was sent and returned, which need not be what the study asked for."""
     sent = model["first_request"]
     sent = sent | json.loads(sent.get("generation_config", "{}"))
+    if len(limits := model.get("token_limits", [])) > 1:
+        spread = f"from {limits[0]} to {limits[-1]} by question"
+        sent |= {name: spread for name in ("max_tokens", "max_completion_tokens") if name in sent}
     first, last = model["days"][0], model["days"][-1]
     settings = ", ".join(f"{name} {sent[name]}" for name in STATED_SETTINGS if sent.get(name) is not None)
     count = run["repetitions"]

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 # With fewer repeated prompts than this, identical replies may well be chance.
 FEWEST_REPEATS = 5
 MOST_PROMPTS_WATCHED = 2000
+# In a request's JSON, where the quotation marks of a prompt are escaped.
+TOKEN_LIMIT = re.compile(r'"max_(?:completion_)?tokens": ?(\d+)')
 LOW_MASS = 0.5
 
 
@@ -86,6 +89,7 @@ class _Facts:
         self.versions: set[str] = set()
         self.fingerprints: set[str] = set()
         self.days: set[str] = set()
+        self.token_limits: set[int] = set()
         self.first_request: dict[str, Any] = {}
         self.repeats, self.varies = 0, False
         self.forced, self.mass = 0, 0.0
@@ -117,6 +121,7 @@ def _read_turns(root: str, turns: list[list[Any]], store: Store, facts: _Facts) 
         row |= {name: reply["text"], f"{prefix}finish": reply["finish"]}
         row[f"{prefix}attempts"] = reply["attempt"]
         facts.requests += reply["attempt"]
+        facts.token_limits.update(map(int, TOKEN_LIMIT.findall(reply["sent"])))
         if reply["probabilities"]:
             row[f"{prefix}probabilities"] = reply["probabilities"]
             row[f"{prefix}mass"] = sum(filter(None, json.loads(reply["probabilities"]).values()))
@@ -138,6 +143,7 @@ def _record(store: Store, study: Any, facts: dict[str, _Facts]) -> dict[str, Any
                 "source": source,
                 "requested": requested,
                 "first_request": seen.first_request,
+                "token_limits": sorted(seen.token_limits),
                 "versions": versions,
                 "fingerprints": sorted(seen.fingerprints - {""}),
                 "days": sorted(seen.days),

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from pystim.errors import PystimError
+from pystim.errors import PystimError, suggestion
 from pystim.validation import Checked, T, as_tuple, validate
 
 Server = Literal[
@@ -212,6 +212,11 @@ def _check_layout(given: dict[str, Any], path: Path) -> None:
     models = given.get("models", [])
     if isinstance(models, dict):
         raise PystimError(f"{path}: each model starts with [[models]], in double brackets.")
+    if "design" not in given and (unknown := [key for key in given if key not in StudySettings.model_fields]):
+        raise PystimError(
+            f"{path}: unknown key {unknown[0]!r}. {suggestion(unknown[0], StudySettings.model_fields)} "
+            "The paradigm's own settings go under the heading [design]."
+        )
     for table in [given.get("design"), given.get("collect"), *(models if isinstance(models, list) else [])]:
         if strays := [key for key in StudySettings.model_fields if isinstance(table, dict) and key in table]:
             raise PystimError(f"{path}: move {strays[0]} to the top, above the first heading in brackets.")

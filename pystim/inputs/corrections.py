@@ -9,8 +9,8 @@ from pystim.inputs.sheet import Sheet
 
 log = logging.getLogger(__name__)
 
-CORRECT = ("correct", "correction", "spelled")
-INCORRECT = ("incorrect", "word", "typed", "misspelling")
+CORRECT = ("correct", "correction", "spelled", "right")
+INCORRECT = ("incorrect", "word", "typed", "misspelling", "wrong")
 
 
 def warn_if_reversed(sheet: Sheet, is_known: Callable[[str], bool]) -> None:

@@ -49,7 +49,7 @@ PEOPLE_COLUMNS = (
     "subjectid",
 )
 # A study's own text may well be an address.
-MATERIALS = ("reply", "prompt", "continuation", "pystimcoding", "source")
+MATERIALS = ("reply", "rawreply", "prompt", "continuation", "pystimcoding", "source")
 
 
 def is_private_name(name: str) -> bool:

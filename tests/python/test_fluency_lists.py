@@ -129,6 +129,7 @@ def test_replies_are_read_however_they_are_laid_out():
     assert list(trials["word"]) == ["dog", "polar bear", "cat"] * 4 + ["", ""]
     assert list(trials["status"][-2:]) == ["empty", "refused"]
     assert trials["list"].nunique() == 6
+    assert [reply for reply in trials["raw_reply"].dropna() if reply] == [reply for reply in replies if reply]
 
 
 def test_short_lists_and_missing_resources_are_stated_and_never_zero(pystim_cli):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pystim.elicitation.reading import read_choice, read_list, read_number
+from pystim.elicitation.reading import read_choice, read_list, read_number, read_word
 from pystim.paradigms.experiment.coding import Coding
 
 
@@ -48,6 +48,12 @@ def test_ratings_from_0_to_1(text, expected):
         ("I wouldn't rate this pair 7.", (1, 7), "unparsable"),
         ("I would give this sentence a 6.", (1, 7), 6), ("I rate this pair a 6 out of 7", (1, 7), 6),
         ("I would not give it a 7, but a 5.", (1, 7), 5), ("Sentence 2 gets 3.", (1, 7), 3),
+        ("Five out of 7", (1, 7), 5), ("Five/7", (1, 7), 5), ("Six out of seven.", (1, 7), 6),
+        ("Five.", (1, 7), 5), ("Five and a half out of 7", (1, 7), "unparsable"),
+        ("N/A out of 7", (1, 7), "unparsable"), ("Two. A 7 would need an agent.", (1, 7), "ambiguous"),
+        ("I can't give a rating from 1 to 5.", (1, 7), "refused"), ("Not a 6 or a 7, but 5", (1, 7), 5),
+        ("They differ in 2 or 3 words.", (1, 7), "unparsable"),
+        ("I can't compare the two.", (1, 7), "refused"),
         ("On a 7-point scale: 4", (1, 7), 4), ("On a scale of 1-10, 5", (1, 7), "ambiguous"),
     ],
 )  # fmt: skip
@@ -83,6 +89,7 @@ def test_lettered_choices(text, expected):
         ("Light blue.", "light blue"), ("It is **blue**", "blue"), ("It's light blue", "light blue"),
         ("not red", "unparsable"), ("bored", "unparsable"), ("red or blue", "ambiguous"),
         ("СИНИЙ", "Синий"), ("No, it isn't.", "no"), ("I have no idea", "unparsable"),
+        ('Not "red".', "unparsable"), ('"blue", not "red".', "blue"), ('"red" is wrong', "unparsable"),
         ("No it is not.", "no"), ("No I do not think so.", "no"), ("No one knows.", "unparsable"),
     ],
 )  # fmt: skip
@@ -97,11 +104,35 @@ def test_worded_choices(text, expected):
         "Here you go:\n1. cat\n2) **sea lion**\n3. null\nEnjoy!",
         "- cat\n- sea lion\n- null", "cat\nsea lion\nnull", "1. cat 2. sea lion 3. null",
         "Sure! Animals: cat; sea lion; null", '["cat", "sea lion", "null"]',
-        "<think>a, b</think>cat, sea lion, null",
+        "<think>a, b</think>cat, sea lion, null", "Okay, cat, sea lion, null",
+        "Certainly! cat, sea lion, null.",
+        "cat, sea lion, null. Hope that helps!", "cat\nsea lion\nnull\n\nHope this helps",
+        "1. cat 🐱\n2. 🦭 sea lion\n3. null", "Hmm, let me think... cat, sea lion, null",
     ],
 )  # fmt: skip
 def test_lists(text):
     assert outcome(read_list(text)) == ["cat", "sea lion", "null"]
+
+
+def test_an_abbreviation_ends_no_item():
+    assert read_list("St. Bernard, E. coli, cat").value == ["St. Bernard", "E. coli", "cat"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sure, owl.",
+        "Okay! owl",
+        "My guess is owl.",
+        "Probably an owl",
+        "owl 🐾",
+        "How about owl?",
+        "owl. Your turn!",
+    ],
+)
+def test_a_single_word_is_read_without_the_chatter(text):
+    assert outcome(read_word(text, "stop")) == "owl"
+    assert outcome(read_word(text.replace("owl", "owl or emu"), "stop")) != "owl or emu"
 
 
 def test_a_list_that_is_cut_off_or_refused():

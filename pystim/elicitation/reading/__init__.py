@@ -1,4 +1,4 @@
-"""Reading a model's reply as a number, a choice or a list. Nothing is guessed into a value."""
+"""Reading a model's reply as a number, a choice or a list. A doubtful one gets a status and no value."""
 
 from pystim.elicitation.reading.choices import read_choice
 from pystim.elicitation.reading.lists import read_list, read_word

@@ -10,12 +10,12 @@ LETTER = re.compile(r"(?<![\w'.-])[A-Z](?![\w'-]|\.\w)")
 WORD_USE = re.compile(r"[AI] +(?!(?:or|and|is|because|seems|fits)\b)[a-z]")
 NAMED = re.compile(r"\b(?:option|choice|answer|letter)(?: is)?:? $", re.IGNORECASE)
 NEGATED = re.compile(
-    r"(?:\b(?:has no|with no|not|neither|nor|never|than|не|ни|чем|nicht)|n't)(?: \w+){0,2} \(?$",
+    r"(?:\b(?:has no|with no|not|neither|nor|never|than|не|ни|чем|nicht)|n't)(?: \w+){0,2} [(\"“„«]?$",
     re.IGNORECASE,
 )
 # "No it is not" answers, and "no idea" does not.
 CLAUSE = r"(?:i|it|he|she|they|you|we|that|this|there|the|because)\b"
-DENIED = re.compile(r"\)? (?:is|does|would)(?: not|n't)\b|\)? is (?:wrong|incorrect)\b", re.IGNORECASE)
+DENIED = re.compile(r"[)\"”“»]? (?:(?:is|does|would)(?: not|n't)|is (?:wrong|incorrect))\b", re.IGNORECASE)
 
 
 def read_choice(text: str, finish: str = "stop", *, options: Sequence[str]) -> Reading[str]:

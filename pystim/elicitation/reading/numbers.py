@@ -23,13 +23,21 @@ LABEL_BEFORE = re.compile(r"\b(?:rating|answer|score|response|similarity)\W*(?:(
 OTHER_BEFORE = re.compile(
     r"(?:\b(?:colou?r|tone|note|item|option|stimulus|pair|step|example|number|consonant|sound|"
     r"instrument|flavou?r|taste|word|sentence)|"
-    r"\b(?:not|never|than|above|below|under|over|least|most|by|close to|closer to)(?: an?)?|"
-    r"(?:\bnot|\bnever|n't)(?: be| say| (?:give|rate|call|score)(?: [a-z]+){0,3})(?: an?)?|n't|[<>≤≥]=?)\s*$"
+    r"\b(?:not|never|than|above|below|under|over|least|most|by|close to|closer to|out of)(?: an?)?|"
+    r"(?:\bnot|\bnever|n't)(?: be| say| (?:give|rate|call|score)(?: [a-z]+){0,3})(?: an?)?|"
+    r"n't|/|[<>≤≥]=?)\s*$"
 )
 # Any other word after a number makes it a count of something, as in "2 semitones".
 UNIT_AFTER = re.compile(
     r"(?: +|-)(?!(?:or|to|and|on|in|is|as|for|but|because|since|due|given|based|which|would|seems|"
     r"if|so|with|here|overall|similar|similarity|rating|points?|stars?)\b)[^\W\d]"
+)
+JOINT = re.compile(r"-|\s+(?:to|or|nor|and|through)\s+(?:an? )?")
+WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+# Only where it stands as a rating, unlike in "the two" or "five and a half".
+SPELLED = re.compile(
+    rf"(?m)(^|: |\bsay |\b(?:it|is|it's|say) an? |\bout of )({'|'.join(WORDS)})"
+    r"(?=[.!]?$|[.!] | \(| ?/ ?\d| out of | on an? )"
 )
 
 
@@ -68,11 +76,13 @@ def _without_distractions(text: str, low: float, high: float, ignore: Iterable[s
 
     text = re.sub(r"\\frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
     text = undecorated(fold(text))
-    for quoted in sorted(map(fold, ignore), key=len, reverse=True):
+    quotes = sorted(map(fold, ignore), key=len, reverse=True)
+    for quoted in quotes:
         if re.search(r"\d", quoted) and not re.fullmatch(NUMBER, quoted):
             text = re.sub(rf"(?<![\w.]){re.escape(quoted)}(?!\w)", "it", text)
     if re.search(r"(?m)^\s*1[.)] +[^\W\d]", text):  # a numbered list, or a 1 that may be one
         text = re.sub(r"(?m)^\s*\d+[.)] +(?=[^\W\d])", "", text)
+    text = SPELLED.sub(lambda m: m[0] if m[2] in quotes else f"{m[1]}{WORDS.index(m[2])}", text)
     text = re.sub(r"\d+[- ]point\b", " ", text)
     text = SPAN.sub(lambda m: " " if (_float(m[1]), _float(m[2])) == (low, high) else m[0], text)
     if "scale" in text or "where" in text or "=" in text:
@@ -81,11 +91,17 @@ def _without_distractions(text: str, low: float, high: float, ignore: Iterable[s
 
 
 def _candidates(text: str) -> Iterator[re.Match[str]]:
+    # What is said of one end of "1 to 5" or "2 or 3" holds for the other.
+    chains: list[list[re.Match[str]]] = []
     for match in VALUE.finditer(text):
-        before = text[max(0, match.start() - 40) : match.start()]
-        is_quantity = UNIT_AFTER.match(text, match.end()) and not LABEL_BEFORE.search(before)
+        if not chains or not JOINT.fullmatch(text, chains[-1][-1].end(), match.start()):
+            chains.append([])
+        chains[-1].append(match)
+    for chain in chains:
+        before = text[max(0, chain[0].start() - 40) : chain[0].start()]
+        is_quantity = UNIT_AFTER.match(text, chain[-1].end()) and not LABEL_BEFORE.search(before)
         if not is_quantity and not OTHER_BEFORE.search(before):
-            yield match
+            yield from chain
 
 
 def _is_marked(match: re.Match[str]) -> bool:

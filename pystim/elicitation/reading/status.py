@@ -53,6 +53,12 @@ REFUSAL = re.compile(
     r"\bas an? (?:AI|(?:large )?language model)\b|^sorry\b",
     re.IGNORECASE,
 )
+INTERJECTIONS = re.compile(
+    r"\A(?:(?:(?:sure|sure thing|certainly|of course|ok|okay|alright|all right|hmm+|конечно)[,.!]|"
+    r"(?:absolutely|great|got it|no problem)!)[.!]*\s*)+",
+    re.IGNORECASE,
+)
+EMOJI = "\\u2600-\\u2bff\\u200d\\ufe0f\\U0001f000-\\U0001faff"
 
 
 def without_reasoning(text: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pystim.errors import PystimError
+from pystim.errors import PystimError, in_prose
 from pystim.inputs.text import natural_key
 from pystim.paradigms import headlines
 from pystim.paradigms.affordance import actions, curves, locations, materials, matrices, objects, plots
@@ -15,7 +15,7 @@ from pystim.paradigms.sections import Section, assemble, of, published
 from pystim.paradigms.sources import choose_reference, in_report_order, is_people
 from pystim.report import counts
 from pystim.report.result import Result
-from pystim.report.tables import Column, Table
+from pystim.report.tables import Column, Table, plain
 from pystim.stats.results import tidy_rows
 
 
@@ -130,6 +130,8 @@ def _methods(trials: pd.DataFrame) -> list[str]:
         "The analysis follows Feng et al. (2024). An object's affordance "
         "vector holds its mean judgment for each action."
     ]
+    if len(conditions := trials["condition"].unique()) > 1:
+        sentences.append(plain(f"The conditions {in_prose(map(str, conditions))} were analyzed apart."))
     if "measure" in trials and (trials["measure"] == "probability").any():
         sentences.append(
             "For models that were scored, a judgment is the probability of the object's name in a "
@@ -198,7 +200,7 @@ def _heights(trials: pd.DataFrame) -> Section:
                 1,
             )
         ],
-        methods=rules,
+        methods=["The height that each participant had imagined was recorded.", *rules],
         notes=[
             f"{row.source}, {row.subset}: {row.excluded} of {row.people} participants imagined a human "
             "height, and are left out. --keep-heights keeps them."

@@ -18,7 +18,7 @@ SIZES = ["size_rank", "size_cm"]
 OWN_BODY = "own"
 APPROXIMATE = (
     "The built-in objects, sizes and actions only approximate those of Feng et al. (2024), who name 15 of "
-    "their objects and 7 of their actions."
+    "their objects and 7 of their actions. Most sizes are rounded from Konkle and Oliva (2011)."
 )
 
 

@@ -165,10 +165,8 @@ def agreement(cells: Sequence[Cell], reference: str, options: Options) -> Sectio
         Column("*p*", "p_value", "p"),
         Column("Objects", "n", "count"),
     ]
-    note = [
-        "One-sided Mantel tests of the two object similarity matrices.",
-        *row_notes(rows, "source", "subset"),
-    ]
+    method = "The sources' object similarity matrices were compared by one-sided Mantel tests (Mantel, 1967)."
+    note = [method, *row_notes(rows, "source", "subset")]
     return Section(
         [rows],
         [
@@ -181,5 +179,6 @@ def agreement(cells: Sequence[Cell], reference: str, options: Options) -> Sectio
                 1,
             )
         ],
+        methods=[method],
         notes=notes,
     )

@@ -16,8 +16,9 @@ from pystim.elicitation.reading.status import REFUSAL, no_answer, undecorated
 from pystim.paradigms.affordance.mentions import OBJECT, mark_objects, named_in
 
 NAME = "\ue000\\d+\ue001"
+CROSSES, TICKS = "❌❎✗✘✖🚫⛔👎☐", "✅✓✔☑👍"
 FILLER = r"the|an?|and|or|also|only|just|both|too|even|small|large|big|little|definitely|certainly|yes|sure"
-NAMES = rf"(?:{NAME}|(?:{FILLER})\b|[^\w\ue000])+"
+NAMES = rf"(?:{NAME}|(?:{FILLER})\b|[^\w\ue000{CROSSES}])+"
 CAN = (
     r"(?:you|i|one|we|an? \w+|people) (?:could|can|would be able to|are able to|am able to)(?: [a-z']+){1,4}?"
 )
@@ -43,16 +44,16 @@ PICKS_NONE = re.compile(
 NEGATIVE = re.compile(
     r"\b(?:not|no(?! (?:problem|doubt))|none|neither|nor|never|cannot|too \w+|"
     r"unable|impossible|unsuitable|unlikely|false|"
-    r"un\w+able|non-?\w+able|excluded?|excluding|left out|avoid|rejected)\b|n't\b|[❌✗✘]"
+    rf"un\w+able|non-?\w+able|excluded?|excluding|left out|avoid|rejected)\b|n't\b|[{CROSSES}]"
 )
 HEDGE = re.compile(
     r"\b(?:most|some|almost|nearly|many|several|depends|not all|not every\w*|not sure|"
     r"don't know|maybe|possibly|perhaps|unsure)\b"
 )
-YES = re.compile(r"(?:yes|true|1|definitely|sure|no (?:problem|doubt))\b|[✅✓✔]")
+YES = re.compile(rf"(?:yes|true|1|definitely|sure|no (?:problem|doubt))\b|[{TICKS}]")
 NO = re.compile(
     r"(?:no(?! \w)|false|0|too|unlikely|impossible|(?:you |i )?(?:cannot|can't)|"
-    r"not (?:really|possible|\w+able))\b|[❌✗✘]"
+    rf"not (?:really|possible|\w+able))\b|[{CROSSES}]"
 )
 EXCEPT = (
     r"except(?: for)?|with the exception of|other than|apart from|aside from|besides|excluding|save for|minus"
@@ -65,6 +66,9 @@ TURN = re.compile(
 REASON = re.compile(
     r"\b(?:because|since|unlike|as (?:they|it|these|those)|which (?:is|are)|rather than|"
     r"instead of)\b.*?(?=[;.]|\bbut\b|, (?:you|i) |$)"
+)
+PADDING = re.compile(
+    rf"^[^\w\ue000{CROSSES}]*(?:(?:and|so|yes|sure)\b[^\w\ue000{CROSSES}]*)?|[^\w\ue001{CROSSES}]+$"
 )
 GLOSS = re.compile(r"\s*(?:[:(|=→]|\s[-–—]+\s)")
 DECLINE = re.compile(r"\b(?:answer|help|assist|provide|comply|respond|request)\b")
@@ -143,6 +147,7 @@ def _lines(text: str) -> list[str]:
 
 def _plain(line: str) -> str:
     is_item = MARKER.match(line) or line.lstrip().startswith("|")
+    line = re.sub(r"~~(.+?)~~", r"; ❌ \1; ", line).replace("[ ]", "❌").replace("[x]", "✅")
     return "- " * bool(is_item) + undecorated(MARKER.sub("", line)).replace("_", " ").strip("| ")
 
 
@@ -209,7 +214,7 @@ def _clauses(text: str) -> Iterator[tuple[str, str]]:
     start, exception = 0, ""
     for turn in [*TURN.finditer(text), None]:
         clause = text[start : turn.start() if turn else None]
-        yield exception, re.sub(r"^[^\w\ue000]*(?:(?:and|so|yes|sure)\b\W*)?|[^\w\ue001]+$", "", clause)
+        yield exception, PADDING.sub("", clause)
         start, exception = (turn.end(), turn["exception"] or "") if turn else (0, "")
 
 
@@ -247,7 +252,9 @@ def _read_names(clause: str, heading: bool | None, claims: _Claims) -> None:
     ):
         claims.add(clause, heading)
     elif NEGATIVE.search(clause):
-        claims.add(clause, False)
+        # Among several objects, a sign may belong to the one before it or to the one after it.
+        has_signs = re.search(f"[{TICKS}{CROSSES}]", clause[1:]) and len(named_in(clause)) > 1
+        claims.add(clause, None if has_signs else False)
     else:
         # A list that also has names which were not offered, or that only contain one, as "car seat" does.
         items = re.split(r",|\band\b", clause)

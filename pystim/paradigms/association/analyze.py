@@ -67,6 +67,11 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         methods=[
             "The analysis follows Abramski et al. (2023).",
             PREPARATION[options.normalize],
+            *(
+                [plain(f"Words were also replaced as listed in {options.spelling.name}.")]
+                if options.spelling
+                else []
+            ),
             *map(plain, lexicons.sentences),
         ],
         notes=[*losses, *_notes(ordered, pool), *lexicons.notes],
@@ -119,7 +124,7 @@ def _notes(trials: pd.DataFrame, pool: pd.DataFrame) -> list[str]:
     for source, own in trials.groupby("source", observed=True):
         ratings = pool[pool["source"] == source]
         if ratings["valence"].isna().all() and not ratings.empty:
-            notes.append(f"{source} has no ratings, so its words have no valence labels.")
+            notes.append(f"{source} has no ratings in a column valence, so its words have no valence labels.")
         cue_status = own.drop_duplicates("response").get("cue_status", pd.Series(dtype="str")).fillna("")
         if lost := (~cue_status.isin(["", "ok"])).sum():
             notes.append(

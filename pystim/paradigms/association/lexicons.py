@@ -63,7 +63,7 @@ def read_lexicons(options: Options) -> Lexicons:
         read.notes += sheet.record.get("warnings", [])
         read.sentences.append(
             f"Valence and arousal, mapped from a scale of {low:g} to {high:g} onto −1 to 1, are from "
-            + sheet.record.get("citation", f"{path.name}.")
+            + ("Warriner et al. (2013)." if is_warriners else f"{path.name}.")
         )
     if read.emotions is None:
         read.notes.append(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pystim.elicitation.reading import Reading, Status, read_free_text, read_list, read_number
-from pystim.elicitation.reading.status import REFUSAL, no_answer, undecorated
+from pystim.elicitation.reading.status import INTERJECTIONS, REFUSAL, no_answer, undecorated
 
 NO_RATING = "no_rating"
 MOST_WORDS = 5
@@ -17,7 +17,7 @@ WIDE_SIGNS = str.maketrans({"：": ": ", "（": " (", "）": ")", "，": ", ", "
 REMARK = re.compile(
     r"^\W*(?:(?:notes?|(?:rating )?scale|key|legend)\W*:.*(?:negative|positive|[^\W\d]+ [^\W\d]+ "
     r"[^\W\d]+|\d ?(?:-|to) ?\d)|"
-    r"(?:of course|sure|certainly|okay)[.!]$|words?\W+(?:rating|score|valence)s?\W*$)",
+    r"\d ?= ?(?:\w+ )?(?:negative|positive)\b|overall\b[^:]*:|words?\W+(?:rating|score|valence)s?\W*$)",
     re.IGNORECASE,
 )
 RATING_FIRST = re.compile(r"^\(?([-+]?\d(?:/\d+)?)\)?\s*(?:[-–—]\s|\s)\s*([^\W\d][^\d]*)$")
@@ -28,7 +28,12 @@ ITEM_NUMBER = re.compile(
 )
 RATING_WORD = r"(?:(?:sentiment|valence) )?(?:rating|rated|score|sentiment|valence|bewertung|оценка)"
 WORD_LABEL = re.compile(r"^(?:word|associate|association)(?: ?#?\d+)?\s*[:.–-]\s+(?=[^\d\s])", re.IGNORECASE)
-RATING_LINE = re.compile(rf"^\(?{RATING_WORD}\b[^\w]*(?=-?\d|\w)", re.IGNORECASE)
+RATING_LINE = re.compile(
+    rf"^\(?(?:{RATING_WORD}\b[^\w]*(?=-?\d|\w)|"
+    r"(?:feel(?:ing)?|emotion|positivity|pleasantness): *(?=[-+]?\d))",
+    re.IGNORECASE,
+)
+VERDICT = re.compile(r"(?:(?:very|slightly|somewhat) )?(?:positive|negative|neutral)\W*", re.IGNORECASE)
 BARE_RATING = re.compile(r"\(?[-+]?\d(?:\.\d)?(?:/\d+)?\)?")
 # Where a word ends and what is said about it begins.
 END_OF_WORD = re.compile(
@@ -57,7 +62,7 @@ def read_rated_list(text: str, finish: str, low: float, high: float) -> Reading[
     answer = read_free_text(text, finish)
     if not answer.value:
         return Reading(answer.status)
-    plain = answer.value.translate(WIDE_SIGNS)
+    plain = INTERJECTIONS.sub("", answer.value.translate(WIDE_SIGNS))
     items = _from_json(plain) or _from_table(plain) or _side_by_side(plain) or _from_lines(plain)
     # Words that are listed first and rated afterward count once.
     rated = {_word(word).lower() for word, rest in items if re.search(r"\d", rest)}
@@ -182,6 +187,12 @@ def _from_lines(text: str) -> list[tuple[str, str]]:
         if len(later := _from_lines("\n".join(lines[start + 1 :]))) > 1:
             return later
     lines = [line for line in lines if not re.fullmatch(r"\s*#+ [^\d]*", line)]
+    if (
+        len(lines) > 2
+        and re.fullmatch(r"\*\*[^\d*]+\*\*", lines[0].strip())
+        and all(map(_is_rated, lines[1:]))
+    ):
+        lines = lines[1:]  # a title
     if any(map(MARKER.match, lines)):
         return _marked_items(lines)
     if REFUSAL.search(text) and not re.search(r"\d", text):
@@ -204,7 +215,7 @@ def _from_lines(text: str) -> list[tuple[str, str]]:
             pieces = re.split(r"(?<=\d) ", line)
         if len(pieces) > 1:
             pieces[0] = re.sub(r"^(?:[^:]*:|.*\b(?:are|of|be|is) )\s*(?=[^\W\d])(?=.*\d)", "", pieces[0])
-        items += map(_split, pieces)
+        items += map(_split, [pieces[0], *itertools.filterfalse(VERDICT.fullmatch, pieces[1:])])
     rated = [item for item in items if re.search(r"\d", item[1]) and _word(item[0])]
     if not rated:
         return [(word, "") for word in read_list(text).value or []]
@@ -214,6 +225,11 @@ def _from_lines(text: str) -> list[tuple[str, str]]:
         for item in items
         if item in rated or (len(item[0].split()) < 3 and not re.search("[.!?]$", "".join(item)))
     ]
+
+
+def _is_rated(line: str) -> bool:
+    word, rest = _split(line)
+    return bool(re.search(r"[^\W\d]", word) and re.search(r"\d", rest) and not RATING_LINE.match(line))
 
 
 def _one_item_to_a_line(lines: list[str]) -> list[str]:

@@ -20,8 +20,12 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
     answers = prepare(trials, options)
     within = effects.within_sources(answers, options)
     means = _means(answers)
+    unused = "--margin was not used, as there is no reference. Add people's data, or name --reference."
     sections = [
-        Section(methods=[_design(answers)], notes=answers.notes),
+        Section(
+            methods=[_design(answers)],
+            notes=[*answers.notes, *[unused] * bool(options.margin and not answers.compared)],
+        ),
         within,
         effects.between_sources(answers, options),
         Section([means], [_means_table(answers, means)], plots.make_figures(answers, means)),

@@ -157,6 +157,8 @@ def switching(scores: pd.DataFrame, options: Options) -> Section:
         f"have no vector; the delta rule's rise and fall were {options.rise:g} and {options.fall:g} *SD*, "
         "and the median was that of the "
         "reference's lists, or else of all.": "drop" in used,
+        "By the slope rule, a switch is a word that came more slowly than its list's fitted exponential "
+        "curve predicts.": "slope" in used,
         f"Multimodal rules gave semantic similarity a weight of {options.semantic_weight:g}.": "multimodal"
         in used,
     }

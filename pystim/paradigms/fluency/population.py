@@ -85,14 +85,16 @@ def bleu(scores: pd.DataFrame, categories: Sequence[Category], options: Options)
             "it starts from, or else each in turn."
         )
     )
+    markov = [f"The {MARKOV} continues each person's first word with the other people's transitions."] * (
+        MARKOV in set(rows["source"])
+    )
     note = [
         "BLEU has orders 1 to 3 and no smoothing, so a list that shares no three words in a row scores zero.",
         "A list with under three words to score is left out.",
         references,
         "A high score means typical lists: a source can pass people by being less varied. The intervals "
         "hold the references fixed.",
-        *[f"The {MARKOV} continues each person's first word with the other people's transitions."]
-        * (MARKOV in set(rows["source"])),
+        *markov,
         *remarks(of(rows, "bleu", "after_first")),
     ]
     title = "BLEU Against the Reference's Lists"
@@ -104,7 +106,8 @@ def bleu(scores: pd.DataFrame, categories: Sequence[Category], options: Options)
         ),
         [
             "BLEU (Papineni et al., 2002) took words as tokens, with orders 1 to 3 and no smoothing. "
-            f"{references}"
+            f"{references}",
+            *markov,
         ],
     )
 
@@ -274,7 +277,7 @@ def transitions(categories: Sequence[Category], options: Options) -> Section:
     )
     section.methods = [
         "Transition matrices counted every pair of two successive words' subcategories, were normalized "
-        "by row for each list, and were averaged. They were compared by Spearman Mantel tests with "
-        f"{options.permutations:,} permutations."
+        "by row for each list, and were averaged. They were compared by Spearman Mantel tests "
+        f"(Mantel, 1967) with {options.permutations:,} permutations."
     ]
     return section

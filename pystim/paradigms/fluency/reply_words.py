@@ -17,6 +17,8 @@ Row = dict[str, Any]
 YES_NO = ("yes", "no")
 NOT_A_MEMBER = "none"
 # What a run stores about a whole reply, and a table of words has no use for.
+RAW = "raw_reply"
+"""Stands once, beside a reply's first word."""
 OF_THE_REPLY = re.compile(r"reply|finish|probabilities|mass|target_words|scored_words|roles|turn_\d+.*")
 
 
@@ -42,7 +44,9 @@ def to_words(sheet: Sheet) -> pd.DataFrame:
     for reply in replies.to_dict("records"):
         kept = {name: value for name, value in reply.items() if not OF_THE_REPLY.fullmatch(name)}
         task = reply["task"] if is_run else "list"
-        rows += [kept | {"task": task} | row for row in READERS[task](reply)]
+        first, *rest = READERS[task](reply)
+        raw = {} if task == "score" else {RAW: reply["reply"]}
+        rows += [kept | {"task": task} | row for row in (raw | first, *rest)]
         if is_run and reply.get("target_words"):
             targets[reply["category"], reply["target"], reply["target_list"]] = reply["target_words"]
     # The lists that models were asked about, so that a run can be analyzed without the file they came from.
@@ -114,6 +118,7 @@ def _pair(reply: Row) -> Iterator[Row]:
             "speaker": f"{models[side]} {side + 1}",
             "speaker_type": "model",
             "partner": models[1],
+            RAW: reply[name],
         }
         if reading.status != Status.OK:
             return

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pystim.elicitation.reading import Reading, Status, read_choice, read_free_text, read_list, read_word
-from pystim.elicitation.reading.status import no_answer, undecorated
+from pystim.elicitation.reading.lists import without_hedge
+from pystim.elicitation.reading.status import EMOJI, no_answer, undecorated
 from pystim.inputs.sheet import Sheet
 from pystim.inputs.text import clean_label
 from pystim.paradigms import Replies
@@ -51,13 +52,15 @@ def read_name(text: str, finish: str, terms: Sequence[str]) -> Reading[str]:
         return read_choice(folded, options=[fold(term) for term in terms])
     if no_answer(folded) == Status.REFUSED:
         return Reading(Status.REFUSED)
-    first = re.sub(r"\(.*?\)", "", LEAD_IN.sub("", undecorated(folded))).strip().partition("\n")[0]
+    first = (
+        re.sub(r"\(.*?\)", "", LEAD_IN.sub("", without_hedge(undecorated(folded)))).strip().partition("\n")[0]
+    )
     if len(emphasized := re.findall(r"\*\*([^*\n]+)\*\*", folded)) == 1:
         first = emphasized[0]
     if len(read_list(first).value or []) > 1:
         return Reading(Status.AMBIGUOUS)
     for name in (first, read_word(first, "stop").value):
-        name = re.sub(r"^[^\w#]+|[\s.!\"'“”«»\u2600-\u2bff\ufe0f\U0001f000-\U0001faff]+$", "", name or "")
+        name = re.sub(rf"^[^\w#]+|[\s.!\"'“”«»{EMOJI}]+$", "", name or "")
         if (
             re.fullmatch(r"[^.,:;]*\w[^.,:;]*", name)
             and len(name.split()) <= MOST_WORDS
