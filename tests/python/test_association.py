@@ -360,6 +360,8 @@ def test_replies_that_repeat_the_cue_are_replaced_up_to_the_cap(server):
     frame = result.tidy().query("analysis == 'frame' and source == 'scripted (young)'").set_index("term")
     assert frame.loc[["size", "cue_valence"], ["estimate", "n"]].to_numpy().tolist() == [[3, 12], [2, 4]]
     assert any("fewer valid replies than were wanted for 'art'" in note for note in result.notes)
+    limits = [request["max_tokens"] for request in server.requests]
+    assert f"from {min(limits)} to {max(limits)} by question" in result.methods[0]
 
 
 def test_words_can_be_rated_in_requests_of_their_own(server):
