@@ -16,6 +16,11 @@ condition_effects <- function(data, conf_level, family = "gaussian", fitter = NU
     data <- cell_means(data, c(groups, factors))
   }
   slopes <- sapply(groups, function(group) factors_within(data, group, factors), simplify = FALSE)
+  uneven <- if (is_averaged && length(groups) == 1) unevenness(data, groups, slopes[[1]], factors)
+  if (!is.null(uneven$kept)) {
+    fit <- condition_effects(answers[answers[[groups]] %in% uneven$kept, ], conf_level, family, fitter)
+    return(with_note(fit, uneven$note))
+  }
   fixed <- coded_matrix(crossing(factors), data, "centered")
   is_exact <- is_averaged && length(groups) == 1 &&
     nrow(data) == length(unique(data[[groups]])) * prod(vapply(data[slopes[[1]]], nlevels, 1))
@@ -30,10 +35,39 @@ condition_effects <- function(data, conf_level, family = "gaussian", fitter = NU
     fit$parts <- averaged_parts(fixed$x, data, answers, groups, factors, fit$rows$std_error)
   }
   random <- if (is_exact) lapply(slopes, function(within) c("1", terms_of(within))) else fit$random
-  list(
+  effects <- list(
     coefficients = cbind(fit$rows, fit$parts, effect = fixed$term_of_column), tests = fit$tests,
     random = lapply(random, I), is_exact = is_exact, is_averaged = is_averaged
   )
+  with_note(effects, uneven$note)
+}
+
+with_note <- function(effects, note) {
+  for (part in if (!is.null(note)) c("coefficients", "tests")) {
+    effects[[part]]$note <- vapply(effects[[part]]$note, join_notes, "", note, USE.NAMES = FALSE)
+  }
+  effects
+}
+
+# One residual variance serves all conditions, which understates the error if the scarcer ones are noisier,
+# as refusals make them. The units that have every condition need no such variance, and are then `kept`.
+unevenness <- function(cells, group, within, factors) {
+  is_uneven <- function(shares) min(shares) < 0.85 * max(shares)
+  unit <- row_ids(cells[group])
+  arm <- rep_len(row_ids(cells[setdiff(factors, within)]), nrow(cells))
+  units <- tabulate(arm[!duplicated(unit)])
+  cell <- row_ids(cells[factors])
+  has_gaps <- is_uneven(tabulate(cell)[cell] / units[arm])
+  is_complete <- tabulate(unit)[unit] == max(row_ids(cells[within])) & !duplicated(unit)
+  if (has_gaps && all(tabulate(arm[is_complete], max(arm)) >= 5)) {
+    note <- sprintf(
+      "from the %d of %d %ss with every condition, as gaps are uneven", sum(is_complete), max(unit), group
+    )
+    return(list(kept = cells[[group]][is_complete], note = note))
+  }
+  if (has_gaps || is_uneven(units)) {
+    list(note = sprintf("p is too small if the conditions with fewer %ss vary more", group))
+  }
 }
 
 crossing <- function(factors) {

@@ -378,3 +378,10 @@ def test_the_dry_run_shows_each_model_its_own_form_of_the_prompt():
     (asked,) = samples('id = "openai:m"\nbase_url = "http://127.0.0.1:9/v1"')
     assert "[each option is scored here]" in scored and "Which of them" not in scored
     assert "Which of them" in asked and "scored here" not in asked
+
+
+def test_a_lost_object_moves_no_boundary():
+    own = judgments(5, boundary=4, condition="own")
+    largest = own.loc[own["size_cm"].where(own["size_rank"] == 5).idxmax(), "object"]
+    rows = analyze(pd.concat([own, own[own["object"] != largest].assign(condition="cat")])).tidy()
+    assert pick(rows, analysis="shift", term="cm")["estimate"] == 0

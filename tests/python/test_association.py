@@ -380,3 +380,14 @@ def test_words_can_be_rated_in_requests_of_their_own(server):
         [1, "ok"],
     ]
     assert {len(body["messages"]) for body in server.requests} == {1}
+
+
+def test_a_copy_of_people_differs_from_them_neither_by_fewer_cues_nor_by_fewer_ratings():
+    people = sample()
+    two_cues = people[people["cue"].isin(["art", "sky"])].assign(source="two cues")
+    rows = analyze(people, people.assign(source="all cues"), two_cues).tidy()
+    assert (rows.query("analysis == 'frame_difference' and source == 'two cues'")["estimate"] == 0).sum() == 8
+    gaps = people.assign(source="gaps", valence=people["valence"].where(people["participant"] < 15))
+    rows = analyze(people, gaps).tidy()
+    math = {"analysis": "frame_equal_n", "source": "human", "subset": "math"}
+    assert [pick(rows, **math, term=term)["n"] for term in ("size", "negative")] == [180, 45]

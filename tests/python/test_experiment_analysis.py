@@ -203,3 +203,31 @@ def test_a_factor_may_have_an_ordinary_name(study, name):
     result = pystim.analyze("experiment", own, factor=name)
     assert result.rows["estimate"][0] == pytest.approx(study[1].loc["effect", "lm", "condition"].estimate)
     assert list(result.tables[1].data["0"]) == ["a", "b"] and len(result.figures[1].draw().data) == 2
+
+
+def test_with_one_condition_mostly_refused_the_effect_is_the_paired_test_of_the_whole_items():
+    random = np.random.default_rng(1)
+    trials = model(random, *world(random))
+    trials = trials[(trials["condition"] == "a") | (trials["item"] <= 9)]
+    means = cell_means(trials, "lm").dropna()
+    row = indexed(trials).loc["effect", "lm", "condition"]
+    assert row["p_value"] == pytest.approx(stats.ttest_rel(means["b"], means["a"]).pvalue)
+    assert "9 of 24 items" in row["note"]
+    for few in (
+        (trials["item"] <= 3) | (trials["condition"] == "a"),
+        (trials["item"] > 9) == (trials["condition"] == "a"),
+    ):
+        assert "p is too small if" in indexed(trials[few]).loc["effect", "lm", "condition"]["note"]
+
+
+def test_a_sources_ceiling_does_not_depend_on_the_other_sources(study):
+    trials, _ = study
+    part = trials[(trials["source"] == "lm") & (trials["item"] <= 12)].assign(source="part")
+
+    def shown(*inputs):
+        tables = pystim.analyze("experiment", pd.concat(inputs)).tables
+        data = next(table.data for table in tables if table.name == "correlations")
+        return data.loc[data["source"] == "part", "ceiling"].tolist()
+
+    alone = shown(trials[trials["source"] == "human"], part)
+    assert shown(trials, part) == pytest.approx(alone) and min(alone) > 0

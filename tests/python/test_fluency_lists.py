@@ -213,3 +213,10 @@ def test_an_encoders_vectors_do_not_depend_on_the_other_words():
     found = vectors.load_vectors(name, {"lion", "tiger", "great white shark of the pacific"})
     np.testing.assert_allclose(found["lion"], vectors.load_vectors(name, {"lion"})["lion"], atol=1e-5)
     assert found["lion"] @ found["tiger"] > found["lion"] @ found["great white shark of the pacific"]
+
+
+def test_a_refused_list_counts_toward_neither_repeats_nor_intrusions():
+    replies = pd.DataFrame({"reply": ["dog, cat, dog, table, horse, cow", "I'm sorry, I can't."] * 5})
+    rows = pystim.analyze("fluency", replies, **QUICK).tidy()
+    for analysis in ("repeats", "intrusions"):
+        assert pick(rows, analysis=analysis)[["estimate", "n"]].tolist() == [1, 5]

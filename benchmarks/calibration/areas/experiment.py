@@ -63,6 +63,19 @@ def model_effect(random: Random, runs: int, answers: str) -> Rows:
     yield rejections(term(fits, "voice:number")["p_value"], "A model's two-way effect", "effect", setting)
 
 
+@scenario(AREA, refused=[20, 80])
+def refusals(random: Random, runs: int, refused: int) -> Rows:
+    def one() -> pd.DataFrame:
+        trials = model(random, *world(random, items=40), effect=0)
+        chances = random.beta(1.5 * refused / 100, 1.5 * (1 - refused / 100), 40)[trials["item"] - 1]
+        return trials[(trials["condition"] == "a") | (random.random(len(trials)) > chances)]
+
+    studies = [prepared(one()) for _ in range(runs)]
+    fits = fitted(studies, [study.of("lm") for study in studies])
+    setting = f"40 items, 10 repetitions; {refused}% of one condition refused, varying by item"
+    yield rejections(term(fits, "condition")["p_value"], "A model's effect", "effect", setting)
+
+
 @scenario(AREA)
 def three_levels(random: Random, runs: int) -> Rows:
     def one() -> pd.DataFrame:

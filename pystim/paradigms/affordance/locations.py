@@ -38,10 +38,22 @@ def object_pairs(cell: Cell) -> pd.DataFrame:
     return pairs[(ranks[first] == ranks[second]) | pairs["ranks"].isin(cell.places)]
 
 
-def _midpoints(cell: Cell, unit: str) -> Array:
+def _midpoints(cell: Cell, unit: str, rank_sizes: pd.Series | None = None) -> Array:
     """Each place's position, in ranks or in cm."""
-    ends = cell.rank_sizes.to_numpy() if unit == "cm" else cell.rank_vectors.index.to_numpy(float)
+    ranks = cell.rank_vectors.index
+    sizes = cell.rank_sizes if rank_sizes is None else rank_sizes[ranks]
+    ends = sizes.to_numpy() if unit == "cm" else ranks.to_numpy(float)
     return (ends[:-1] + ends[1:]) / 2
+
+
+def _common_rank_sizes(first: Cell, second: Cell) -> pd.Series | None:
+    """For one set of objects, so that an object that only one side lacks does not move the places."""
+    shared = first.sizes.index.intersection(second.sizes.index)
+    are_alike = first.sizes.loc[shared].equals(second.sizes.loc[shared])
+    if not are_alike or 2 * len(shared) < min(len(first.sizes), len(second.sizes)):
+        return None
+    sizes = first.sizes.combine_first(second.sizes)
+    return sizes.groupby("size_rank")["size_cm"].mean(skipna=False).rename(int)
 
 
 def _at(positions: Array, places: Array) -> Array:
@@ -207,8 +219,9 @@ def _shifts(
             for one, end in zip((base, other), ends, strict=True)
             if not (one.trough.p_value < ALPHA and one.trough.place == end)
         ]
+        sizes = _common_rank_sizes(first, second)
         for unit in ("ranks", "cm"):
-            before, after = (np.append(_midpoints(cell, unit), np.nan) for cell in (first, second))
+            before, after = (np.append(_midpoints(cell, unit, sizes), np.nan) for cell in (first, second))
             estimate = after[ends[1]] - before[ends[0]]
             if np.isnan(estimate):
                 continue
@@ -243,8 +256,8 @@ def _shift_table(shifts: pd.DataFrame, options: Options) -> list[Table]:
         Column("Both significant", "is_sound"),
     ]
     note = [
-        "A positive shift puts the deepest trough among larger objects. Objects are resampled alike on "
-        "both sides, and participants independently.",
+        "A positive shift puts the deepest trough among larger objects. Where both sides have the same "
+        "objects, these are resampled alike, and participants independently.",
         "A shift is one of a boundary only if both troughs are significant, at .05.",
     ]
     return [Table("shifts", "Shifts of the Trough", data, columns, note, 1)]

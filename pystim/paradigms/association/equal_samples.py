@@ -14,28 +14,20 @@ from pystim.stats.rarefaction import FEWEST_CLUSTERS, rarefy
 from pystim.stats.results import tidy_rows
 
 ANALYSIS, DIFFERENCE = "frame_equal_n", "frame_difference"
+RELABELED = "labeled afresh from the cues that both sources have"
 
 
 def compare(pool: pd.DataFrame, reference: str, shown: list[str], options: Options) -> Section:
-    counts = pool[~pool["is_cue"]].groupby(["cue", "source"], observed=True).size()
-    by_cue = counts.groupby("cue", observed=True)
-    sizes = by_cue.min()[by_cue.size() > 1]
-    if sizes.empty:
+    rows = _estimates(pool, _smallest(pool), options, with_shares=False)
+    if rows.empty:
         return Section()
-    shared = pool[pool["cue"].isin(sizes.index)]
-    estimates = []
-    for (cue, source), own in shared[~shared["is_cue"]].groupby(["cue", "source"], observed=True):
-        estimate, error = rarefy(own["word"], own["response"], int(sizes[cue]))
-        row = {"subset": cue, "source": source, "term": "size", "estimate": estimate, "std_error": error}
-        estimates.append(row | {"method": "rarefaction; jackknife over responses"})
-    for source, own in shared.groupby("source", observed=True):
-        if own["valence"].notna().any():
-            estimates += _shares(own, sizes, str(source), options)
-    rows = pd.DataFrame(estimates)
-    responses = shared[~shared["is_cue"]].groupby(["cue", "source"], observed=True)["response"].nunique()
-    rows["df"] = responses.reindex(pd.MultiIndex.from_frame(rows[["subset", "source"]])).to_numpy() - 1.0
-    rows = _with_intervals(rows.assign(analysis=ANALYSIS, n=rows["subset"].map(sizes)), options.conf_level)
+    # Labels rest on ratings, so for the shares it is those that must be equally many.
+    rated = pool.dropna(subset="valence")
+    counts = _smallest(rated)
+    shares = _estimates(rated, counts, options).query("term != 'size'")
+    rows = pd.concat([rows, shares], ignore_index=True)
     differences = _differences(rows, reference, options.conf_level)
+    differences = _on_common_cues(differences, rated[rated["cue"].isin(counts.index)], counts, options)
     method = (
         "Sources were also compared at the number of answers of the smallest, by rarefaction (Hurlbert, "
         f"1971) for size, and by labeling {options.draws} subsamples afresh for the shares."
@@ -55,6 +47,51 @@ def compare(pool: pd.DataFrame, reference: str, shown: list[str], options: Optio
         ),
         [method],
     )
+
+
+def _smallest(pool: pd.DataFrame) -> pd.Series:
+    """The fewest answers that a source has, for each cue that several have."""
+    counts = pool[~pool["is_cue"]].groupby(["cue", "source"], observed=True).size()
+    by_cue = counts.groupby("cue", observed=True)
+    return by_cue.min()[by_cue.size() > 1]
+
+
+def _estimates(
+    pool: pd.DataFrame, sizes: pd.Series, options: Options, *, with_shares: bool = True
+) -> pd.DataFrame:
+    if sizes.empty:
+        return tidy_rows([])
+    shared = pool[pool["cue"].isin(sizes.index)]
+    answers = shared[~shared["is_cue"]].groupby(["cue", "source"], observed=True)
+    estimates = []
+    for (cue, source), own in answers:
+        estimate, error = rarefy(own["word"], own["response"], int(sizes[cue]))
+        row = {"subset": cue, "source": source, "term": "size", "estimate": estimate, "std_error": error}
+        estimates.append(row | {"method": "rarefaction; jackknife over responses"})
+    for source, own in shared.groupby("source", observed=True) if with_shares else ():
+        estimates += _shares(own, sizes, str(source), options)
+    rows = pd.DataFrame(estimates)
+    responses = answers["response"].nunique()
+    rows["df"] = responses.reindex(pd.MultiIndex.from_frame(rows[["subset", "source"]])).to_numpy() - 1.0
+    return _with_intervals(rows.assign(analysis=ANALYSIS, n=rows["subset"].map(sizes)), options.conf_level)
+
+
+def _on_common_cues(
+    differences: pd.DataFrame, pool: pd.DataFrame, sizes: pd.Series, options: Options
+) -> pd.DataFrame:
+    """A label is relative to its source's other cues, so two sources are compared on those that both have."""
+    cues = {source: set(own["cue"]) for source, own in pool.groupby("source", observed=True)}
+    parts = [differences[differences["term"] == "size"]]
+    for (source, base), own in differences.query("term != 'size'").groupby(
+        ["source", "reference"], sort=False
+    ):
+        if cues[source] != cues[base]:
+            common = sizes[sizes.index.isin(cues[source] & cues[base])]
+            pair = _estimates(pool[pool["source"].isin([source, base])], common, options)
+            again = _differences(pair[pair["term"] != "size"], base, options.conf_level)
+            own = again[again["subset"].isin(own["subset"])].assign(note=RELABELED)
+        parts.append(own)
+    return pd.concat(parts, ignore_index=True)
 
 
 def _shares(own: pd.DataFrame, sizes: pd.Series, source: str, options: Options) -> list[dict[str, object]]:
@@ -139,7 +176,7 @@ def _differences(rows: pd.DataFrame, reference: str, conf_level: float) -> pd.Da
     """From the reference or, for cues that it lacks, from the first source."""
     from scipy import stats
 
-    keys = ["subset", "term"]
+    keys, rows = ["subset", "term"], rows.reset_index(drop=True)
     first = rows.sort_values(
         "source", key=lambda sources: sources != reference, kind="stable"
     ).drop_duplicates(keys)
@@ -203,9 +240,11 @@ def _tables(rows: pd.DataFrame, differences: pd.DataFrame, options: Options) -> 
             for column in with_interval(label.capitalize(), label, level, "bounded")
         ]
         notes = [
-            note,
-            "Labels are found afresh, from the cues that sources share. The intervals err on the wide "
-            "side. results.csv has the differences.",
+            "Each source is cut down to as many rated answers as the smallest has for that cue. Labels are "
+            "found afresh, from the cues that sources share. The intervals err on the wide side. results.csv "
+            "has the differences.",
+            *["Labels are relative to a source's cues, which differ, so rely on those differences."]
+            * bool((differences["note"] == RELABELED).any()),
         ]
         tables.append(
             Table(

@@ -9,6 +9,7 @@ from pystim.paradigms.sections import SOURCE, Section, of, side_by_side, with_in
 from pystim.report.tables import Column, Table, digits_for, plain, row_notes
 from pystim.stats.conditions import cell_correlations, compare_answers, numbered
 from pystim.stats.resampling import split_half
+from pystim.stats.results import tidy_rows
 
 FEWEST_CELLS, FEWEST_TO_SPLIT = 4, 4
 TERMS = {"cells": "Over all cells", "within_conditions": "Within conditions"}
@@ -32,12 +33,14 @@ def correlations(answers: Answers, options: Options) -> Section:
         own.assign(source=source, reference=answers.reference)
         for source, own in zip(means, found, strict=True)
     )
-    ceilings = _ceilings(answers, pd.concat(means.values()), options)
+    ceilings = _ceilings_by_source(answers, means, options)
+    by_source = of(ceilings, "ceiling").set_index(["reference", "term"])["estimate"]
     data = rows.assign(
         label=rows["term"].map(TERMS),
-        ceiling=rows["term"].map(of(ceilings, "ceiling").set_index("term")["estimate"])
-        if len(ceilings)
-        else None,
+        ceiling=[
+            by_source.get((source, term), by_source.get(("", term)))
+            for source, term in zip(rows["source"], rows["term"], strict=True)
+        ],
     ).sort_values("term", kind="stable")
     columns = [
         Column("Correlation", "label"),
@@ -64,6 +67,16 @@ def correlations(answers: Answers, options: Options) -> Section:
     ]
     table = Table("correlations", "Correlations Over Items", data, columns, note, 1)
     return Section([rows, ceilings], [table], methods=[method, *ceiling])
+
+
+def _ceilings_by_source(answers: Answers, means: dict[str, pd.DataFrame], options: Options) -> pd.DataFrame:
+    """A ceiling depends on the cells. Where sources differ in those, `reference` says whose it is."""
+    cells = {frozenset(zip(own["item"], own["condition"], strict=True)) for own in means.values()}
+    distinct = means if len(cells) > 1 else {"": next(iter(means.values()))}
+    return pd.concat(
+        tidy_rows(_ceilings(answers, own, options)).assign(reference=source)
+        for source, own in distinct.items()
+    )
 
 
 def _ceilings(answers: Answers, compared: pd.DataFrame, options: Options) -> pd.DataFrame:

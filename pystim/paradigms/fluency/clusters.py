@@ -133,8 +133,8 @@ def switching(scores: pd.DataFrame, options: Options) -> Section:
     ]
     note = [
         "Values are means over the lists to which a rule applies. A lone word is a cluster of size 1. "
-        "Pooled is the mean size of all clusters. Rate is switches per word: use it to compare lists "
-        "of different lengths.",
+        "Pooled is the mean size of all clusters. Rate is switches per word, which allows for a list's "
+        "length but is lower in very short ones, as the first word is no switch.",
     ]
     table = Table(
         "switches",

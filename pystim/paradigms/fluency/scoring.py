@@ -103,10 +103,10 @@ class Scorer:
             row: dict[str, object] = {
                 "source": own.group, "category": self._category.name, "participant": own.participant,
                 "list": own.name, "target": own.target, "person": own.person, "words": len(own.words),
-                "repeats": len(said) - len(set(said)),
+                "repeats": len(said) - len(set(said)) if said else math.nan,
             }  # fmt: skip
             if self._category.scheme:
-                row["intrusions"] = sum(not self._category.masks[word] for word in said)
+                row["intrusions"] = sum(not self._category.masks[word] for word in said) if said else math.nan
             for rule, places, codes in self.codes(own):
                 defined = [code for code in codes if code == code]
                 if defined or len(places) == 1:
