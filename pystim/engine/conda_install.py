@@ -4,6 +4,7 @@
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -30,4 +31,6 @@ if __name__ == "__main__":
     try:
         asyncio.run({"install": install, "unpack": unpack}[sys.argv[1]](sys.argv[2], sys.argv[3:]))
     except Exception as error:
-        sys.exit(str(error))
+        sys.exit(str(error) or type(error).__name__)
+    # rattler's threads can crash Python's orderly shutdown, which would pass for a failed install.
+    os._exit(0)

@@ -78,6 +78,18 @@ def test_an_interrupted_set_up_leaves_nothing(monkeypatch, tmp_path):
     assert not engine.prefix.exists()
 
 
+def test_a_crash_of_the_installer_counts_only_before_its_work_is_done(monkeypatch, tmp_path):
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    fault = tmp_path / "sitecustomize.py"
+    fault.write_text("import atexit, os; atexit.register(os.kill, os.getpid(), 9)")
+    private.from_conda_forge("install", tmp_path / "zones", ["tzdata"], "time zones")
+    assert (tmp_path / "zones/share/zoneinfo/UTC").exists()
+    fault.write_text("import os; os.kill(os.getpid(), 9)")
+    with pytest.raises(pystim.PystimError, match=r"installer was stopped \(Killed"):
+        private.from_conda_forge("install", tmp_path / "more", ["tzdata"], "time zones")
+
+
 def test_two_first_uses_at_once_build_one_working_engine(start_pystim, monkeypatch, tmp_path_factory):
     cache = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("PYSTIM_CACHE_DIR", str(cache))
