@@ -29,6 +29,8 @@ class Effects:
     groups: tuple[str, ...]
     is_exact: bool
     is_averaged: bool
+    separated: tuple[str, ...]
+    """The groups that have variances of their own in each condition that lies between their units."""
 
 
 def numbered(values: pd.Series) -> pd.Series:
@@ -103,14 +105,16 @@ def _effects(answer: Mapping[str, Any], factors: Factors) -> Effects:
 
         return re.sub("[A-D]", plain, letters)
 
+    correlated = random if answer["is_exact"] else answer["correlated"] or ()
     blocks = [
-        f"({quoted(_crossed(terms))} {'|' if answer['is_exact'] or len(terms) == 1 else '||'} {group})"
+        f"({quoted(_crossed(terms))} {'|' if group in correlated or len(terms) == 1 else '||'} {group})"
         for group, terms in random.items()
         # With one value for each, a group's intercept is the residual.
         if not (answer["is_exact"] and terms == ["1"])
     ]
     formula = " + ".join([f"response ~ {quoted(' * '.join(names))}", *blocks])
-    return Effects(coefficients, tests, formula, tuple(random), answer["is_exact"], answer["is_averaged"])
+    is_exact, is_averaged, separated = answer["is_exact"], answer["is_averaged"], answer["separated"] or ()
+    return Effects(coefficients, tests, formula, tuple(random), is_exact, is_averaged, tuple(separated))
 
 
 def _crossed(terms: Sequence[str]) -> str:

@@ -215,9 +215,75 @@ def test_with_one_condition_mostly_refused_the_effect_is_the_paired_test_of_the_
     assert "9 of 24 items" in row["note"]
     for few in (
         (trials["item"] <= 3) | (trials["condition"] == "a"),
-        (trials["item"] > 9) == (trials["condition"] == "a"),
+        (trials["item"] > 4) == (trials["condition"] == "a"),
     ):
         assert "p is too small if" in indexed(trials[few]).loc["effect", "lm", "condition"]["note"]
+
+
+def between_items(trials, edges):
+    kind = pd.cut(trials["item"], [0, *edges, 99], labels=list("xyz")[: len(edges) + 1]).astype(str)
+    return trials.assign(kind=kind, response=trials["response"] * np.where(kind == "y", 2, 1))
+
+
+def test_a_model_with_unequal_numbers_of_items_gets_welchs_tests(study):
+    from statsmodels.stats.oneway import anova_oneway
+
+    own = study[0].query("source == 'lm'")
+    trials = between_items(own, [17])
+    result, means = pystim.analyze("experiment", trials, factor="kind"), cell_means(trials, "lm")
+    rows = result.tidy().query("analysis == 'effect'").set_index("term")
+    for term, values in {"kind": means.mean(axis=1), "condition:kind": means["b"] - means["a"]}.items():
+        test = stats.ttest_ind(values[17:], values[:17], equal_var=False)
+        assert list(rows.loc[term, ["statistic", "df", "p_value", "conf_low", "conf_high"]]) == pytest.approx(
+            [test.statistic, test.df, test.pvalue, *test.confidence_interval()]
+        )
+    assert "Welch (1947)" in " ".join(result.tables[0].note)
+
+    trials = between_items(own, [12, 18])
+    rows, means = indexed(trials, factor="kind").loc["effect", "lm"], cell_means(trials, "lm")
+    for term, values in {"kind": means.mean(axis=1), "condition:kind": means["b"] - means["a"]}.items():
+        test = anova_oneway(np.split(values.to_numpy(), [12, 18]), use_var="unequal")
+        assert list(rows.loc[term, ["statistic", "df", "df2", "p_value"]]) == pytest.approx(
+            [test.statistic, *test.df, test.pvalue]
+        )
+
+
+def test_welchs_test_of_several_contrasts_matches_johansens_formula_on_the_cell_means():
+    from scipy.linalg import block_diag
+
+    random = np.random.default_rng(2)
+    trials = between_items(model(random, *world(random, levels=(3,))), [12, 18])
+    arms = np.split(cell_means(trials, "lm").to_numpy(), [12, 18])
+    means, spread = np.ravel([a.mean(0) for a in arms]), block_diag(*(np.cov(a.T) / len(a) for a in arms))
+    contrasts = np.kron(*[np.diff(np.eye(3), axis=0)] * 2)
+    inner = contrasts.T @ np.linalg.inv(contrasts @ spread @ contrasts.T) @ contrasts
+    parts = [spread @ inner @ np.kron(np.diag(np.eye(3)[i]), np.eye(3)) for i in range(3)]
+    a = sum((np.trace(p @ p) + np.trace(p) ** 2) / (len(arm) - 1) for p, arm in zip(parts, arms, strict=True))
+    row = indexed(trials, factor="kind").loc["effect", "lm", "condition:kind"]
+    assert [row.statistic, row.df, row.df2] == pytest.approx([means @ inner @ means / (4 + a / 2), 4, 16 / a])
+
+
+@pytest.mark.parametrize(
+    ("kept", "terms"),
+    [
+        ("(item > 16) == (condition == 'b')", "(0 + a | item) + (0 + b | item) + (x || participant)"),
+        (
+            "(participant > 22) == (condition == 'b')",
+            "(x || item) + (0 + a | participant) + (0 + b | participant)",
+        ),
+        ("item > 10 or condition == 'a'", "(x | item) + (x || participant)"),
+    ],
+)
+def test_peoples_scarce_conditions_have_variances_of_their_own(study, plain_r, kept, terms):
+    trials = study[0].query("source == 'human'").query(kept)
+    trials.to_csv("h.csv")
+    expected = plain_r(
+        'h <- read.csv("h.csv"); h$b <- (h$condition == "b") + 0; h$a <- 1 - h$b; h$x <- h$b - 0.5;'
+        f"cat(coef(summary(lmerTest::lmer(response ~ x + {terms}, h)))[2, 1:3])"
+    )
+    row = indexed(trials).loc["effect", "human", "condition"]
+    assert list(row[["estimate", "std_error", "df"]]) == pytest.approx(expected, rel=5e-3)
+    assert "variances by condition" in row.note or "(1 + condition | item)" in row.method
 
 
 def test_a_sources_ceiling_does_not_depend_on_the_other_sources(study):

@@ -63,17 +63,47 @@ def model_effect(random: Random, runs: int, answers: str) -> Rows:
     yield rejections(term(fits, "voice:number")["p_value"], "A model's two-way effect", "effect", setting)
 
 
+def with_refusals(random: Random, trials: pd.DataFrame, percent: int) -> pd.DataFrame:
+    chances = random.beta(1.5 * percent / 100, 1.5 * (1 - percent / 100), 40)[trials["item"] - 1]
+    return trials[(trials["condition"] == "a") | (random.random(len(trials)) > chances)]
+
+
 @scenario(AREA, refused=[20, 80])
 def refusals(random: Random, runs: int, refused: int) -> Rows:
-    def one() -> pd.DataFrame:
-        trials = model(random, *world(random, items=40), effect=0)
-        chances = random.beta(1.5 * refused / 100, 1.5 * (1 - refused / 100), 40)[trials["item"] - 1]
-        return trials[(trials["condition"] == "a") | (random.random(len(trials)) > chances)]
-
-    studies = [prepared(one()) for _ in range(runs)]
+    models = (model(random, *world(random, items=40), effect=0) for _ in range(runs))
+    studies = [prepared(with_refusals(random, trials, refused)) for trials in models]
     fits = fitted(studies, [study.of("lm") for study in studies])
     setting = f"40 items, 10 repetitions; {refused}% of one condition refused, varying by item"
     yield rejections(term(fits, "condition")["p_value"], "A model's effect", "effect", setting)
+
+
+@scenario(AREA, who=["model", "people"])
+def refusals_beside_people(random: Random, runs: int, who: str) -> Rows:
+    def one() -> Answers:
+        shared = world(random, items=40)
+        parts = {"people": people(random, *shared, count=20), "model": model(random, *shared)}
+        return prepared(*(parts | {who: with_refusals(random, parts[who], 80)}).values())
+
+    studies = [one() for _ in range(runs)]
+    p = term(fitted(studies, [differences(study, "lm") for study in studies]), "condition")["p_value"]
+    setting = (
+        f"40 items, 20 people, 10 repetitions; 80% of one condition refused by the {who}, varying by item"
+    )
+    yield rejections(p, "Source × condition", "interaction", setting)
+
+
+@scenario(AREA, who=["model", "people"])
+def unequal_groups(random: Random, runs: int, who: str) -> Rows:
+    def one() -> Answers:
+        cells, departures = world(random, items=34)
+        trials = (model if who == "model" else people)(random, cells, departures * [1, 2], effect=0)
+        return prepared(trials[(trials["condition"] == "a") == (trials["item"] <= 24)])
+
+    studies = [one() for _ in range(runs)]
+    fits = fitted(studies, [study.of("lm" if who == "model" else "human") for study in studies])
+    setting = "24 items in one condition, and 10 others, with twice the *SD*, in the second"
+    method = "A model's effect" if who == "model" else "People's effect"
+    yield rejections(term(fits, "condition")["p_value"], method, "effect", setting)
 
 
 @scenario(AREA)

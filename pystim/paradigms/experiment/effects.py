@@ -222,6 +222,9 @@ def _model_notes(fits: Fits, answers: Answers) -> list[str]:
         if isinstance(fit, str) or not fit.groups:
             continue
         how = "solved exactly" if fit.is_exact else "fitted by REML, with Satterthwaite's *df*"
+        if fit.separated:
+            how = "tested as by Welch (1947) and Johansen (1980)" if fit.is_exact else how
+            how = f"with separate by-{' and by-'.join(fit.separated)} variances for each condition, {how}"
         averaged = f"answers were averaged by {fit.groups[0]} and condition, and " * fit.is_averaged
         limit = " Its claims hold for these items only." * ("item" not in fit.groups)
         users.setdefault(f"{averaged}the model was {plain(fit.formula)}, {how}.{limit}", []).append(source)
