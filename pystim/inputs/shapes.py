@@ -21,6 +21,11 @@ ABOUT_PEOPLE = re.compile(
     r"handedness|consent|comments?|notes?|order|session|finished|persona|wording|domain|condition|"
     r"total|average|size(?:cm|rank)|heightcm|.*(?:id|email)"
 )
+# What a long table has beside each answer. A table mostly of these is not wide.
+MEASURES = re.compile(
+    r"rating|score|answer|choice|value|judge?ment|resp|key|acc(?:uracy)?|correct|confidence|trial|block|"
+    r"(?:log)?rt(?:ms)?|latency|(?:reaction|response|reading)time"
+)
 # With more empty cells than this, people saw different parts, and an empty cell is no trial.
 MOST_GAPS = 0.2
 
@@ -164,6 +169,8 @@ def guessed(sheet: Sheet, wanted: Wanted) -> Sheet:
         rated = [name for name in names if _holds_numbers(sheet.labels(name))]
         # Without any numbers, the answers may be yes and no.
         names = rated if len(rated) > 1 else [name for name in names if sheet.labels(name).nunique() <= 3]
+    if not has_questions and sum(bool(MEASURES.fullmatch(header_key(n))) for n in names) >= len(names) / 2:
+        return sheet
     pattern = _likely_pattern(names, absent, sheet, wanted) if len(names) > 1 else None
     if not pattern or not (
         long := by_pattern(_without_prose(sheet, names, wanted, has_questions), pattern, wanted)

@@ -64,6 +64,8 @@ class Sheet:
     """The one to suggest where a column is absent."""
     private: tuple[str, ...] = ()
     """Columns that can identify people."""
+    added: tuple[str, ...] = ()
+    """Columns that the user's table lacks, which an error must not list as its own."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str | None = None) -> "Sheet":
@@ -123,10 +125,11 @@ class Sheet:
 
     def column(self, name: str) -> pd.Series:
         if (found := self.find(name)) is None:
-            near = suggestion(name, self.frame.columns)
+            own = [column for column in self.frame.columns if column not in self.added]
+            near = suggestion(name, own)
             raise PystimError(
                 f"{self.name} has no column {name!r}. {f'{near} ' * near.startswith('Did')}Its columns are "
-                f"{listing(self.frame.columns, 20)}. Rename one, or point to it with --column "
+                f"{listing(own, 20)}. Rename one, or point to it with --column "
                 f"{name}=THEIRS. For a wide table, say how its columns are named, as in --wide "
                 f"'{self.wide_pattern}'."
             )
@@ -149,7 +152,7 @@ class Sheet:
         source = self.labels("source", required=True) if found else self.stem
         frame = self.frame.drop(columns=[found] if found else [])
         frame.insert(0, "source", source)
-        return replace(self, frame=frame)
+        return replace(self, frame=frame, added=self.added if found else ("source",))
 
     def labels(self, name: str, *, required: bool = False) -> pd.Series:
         labels = as_text(self.column(name))

@@ -165,6 +165,13 @@ def test_a_long_table_under_other_names_is_not_taken_for_a_wide_one():
             pystim.read_trials(kind, "human.csv")
 
 
+def test_a_rating_and_its_time_are_not_taken_for_two_conditions():
+    rows = "".join(f"{i % 2},{i // 2},{'ab'[i % 3 > 0]},{i % 7},{400 + i}\n" for i in range(12))
+    Path("human.csv").write_text("participant,item,voice,Rating,RT\n" + rows)
+    with pytest.raises(pystim.PystimError, match="are 'participant', 'item', 'voice', 'Rating', 'RT'"):
+        pystim.read_trials("experiment", "human.csv")
+
+
 def test_matrices_full_or_triangular_in_any_format(plain_r):
     random = np.random.default_rng(0)
     x, y = (pd.DataFrame(m + m.T, LABELS, LABELS).round(2) for m in random.random((2, 6, 6)))
