@@ -17,7 +17,7 @@ exact_effects <- function(fixed, data, group, within, between, conf_level, arms 
   welch <- function(between, within) {
     units <- split(seq_len(nrow(outer)), data$arm[is_first])
     shares <- lapply(units, function(own) {
-      weights <- outer[own, , drop = FALSE] %*% unscaled[, between, drop = FALSE]
+      weights <- zapsmall(outer %*% unscaled, 12)[own, between, drop = FALSE]
       kronecker(crossprod(residuals[own, within, drop = FALSE]) / (length(own) - 1), crossprod(weights))
     })
     row <- welch_row(c(estimates[between, within]), shares, lengths(units) - 1)

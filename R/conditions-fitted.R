@@ -37,7 +37,8 @@ fitted_effects <- function(fixed, data, slopes, uneven, family, conf_level, fitt
   design <- c(fixed, list(family = family, y = y, blocks = blocks, n = nrow(data)))
   columns <- seq_len(ncol(design$x))
   if (length(blocks) == 0 || length(separated_columns(design, columns)) > 0) {
-    failed <- untested_effects(fixed, data, "separated: a condition always has the same answer, or too few answers")
+    why <- if (length(blocks) == 0) "failed: too few answers" else "separated: a condition always has the same answer"
+    failed <- untested_effects(fixed, data, why)
     failed$rows$estimate <- NA_real_
     return(failed)
   }

@@ -18,23 +18,21 @@ unevenness <- function(data, group, within, factors, is_averaged) {
   has_gaps <- is_uneven(tabulate(cell)[cell] / units[arm])
   has_enough <- all(tabulate(arm[is_complete], max(arm)) >= fewest_units)
   is_repeated <- !all(is_new)
+  is_whole <- sum(is_complete) == max(unit)
 
-  if (has_gaps && has_enough && is_averaged) {
-    note <- sprintf(
-      "from the %d of %d %ss with every condition, as gaps are uneven", sum(is_complete), max(unit), group
-    )
+  if (is_averaged && !is_whole && has_enough && (has_gaps || is_uneven(units))) {
+    note <- sprintf("from the %d of %d %ss with every condition", sum(is_complete), max(unit), group)
     return(list(keeps = data[[group]][is_new][is_complete], note = note))
   }
   correlates <- has_gaps && has_enough && is_repeated && cell_count <= most_correlated_cells
-  separates <- is_uneven(units) && min(units) >= fewest_units &&
-    (is_repeated || is_averaged && sum(is_complete) == max(unit))
+  separates <- is_uneven(units) && min(units) >= fewest_units && (is_repeated || is_averaged && is_whole)
   note <- c(
     if (separates) sprintf("variances by condition, as the numbers of %ss differ", group),
     if (has_gaps && !correlates || is_uneven(units) && !separates) {
       sprintf("p is too small if the conditions with fewer %ss vary more", group)
     }
   )
-  list(arms = if (separates) arms, correlates = correlates, note = note)
+  list(arms = if (separates) arms, by = if (separates) setdiff(factors, within), correlates = correlates, note = note)
 }
 
 adapted_blocks <- function(blocks, uneven) {

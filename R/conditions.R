@@ -19,7 +19,8 @@ condition_effects <- function(data, conf_level, family = "gaussian", fitter = NU
   uneven <- Map(function(group, within) unevenness(data, group, within, factors, is_averaged), groups, slopes)
   note <- unlist(lapply(uneven, `[[`, "note"))
   if (length(kept <- unlist(lapply(uneven, `[[`, "keeps"))) > 0) {
-    return(with_note(condition_effects(answers[answers[[groups]] %in% kept, ], conf_level, family, fitter), note))
+    fit <- condition_effects(answers[answers[[groups]] %in% kept, ], conf_level, family, fitter)
+    return(with_note(c(fit, kept = length(kept)), note))
   }
   fixed <- coded_matrix(crossing(factors), data, "centered")
   is_exact <- is_averaged && length(groups) == 1 &&
@@ -39,7 +40,7 @@ condition_effects <- function(data, conf_level, family = "gaussian", fitter = NU
     coefficients = cbind(fit$rows, fit$parts, effect = fixed$term_of_column), tests = fit$tests,
     random = lapply(random, I), is_exact = is_exact, is_averaged = is_averaged,
     correlated = I(groups[vapply(uneven, `[[`, NA, "correlates")]),
-    separated = I(groups[!vapply(uneven, function(own) is.null(own$arms), NA)])
+    separated = lapply(Filter(length, lapply(uneven, `[[`, "by")), I)
   )
   with_note(effects, note)
 }

@@ -68,6 +68,9 @@ def _plans(source: str, fit: Effects, rows: pd.DataFrame, answers: Answers, opti
         terms.itertuples(), options.items, tried if is_known else [1]
     ):
         if count > groups and not people * repetitions / pilot < 3:
+            # Separate variances and incomplete items leave a test only a share of the degrees of freedom.
+            item_share = min(1, row.df / (items - groups)) if fit.kept or "item" in fit.separated else 1
+            person_share = min(1, row.df / (people - 1)) if "participant" in fit.separated else 1
             plans.append(
                 {
                     "source": source, "term": row.term, "label": row.label, "items": count,
@@ -76,8 +79,8 @@ def _plans(source: str, fit: Effects, rows: pd.DataFrame, answers: Answers, opti
                     "by_item": row.by_item * items / count,
                     "by_participant": row.by_participant * pilot / repetitions,
                     "by_answer": row.by_answer * items * pilot / (count * repetitions) if is_known else 0,
-                    "df_item": count - groups,
-                    "df_participant": people * repetitions / pilot - 1,
+                    "df_item": (count - groups) * item_share,
+                    "df_participant": (people * repetitions / pilot - 1) * person_share,
                 }
             )  # fmt: skip
     return pd.DataFrame(plans)
@@ -100,6 +103,8 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
             notes.append(
                 f"{source} has one answer to each cell, so its pilot cannot show what repetitions add."
             )
+        if fit.kept or fit.separated:
+            notes.append(f"{source}: each size keeps the pilot's gaps and unequal conditions, in proportion.")
         terms = fit.coefficients[fit.coefficients["term"] != INTERCEPT]
         if flat := list(terms.loc[terms["by_item"] < 1e-6 * terms["std_error"] ** 2, "term"].unique()):
             notes.append(
@@ -196,13 +201,16 @@ def _draw(data: pd.DataFrame) -> Any:
         label=in_order(data["label"].str.replace(" × ", " ×\n")),
         repetitions=in_order(data["repetitions"].map(names), names.values()),
     )
+    sizes = sorted(set(data["items"]))
+    # A logarithmic axis cannot be drawn around one value.
+    axis = p9.scale_x_log10 if len(sizes) > 1 else p9.scale_x_continuous
     width = min(figures.PAGE_WIDTH, max(figures.COLUMN_WIDTH, 0.8 + 2 * data["label"].nunique()))
     return p9.ggplot(data, p9.aes("items", "power", color="repetitions", shape="repetitions")) + [
         p9.geom_hline(yintercept=GOAL, linetype="dashed", color="#999999", size=0.3),
-        p9.geom_line(size=0.5, show_legend=False),
+        *[p9.geom_line(size=0.5, show_legend=False)] * (len(sizes) > 1),
         p9.geom_point(size=1.5, stroke=0.2),
         *figures.group_scales(names.values(), per_row=5 if width > figures.COLUMN_WIDTH else 3),
-        p9.scale_x_log10(breaks=sorted(set(data["items"])), labels=figures.true_minus),
+        axis(breaks=sizes, labels=figures.true_minus),
         p9.scale_y_continuous(limits=(0, 1), labels=figures.no_leading_zero),
         p9.facet_grid("source", "label"),
         p9.labs(x="Items", y="Power"),

@@ -29,8 +29,11 @@ class Effects:
     groups: tuple[str, ...]
     is_exact: bool
     is_averaged: bool
-    separated: tuple[str, ...]
-    """The groups that have variances of their own in each condition that lies between their units."""
+    separated: Mapping[str, str]
+    """By group, the factors between its units whose levels have variances of their own."""
+    correlated: tuple[str, ...]
+    kept: int | None
+    """How many units were used, if those that lack a condition were left out."""
 
 
 def numbered(values: pd.Series) -> pd.Series:
@@ -105,16 +108,21 @@ def _effects(answer: Mapping[str, Any], factors: Factors) -> Effects:
 
         return re.sub("[A-D]", plain, letters)
 
-    correlated = random if answer["is_exact"] else answer["correlated"] or ()
-    blocks = [
-        f"({quoted(_crossed(terms))} {'|' if group in correlated or len(terms) == 1 else '||'} {group})"
-        for group, terms in random.items()
-        # With one value for each, a group's intercept is the residual.
-        if not (answer["is_exact"] and terms == ["1"])
-    ]
+    is_exact, is_averaged = answer["is_exact"], answer["is_averaged"]
+    correlated = tuple(answer["correlated"] or ())
+    separated = {group: quoted(":".join(by)) for group, by in (answer["separated"] or {}).items()}
+
+    def block(group: str, terms: Sequence[str]) -> str:
+        bar = "|" if is_exact or group in correlated or len(terms) == 1 else "||"
+        # lme4 has no short form for separate variances, so this is brms's.
+        units = f"gr({group}, by = {separated[group]})" if group in separated else group
+        return f"({quoted(_crossed(terms))} {bar} {units})"
+
+    # With one value for each, a group's intercept is the residual.
+    blocks = [block(group, terms) for group, terms in random.items() if not (is_exact and terms == ["1"])]
     formula = " + ".join([f"response ~ {quoted(' * '.join(names))}", *blocks])
-    is_exact, is_averaged, separated = answer["is_exact"], answer["is_averaged"], answer["separated"] or ()
-    return Effects(coefficients, tests, formula, tuple(random), is_exact, is_averaged, tuple(separated))
+    how = (is_exact, is_averaged, separated, correlated, answer.get("kept"))
+    return Effects(coefficients, tests, formula, tuple(random), *how)
 
 
 def _crossed(terms: Sequence[str]) -> str:

@@ -248,6 +248,38 @@ def test_a_model_with_unequal_numbers_of_items_gets_welchs_tests(study):
         )
 
 
+def test_unequal_groups_with_a_gap_are_tested_on_whole_items_and_planned_with_welchs_df(study, pystim_cli):
+    trials = between_items(study[0].query("source == 'lm'"), [17]).query("item > 1 or condition == 'a'")
+    result, slopes = (
+        pystim.analyze("experiment", trials, factor="kind"),
+        cell_means(trials, "lm").diff(axis=1),
+    )
+    test = stats.ttest_ind(slopes["b"][17:], slopes["b"][1:17], equal_var=False)
+    row = result.tidy().query("analysis == 'effect' and term == 'condition:kind'").iloc[0]
+    assert [row.statistic, row.df] == pytest.approx([test.statistic, test.df])
+    assert "gr(item, by = kind)" in row.method and "Only the 23 items" in " ".join(result.methods)
+
+    trials.to_csv("pilot.csv", index=False)
+    sizes = ["--items", 24, "--repetitions", 10, "--term", "condition:kind", "--effect", 3 * row.std_error]
+    pystim_cli("power", "pilot.csv", "--factor", "kind", *sizes, "--out", "power")
+    expected = stats.nct.sf(stats.t.isf(0.025, test.df), test.df, 3)
+    assert pd.read_csv("power/results.csv")["estimate"].item() == pytest.approx(expected, abs=0.015)
+
+
+def test_two_constant_groups_have_no_test_though_a_third_varies():
+    trials = pd.DataFrame({"condition": [*"a" * 8, *"b" * 5, *"c" * 5], "item": range(18), "source": "lm"})
+    rows = indexed(trials.assign(response=[1] * 8 + [7] * 5 + [2, 3, 4, 5, 6])).loc["effect_contrast", "lm"]
+    assert list(rows["statistic"]) == pytest.approx([np.nan, 3 / 0.5**0.5], nan_ok=True)
+
+
+def test_one_choice_from_each_person_has_no_logistic_mixed_model():
+    trials = pd.DataFrame({"condition": [*"a" * 30, *"b" * 10], "participant": range(40), "item": 1})
+    rows = indexed(trials.assign(source="human", response=["yes", "no", "no", "no"] * 10))
+    assert "logit" not in rows.index and rows.loc["effect"]["estimate"].item() == pytest.approx(
+        2 / 10 - 8 / 30
+    )
+
+
 def test_welchs_test_of_several_contrasts_matches_johansens_formula_on_the_cell_means():
     from scipy.linalg import block_diag
 

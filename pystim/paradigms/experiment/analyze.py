@@ -54,9 +54,16 @@ def headline(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _design(answers: Answers) -> str:
+    people = [own for source in answers.units if "_person" in (own := answers.of(source))]
+
+    def placed(name: str) -> str:
+        is_within = answers.rows.groupby("item")[name].nunique().max() > 1
+        is_between = bool(people) and all(own.groupby("_person")[name].nunique().max() == 1 for own in people)
+        return f"{'within' if is_within else 'between'} items{', between participants' * is_between}"
+
+    items = answers.rows["item"].nunique()
     described = [
-        f"{plain(name)} ({plain(', '.join(levels))}; "
-        f"{'within' if answers.rows.groupby('item')[name].nunique().max() > 1 else 'between'} items)"
+        f"{plain(name)} ({plain(', '.join(levels))}; {placed(name)})"
         for name, levels in answers.factors.items()
     ]
     sizes = [
@@ -65,7 +72,7 @@ def _design(answers: Answers) -> str:
         if "_person" in (own := answers.of(source))
     ]
     return (
-        f"The experiment had {answers.rows['item'].nunique():,} items and the "
+        f"The experiment had {items:,} item{'s' * (items > 1)} and the "
         f"factor{'s' * (len(described) > 1)} {' and '.join(described)}.{''.join(sizes)}"
     )
 

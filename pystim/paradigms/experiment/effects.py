@@ -127,6 +127,7 @@ def _logits(answers: Answers, options: Options) -> Section:
         if answers.units.get(source) == SHARE
         and "_person" in (own := answers.of(source))
         and own["_y"].isin([0, 1]).all()
+        and (own["item"].nunique() > 1 or own["_person"].duplicated().any())
     }
     fits = fit_all(sets, answers, options.conf_level, "binomial")
     rows = rows_of(fits, "logit", answers)
@@ -163,13 +164,13 @@ def between_sources(answers: Answers, options: Options) -> Section:
     }
     rows = rows_of(fits, "interaction", answers).assign(reference=answers.reference)
     method = (
-        f"Interactions with source were tested by fitting the same model to the differences from "
+        f"Interactions with source were tested by fitting a maximal model to the differences from "
         f"{plain(answers.reference)} within each item and condition."
     )
-    note = [f"Each estimate is the source's effect minus that of {plain(answers.reference)}.", method]
-    note += [f"The model was {plain(formula)}." for formula in _formulas(fits) if len(_formulas(fits)) == 1]
+    methods = [method, *_model_notes(fits, answers)]
+    note = [f"Each estimate is the source's effect minus that of {plain(answers.reference)}.", *methods]
     table = _table("interactions", "Interactions of Source and Condition", rows, options.conf_level, note)
-    section = Section([rows], [table], methods=[method], notes=notes)
+    section = Section([rows], [table], methods=methods, notes=notes)
     if (margin := _margin(answers, options)) is None:
         section.notes.append(
             "A difference that is not significant does not show that effects are alike. For a test of that, "
@@ -212,10 +213,6 @@ def _margin(answers: Answers, options: Options) -> float | None:
     return options.margin or next(iter(declared), None)
 
 
-def _formulas(fits: Fits) -> list[str]:
-    return list(dict.fromkeys(fit.formula for fit in fits.values() if not isinstance(fit, str)))
-
-
 def _model_notes(fits: Fits, answers: Answers) -> list[str]:
     users: dict[str, list[str]] = {}
     for source, fit in fits.items():
@@ -224,9 +221,12 @@ def _model_notes(fits: Fits, answers: Answers) -> list[str]:
         how = "solved exactly" if fit.is_exact else "fitted by REML, with Satterthwaite's *df*"
         if fit.separated:
             how = "tested as by Welch (1947) and Johansen (1980)" if fit.is_exact else how
-            how = f"with separate by-{' and by-'.join(fit.separated)} variances for each condition, {how}"
+            own = (f"by-{group} variances for each level of {by}" for group, by in fit.separated.items())
+            how = f"with separate {plain(' and '.join(own))}, {how}"
         averaged = f"answers were averaged by {fit.groups[0]} and condition, and " * fit.is_averaged
         limit = " Its claims hold for these items only." * ("item" not in fit.groups)
+        if fit.kept:
+            limit += f" Only the {fit.kept:,.0f} {fit.groups[0]}s with every condition were used."
         users.setdefault(f"{averaged}the model was {plain(fit.formula)}, {how}.{limit}", []).append(source)
     return [f"For {plain(in_prose(sources))}, {text}" for text, sources in users.items()]
 
@@ -249,7 +249,11 @@ def _table(
     ]
     joint = ["A factor with more than two levels has an *F*, then contrasts whose *p* is not corrected."]
     singular = ["In a singular fit, a variance is estimated as zero, as is common with all slopes."]
-    note = [*note, *joint * bool(has_joint), *row_notes(rows, "source")]
+    note = [
+        *note,
+        *joint * bool(has_joint),
+        *row_notes(rows.assign(note=rows["note"].str.split("; ")), "source"),
+    ]
     return Table(
         name, title, rows, columns, note + singular * bool(rows["note"].str.contains("singular").any()), 1
     )
