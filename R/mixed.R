@@ -10,7 +10,8 @@
 #' fits with and without that term's columns and with the same random effects, so a main effect can
 #' be tested beside its interaction (Type III). In a linear model it also gets a Satterthwaite F.
 #'
-#' Unlike in lme4, `||` also removes the correlations among the slopes of a factor.
+#' Unlike in lme4, `||` also removes the correlations among the slopes of a factor. With correlated
+#' random effects, bobyqa searches without lme4's bounds, and can find a higher likelihood than lme4.
 #'
 #' @inheritParams bootstrap_ci
 #' @param formula An lme4 formula, or its text. It may hold columns, formula operators and the

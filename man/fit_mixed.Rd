@@ -69,7 +69,8 @@ Satterthwaite's degrees of freedom. Other families use the Laplace approximation
 fits with and without that term's columns and with the same random effects, so a main effect can
 be tested beside its interaction (Type III). In a linear model it also gets a Satterthwaite F.
 
-Unlike in lme4, \code{||} also removes the correlations among the slopes of a factor.
+Unlike in lme4, \code{||} also removes the correlations among the slopes of a factor. With correlated
+random effects, bobyqa searches without lme4's bounds, and can find a higher likelihood than lme4.
 }
 \examples{
 fit_mixed(Reaction ~ Days + (Days | Subject), lme4::sleepstudy, test = "Days")

@@ -14,8 +14,8 @@ from pystim.engine.private import PrivateEngine
 from pystim.errors import EngineError
 
 R_PACKAGES = (
-    "cli", "cocor", "flextable", "generics", "jsonlite", "knitr", "lme4", "lmerTest", "Matrix", "officer",
-    "processx", "withr",
+    "cli", "cocor", "flextable", "generics", "jsonlite", "knitr", "lme4", "lmerTest", "Matrix", "minqa",
+    "officer", "processx", "withr",
 )  # fmt: skip
 
 

@@ -127,7 +127,7 @@ test_that("without an intercept, a factor is not said to be centered", {
 test_that("other optimizers are tried, and a fit that none converges is marked", {
   starving <- function(starved) {
     function(name, arguments) {
-      if (arguments$control$optimizer %in% starved) {
+      if (is.function(arguments$control$optimizer) || arguments$control$optimizer %in% starved) {
         arguments$control <- lme4::lmerControl("Nelder_Mead", optCtrl = list(maxfun = 4))
       }
       lme4_fitter(name, arguments)
@@ -138,6 +138,39 @@ test_that("other optimizers are tried, and a fit that none converges is marked",
   expect_false(any(grepl("not converged", tidy(second)$note)))
   none <- fit_mixed(Reaction ~ Days + (Days | Subject), sleep, fitter = starving(optimizers))
   expect_match(tidy(none)$note, "not converged")
+})
+
+test_that("a search does not stop at a bound that another sign of the same covariance would pass", {
+  withr::local_seed(6)
+  data <- expand.grid(item = factor(1:12), person = factor(1:20))
+  data$x <- (as.integer(data$item) + as.integer(data$person)) %% 2 - 0.5
+  slope <- 1 + rnorm(12)[data$item] + rnorm(20)[data$person]
+  data$y <- rbinom(nrow(data), 1, plogis(1 + rnorm(20, sd = 0.5)[data$person] + slope * data$x))
+  formula <- y ~ x + (1 + x | item) + (1 + x | person)
+  fit <- function(formula, optimizer) {
+    suppressWarnings(suppressMessages(lme4::glmer(formula, data, binomial, control = lme4::glmerControl(optimizer))))
+  }
+  best <- fit(formula, "nlminbwrap")
+  expect_gt(c(logLik(best) - logLik(fit(formula, "bobyqa"))), 0.2)
+  ours <- fit_mixed(formula, data, "binomial", test = "x")
+  expect_equal(rows_of(ours, "fixed")$estimate, unname(lme4::fixef(best)), tolerance = 2e-3)
+  without <- vapply(optimizers[1:3], function(name) c(logLik(fit(update(formula, . ~ . - x), name))), 0)
+  expect_equal(rows_of(ours, "lrt")$statistic, 2 * (c(logLik(best)) - max(without)), tolerance = 2e-3)
+})
+
+test_that("a model with correlations can be bootstrapped, and tested without any fixed effect", {
+  formula <- Reaction ~ Days + (Days | Subject)
+  ours <- rows_of(fit_mixed(formula, sleep, interval = "bootstrap", draws = 40, conf_level = 0.8), "fixed")
+  model <- lme4::lmer(formula, sleep)
+  theirs <- withr::with_seed(1, suppressWarnings(suppressMessages(
+    confint(model, "beta_", level = 0.8, method = "boot", nsim = 40, quiet = TRUE)
+  )))
+  expect_equal(ours$conf_low, unname(theirs[, 1]), tolerance = 1e-3)
+  trials <- binary_trials()
+  fit <- function(formula) lme4::glmer(formula, trials, binomial)
+  compared <- anova(fit(y ~ 0 + (ac | item)), fit(y ~ 1 + (ac | item)))
+  ours <- fit_mixed(y ~ 1 + (ac | item), trials, "binomial", test = "(Intercept)")
+  expect_lt(abs(rows_of(ours, "lrt")$statistic - compared$Chisq[2]), 2e-3)
 })
 
 test_that("random effects are simplified only on request, and the result is the model named", {
