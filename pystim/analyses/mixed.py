@@ -119,6 +119,10 @@ def _advice(problems: str, data: pd.DataFrame, options: Options) -> list[str]:
         "effects can be used; --simplify removes what the data cannot support.": (
             "singular" in problems and not options.simplify
         ),
+        "lme4's standard errors for a singular logistic or Poisson fit take the random effects' variances "
+        "as known. Where one answer is rare, the intercept's interval is then too narrow.": (
+            "singular" in problems and options.family != "gaussian"
+        ),
         "Separation means that some condition has only one outcome. Use --test, whose likelihood "
         "ratio is still defined, or pool conditions.": "separated" in problems,
         "Rank deficiency means that a cell has no data, or that predictors repeat each other. Remove "

@@ -60,6 +60,24 @@ def logistic_form(random: Random, runs: int) -> Rows:
 
 
 @scenario(AREA)
+def rare_answers(random: Random, runs: int) -> Rows:
+    def one() -> pd.DataFrame:
+        item, person = np.indices((12, 20)).reshape(2, -1)
+        x = (item + person) % 2 - 0.5
+        own = random.normal(0, 0.6, (2, 12))[:, item] + random.normal(0, 0.6, (2, 20))[:, person]
+        y = random.binomial(1, expit(2.5 + own[0] + own[1] * x))
+        return pd.DataFrame({"item": item, "person": person, "x": x, "y": y})
+
+    options = {"formula": "y ~ x + (1 + x || item) + (1 + x || person)", "family": "binomial"}
+    calls = [{"data": one(), "seed": seed(random), **options} for _ in range(runs)]
+    rows = pd.concat(found["rows"] for found in pool.call_each("worker_mixed", calls, pymer4=True))
+    setting = "12 items × 20 people; an intercept of 2.5 log odds; mostly singular"
+    yield coverage(pick(rows, "fixed", "x"), 0, "Logistic, Wald interval", "fixed", setting)
+    intercept = pick(rows, "fixed", "(Intercept)")
+    yield coverage(intercept, 2.5, "Logistic, Wald interval of the intercept", "fixed", setting)
+
+
+@scenario(AREA)
 def linear(random: Random, runs: int) -> Rows:
     design = {"per_cell": 2, "intercept": 1}
     rows = fit(random, runs, "y ~ verb_class + (1 | verb)", "gaussian", design, test=["verb_class"])
