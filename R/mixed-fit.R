@@ -47,7 +47,7 @@ lme4_arguments <- function(design, columns) {
   list(formula = stats::reformulate(terms, "y", env = asNamespace("stats")), data = data)
 }
 
-lme4_control <- function(design, columns, optimizer) {
+lme4_control <- function(design, optimizer) {
   make <- if (design$family == "gaussian") lme4::lmerControl else lme4::glmerControl
   # bobyqa asks for 10 times the square of the parameters. Far beyond that, a search is only drifting.
   slopes <- vapply(design$blocks, function(block) ncol(block$z), 1)
@@ -56,7 +56,7 @@ lme4_control <- function(design, columns, optimizer) {
     bobyqa = , Nelder_Mead = list(maxfun = most), nloptwrap = list(maxeval = most), list()
   )
   settings <- list(
-    optimizer = search_for(optimizer, design, columns), optCtrl = limit, calc.derivs = TRUE,
+    optimizer = search_for(optimizer, design), optCtrl = limit, calc.derivs = TRUE,
     # Recent versions of lme4 skip their convergence checks on large models unless told not to.
     check.conv.nobsmax = Inf, check.conv.nparmax = Inf
   )
@@ -68,7 +68,7 @@ lme4_control <- function(design, columns, optimizer) {
 }
 
 fit_once <- function(design, columns, optimizer, reml, fitter) {
-  arguments <- c(lme4_arguments(design, columns), list(control = lme4_control(design, columns, optimizer)))
+  arguments <- c(lme4_arguments(design, columns), list(control = lme4_control(design, optimizer)))
   linear <- design$family == "gaussian"
   arguments <- c(arguments, if (linear) list(REML = reml) else list(family = family_object(design$family)))
   # The model keeps what these warnings say, and it is read from there below.

@@ -1,13 +1,12 @@
 # lme4 keeps the diagonal of each covariance's Cholesky factor at or above 0. With correlations, a
 # search can stop at that bound although it could go on if the column's sign were turned, and lme4 does
 # not check such a singular fit. Either sign gives the same covariance, so this search has no bounds.
-unbounded_bobyqa <- function(thetas, is_staged) {
+unbounded_bobyqa <- function(thetas) {
   function(fn, par, lower, upper, control) {
-    # glmer's first stage only finds a start for the second, which adds the fixed effects.
-    is_rough <- is_staged && length(par) == thetas
     found <- minqa::bobyqa(par, fn, control = list(
-      rhobeg = if (length(par) == thetas) 0.2 else 0.02, rhoend = if (is_rough) 0.01 else 1e-6,
-      # With these points to interpolate, the search takes under half the time of minqa's default.
+      # glmer's second stage, which adds the fixed effects, starts near the optimum.
+      rhobeg = if (length(par) == thetas) 0.2 else 0.02, rhoend = 1e-6,
+      # With these points to interpolate, the search takes far fewer steps than with minqa's default.
       npt = 2 * length(par) + 1, maxfun = control$maxfun
     ))
     theta <- seq_len(thetas)
@@ -19,11 +18,11 @@ unbounded_bobyqa <- function(thetas, is_staged) {
 }
 
 # What lme4 is given for the optimizer of this name.
-search_for <- function(optimizer, design, columns) {
+search_for <- function(optimizer, design) {
   slopes <- vapply(design$blocks, function(block) ncol(block$z), 1)
   correlations <- choose(slopes, 2) * vapply(design$blocks, `[[`, NA, "correlated")
   if (optimizer != "bobyqa" || sum(correlations) == 0) {
     return(optimizer)
   }
-  unbounded_bobyqa(sum(slopes, correlations), is_staged = design$family != "gaussian" && length(columns) > 0)
+  unbounded_bobyqa(sum(slopes, correlations))
 }
