@@ -36,14 +36,22 @@ def test_the_similarity_study_is_reproduced(references, report_of):
     assert set(rows.query("analysis == 'partial_mantel'")["subset"]) == {"pitch", "loudness", "color"}
 
 
-def test_the_coreference_interaction_is_reproduced(references, pystim_cli):
+def test_the_coreference_interaction_is_reproduced(references, pystim_cli, plain_r):
     formula = "y ~ cls * con + order + (1 + order * con | verb)"
     options = ["--family", "binomial", "--test", "cls:con", "--by", "source", "--out", "report"]
     pystim_cli("analyze", "mixed", references / "cases/coreference_coded.csv", "--formula", formula, *options)
     tests = read_results("report").query("analysis == 'lrt' and term == 'cls:con'").set_index("source")
     assert round(tests["statistic"]["xglm-1.7B"], 2) == 19.52
     assert round(tests["statistic"]["german-gpt2-larger"], 2) == 17.03
-    assert 113.7 <= tests["statistic"]["human"] <= 114.0
+    # On people's rows, lme4's bobyqa stops at a bound in the smaller model, and gives 113.7.
+    (best,) = plain_r(
+        f"d <- subset(read.csv('{references}/cases/coreference_coded.csv'), source == 'human');"
+        "d <- aggregate(cbind(yes = y, no = 1 - y) ~ cls + con + order + verb, d, sum);"
+        "control <- lme4::glmerControl('nlminbwrap', check.nobs.vs.nRE = 'ignore');"
+        f"full <- lme4::glmer(cbind(yes, no) ~ {formula.split('~')[1]}, d, binomial, control);"
+        "cat(anova(update(full, . ~ . - cls:con), full)$Chisq[2])"
+    )
+    assert tests["statistic"]["human"] == pytest.approx(best, abs=0.01)
     assert tests["note"]["human"] == "singular fit"
 
 
