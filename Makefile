@@ -2,15 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 RSCRIPT := $(BIN)/python scripts/dev_r.py
+# One thread each, as two tests at a time already fill two cores.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
-.PHONY: demo test test-r lint lint-python lint-r bench calibrate document papers setup
+.PHONY: demo test test-fast test-r lint lint-python lint-r bench calibrate document papers setup
 
 demo: setup
 	$(BIN)/pystim demo
 
-# One thread each, as two tests at a time already fill two cores.
 test: .venv/dev setup
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	$(PYTEST)
+
+test-fast: .venv/dev setup
+	$(PYTEST) -m "not slow"
 
 test-r: .venv/dev setup
 	$(RSCRIPT) -e 'testthat::test_local()'

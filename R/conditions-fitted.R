@@ -60,14 +60,14 @@ fitted_effects <- function(fixed, data, slopes, uneven, family, conf_level, fitt
   weights <- row_weights(design$x)
   shares <- Map(function(block, covariance) {
     apply(weights, 2, function(w) sum(crossprod(rowsum(block$z * w, block$group)) * covariance))
-  }, blocks, block_covariances(fit$model, blocks))
+  }, blocks, block_covariances(fit$model, design))
   owners <- vapply(blocks, `[[`, "", "name")
   total <- function(group) unname(Reduce(`+`, shares[owners == group], 0))
   list(
     rows = rows, tests = tests,
     parts = data.frame(
       by_item = total("item"), by_participant = total("participant"),
-      by_answer = stats::sigma(fit$model)^2 * unname(colSums(weights^2))
+      by_answer = residual_sd(fit$model, design)^2 * unname(colSums(weights^2))
     ),
     random = Filter(length, stats::setNames(terms, names(slopes)))
   )

@@ -8,10 +8,10 @@ same_optimum <- 1e-3
 largest_spread <- 5
 saturated_note <- "unreliable: most groups always give the same answer"
 
-random_spread <- function(model, blocks) {
+random_spread <- function(model, design) {
   variances <- Map(function(covariance, block) {
     mean(rowSums((block$z %*% covariance) * block$z))
-  }, block_covariances(model, blocks), blocks)
+  }, block_covariances(model, design), design$blocks)
   sqrt(sum(unlist(variances)))
 }
 
@@ -39,9 +39,10 @@ lme4_arguments <- function(design, columns) {
     slopes <- if (block$correlated) paste(slopes, collapse = " + ") else slopes
     terms <- c(terms, sprintf("(0 + %s | g%d)", slopes, i))
   }
-  data$y <- design$y
+  unit <- response_unit(design)
+  data$y <- design$y / unit
   if (!is.null(design$offset)) {
-    data$known <- design$offset
+    data$known <- design$offset / unit
     terms <- c(terms, "offset(known)")
   }
   list(formula = stats::reformulate(terms, "y", env = asNamespace("stats")), data = data)
@@ -83,7 +84,7 @@ fit_once <- function(design, columns, optimizer, reml, fitter) {
   list(
     model = model, optimizer = optimizer, log_lik = as.numeric(stats::logLik(model)),
     converged = !failed, ended = checks$opt == 0, singular = lme4::isSingular(model),
-    saturated = design$family == "binomial" && random_spread(model, design$blocks) > largest_spread,
+    saturated = design$family == "binomial" && random_spread(model, design) > largest_spread,
     messages = trimws(sub("\n.*", "", messages))
   )
 }

@@ -11,7 +11,7 @@ fixed_rows <- function(design, columns, fit, conf_level) {
   )
   table <- suppressWarnings(stats::coef(summary(fit$model, correlation = FALSE)))
   table <- table[fixed_names(columns), , drop = FALSE]
-  table[, 1:2] <- table[, 1:2] / column_scales(design$x)[columns]
+  table[, 1:2] <- table[, 1:2] * coefficient_units(design)[columns]
   df <- if (linear) table[, "df"] else Inf
   margin <- stats::qt((1 + conf_level) / 2, df) * table[, "Std. Error"]
   rows[columns, c("estimate", "std_error", "statistic", "p_value")] <- table[, colnames(table) != "df"]
@@ -21,12 +21,12 @@ fixed_rows <- function(design, columns, fit, conf_level) {
   rows
 }
 
-bootstrap_rows <- function(rows, model, scales, draws, conf_level, seed) {
+bootstrap_rows <- function(rows, model, units, draws, conf_level, seed) {
   refits <- suppressMessages(suppressWarnings(
     with_seed(seed, lme4::bootMer(model, lme4::fixef, nsim = draws))
   ))
   tails <- tail_probabilities(conf_level)
-  rows[c("conf_low", "conf_high")] <- t(apply(refits$t, 2, replicate_quantiles, tails)) / scales
+  rows[c("conf_low", "conf_high")] <- t(apply(refits$t, 2, replicate_quantiles, tails)) * units
   how <- paste("percentile interval from", apa_count(draws), "parametric resamples")
   rows$method <- sub("Wald interval", how, rows$method)
   rows$note <- apply(refits$t, 2, replicate_note, tails)
@@ -100,10 +100,10 @@ random_rows <- function(design, model) {
       kind = rep(c("sd", "cor"), c(length(sd), length(r))), term = name(colnames(block$z)),
       label = name(block$labels), estimate = c(sd, replace(r, !is.finite(r), NA)), n = max(block$group)
     )
-  }, design$blocks, block_covariances(model, design$blocks))
+  }, design$blocks, block_covariances(model, design))
   if (design$family == "gaussian") {
     pieces$residual <- data.frame(
-      kind = "sd", term = "Residual", label = "Residual", estimate = stats::sigma(model), n = design$n
+      kind = "sd", term = "Residual", label = "Residual", estimate = residual_sd(model, design), n = design$n
     )
   }
   effects <- bind_results(pieces)

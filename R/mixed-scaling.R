@@ -6,6 +6,24 @@ column_scales <- function(columns) {
   ifelse(size == 0 | (size >= 0.1 & size <= 1), 1, size)
 }
 
+# lmerTest takes numerical derivatives in steps of a fixed least size, and drops directions whose
+# curvature is below a fixed bound. So for a response in volts, or in microseconds, its degrees of
+# freedom would be wrong. It is given the response in units of the residuals' spread.
+response_unit <- function(design) {
+  if (design$family != "gaussian") {
+    return(1)
+  }
+  y <- design$y - (design$offset %||% 0)
+  residuals <- if (ncol(design$x) > 0) stats::lm.fit(design$x, y)$residuals else y
+  unit <- max(sqrt(mean(residuals^2)), 1e-6 * stats::sd(y))
+  if (unit > 0) unit else 1
+}
+
+# What each of lme4's coefficients is multiplied by, to be in the units of the data.
+coefficient_units <- function(design) response_unit(design) / column_scales(design$x)
+
+residual_sd <- function(model, design) stats::sigma(model) * response_unit(design)
+
 # The matrix that turns a block's columns into those that lme4 is given. With an intercept and free
 # correlations, centering a slope leaves the model the same, so a distant one is centered too.
 block_transform <- function(block) {
@@ -31,9 +49,11 @@ scaled_covariances <- function(model, blocks) {
   })
 }
 
-block_covariances <- function(model, blocks) {
+# The same, in the units of the data.
+block_covariances <- function(model, design) {
+  unit <- response_unit(design)
   Map(function(covariance, block) {
-    transform <- block_transform(block)
+    transform <- block_transform(block) * unit
     transform %*% covariance %*% t(transform)
-  }, scaled_covariances(model, blocks), blocks)
+  }, scaled_covariances(model, design$blocks), design$blocks)
 }

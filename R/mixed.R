@@ -70,8 +70,8 @@ fit_mixed <- function(formula, data, family = "gaussian", test = NULL, coding = 
 
   fixed <- fixed_rows(design, columns, final$fit, conf_level)
   if (interval == "bootstrap" && length(columns) > 0) {
-    scales <- column_scales(design$x)[columns]
-    fixed[columns, ] <- bootstrap_rows(fixed[columns, ], final$fit$model, scales, draws, conf_level, seed)
+    units <- coefficient_units(design)[columns]
+    fixed[columns, ] <- bootstrap_rows(fixed[columns, ], final$fit$model, units, draws, conf_level, seed)
   }
   # lme4's numbers for these depend on where the optimizer stopped, or on which column was dropped.
   aliased <- aliased_columns(design$x)

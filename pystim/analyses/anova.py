@@ -53,7 +53,9 @@ def _columns(options: Options) -> list[str]:
 
 def _read(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
     names = _columns(options)
-    return read_variables(sheets, names, options.missing, labels=names, numbers=[options.response])
+    return read_variables(
+        sheets, names, options.missing, labels=names, numbers=[options.response], people=[options.participant]
+    )
 
 
 def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
@@ -190,6 +192,7 @@ ANALYSIS = Analysis(
     options=Options,
     columns=_columns,
     analyze=analyze,
+    participants=lambda options: [options.participant],
     check=lambda sheets, options: summary(_read(sheets, options)),
     shape=lambda options: Shape(
         options.within, options.response, (options.response,), participant=options.participant

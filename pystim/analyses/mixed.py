@@ -12,6 +12,7 @@ from pystim.analyses.variables import read_variables, summary
 from pystim.engine import pool
 from pystim.errors import PystimError, suggestion
 from pystim.inputs.options import Shape
+from pystim.inputs.overlaps import is_person
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Analysis
 from pystim.report import figures
@@ -23,6 +24,10 @@ from pystim.stats.mixed import Coding, Family, Interval, fit_mixed, formula_colu
 from pystim.validation import Checked, ConfLevel, Names, Seed
 
 MODEL_NAMES = {"gaussian": "linear", "binomial": "logistic", "poisson": "Poisson"}
+MATERIAL = re.compile(
+    r"(?i)item|stim|word|sent|verb|noun|cue|pair|image|pict|object|text|prompt|template|quest|trial|cond|block|list|"
+    r"model|source|frame|name|topic|scenario|vignette|target|chip"
+)
 UNITS = {"gaussian": "", "binomial": " (log odds)", "poisson": " (log rate)"}
 
 
@@ -64,6 +69,7 @@ def _read(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
         options.missing,
         labels=[*by, *formula.groups, *factors],
         numbers=formula.response if options.family != "binomial" else (),
+        people=_participants(options),
     )
     for name, first in factors.items():
         levels = list(data[name].cat.categories)
@@ -254,10 +260,24 @@ def _names(formula: str) -> list[str]:
     return list(dict.fromkeys(quoted or bare for quoted, bare in found))
 
 
+def _groups(formula: str) -> list[str]:
+    return [name for part in re.findall(r"\|([^|()]*)\)", formula) for name in _names(part)]
+
+
+def _participants(options: Options) -> list[str]:
+    """The grouping factors that are people. Where no name says so, any but items and the like may be."""
+    groups = list(dict.fromkeys(_groups(options.formula)))
+    return [name for name in groups if is_person(name)] or [
+        name for name in groups if not MATERIAL.search(name)
+    ][:1]
+
+
 def _check(sheets: Sequence[Sheet], options: Options) -> list[str]:
-    groups = [name for part in re.findall(r"\|([^|()]*)\)", options.formula) for name in _names(part)]
-    labels = [*groups, *(factor.partition("=")[0] for factor in options.factor)]
-    return summary(read_variables(sheets, _names(options.formula), options.missing, labels=labels))
+    labels = [*_groups(options.formula), *(factor.partition("=")[0] for factor in options.factor)]
+    names = [*filter(None, [options.by]), *_names(options.formula)]
+    return summary(
+        read_variables(sheets, names, options.missing, labels=labels, people=_participants(options))
+    )
 
 
 ANALYSIS = Analysis(
@@ -267,5 +287,6 @@ ANALYSIS = Analysis(
         value=next(iter(_names(options.formula)), ""), numbers=tuple(_names(options.formula)[:1])
     ),
     analyze=analyze,
+    participants=_participants,
     check=_check,
 )

@@ -5,7 +5,10 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from pystim.errors import PystimError, counted, listing
+from pystim.inputs.numbers import is_number
+from pystim.inputs.overlaps import check_shared_ids
 from pystim.inputs.sheet import Sheet, as_categories
+from pystim.inputs.spellings import with_one_spelling
 from pystim.stats.frames import Missing
 
 
@@ -16,11 +19,22 @@ def read_variables(
     *,
     labels: Collection[str] = (),
     numbers: Collection[str] = (),
+    people: Collection[str] = (),
 ) -> pd.DataFrame:
-    """These columns of all the sheets. Those in neither `labels` nor `numbers` are as they look."""
+    """These columns of all the sheets. Those in neither `labels` nor `numbers` are as they look.
+
+    `people` are the columns that identify participants.
+    """
+    sheets = [sheet.with_source() if "source" in names else sheet for sheet in sheets]
+    factors = [
+        name for name in names if name not in numbers and (name in labels or not _holds_numbers(sheets, name))
+    ]
+    for name in factors:
+        sheets = with_one_spelling(sheets, name)
+    for person in people:
+        check_shared_ids(sheets, person, [name for name in factors if name != person])
     parts = []
     for sheet in sheets:
-        sheet = sheet.with_source() if "source" in names else sheet
         part = pd.DataFrame(
             {
                 name: sheet.numbers(name)
@@ -39,10 +53,7 @@ def read_variables(
         if named := [
             name for name, column in part.items() if column.dtype == "category" and (column == "NA").any()
         ]:
-            sheet.record.setdefault("warnings", []).append(
-                f"{sheet.name}: NA counts as a label in {listing(named)}. If it marks no value, add "
-                "--missing drop."
-            )
+            sheet.warn(f"NA counts as a label in {listing(named)}. If it marks no value, add --missing drop.")
         parts.append(part)
     data = pd.concat(parts, ignore_index=True)
     for name in names:
@@ -54,6 +65,11 @@ def read_variables(
         if numeric == {False}:
             data[name] = as_categories(data[name])
     return data
+
+
+def _holds_numbers(sheets: Sequence[Sheet], name: str) -> bool:
+    first = sheets[0].holding(sheets[0].frame.head(1000))
+    return bool(first.labels(name).map(is_number).mean() > 0.5)
 
 
 def summary(data: pd.DataFrame) -> list[str]:

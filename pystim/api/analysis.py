@@ -12,12 +12,13 @@ from pydantic import Field
 
 from pystim.api import hand_coding, methods, registry
 from pystim.api.inputs import Input, describe, load_sheets, wanted_by
+from pystim.elicitation.reading.reasoning import IN_REASONING, ends_in_reasoning
 from pystim.engine import pool
 from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs.options import ReadingOptions
 from pystim.inputs.privacy import is_private_name, redacted
 from pystim.inputs.sheet import Sheet
-from pystim.paradigms import Paradigm, headlines, wordings
+from pystim.paradigms import Paradigm, hand_codes, headlines, wordings
 from pystim.paradigms.sections import extended
 from pystim.paradigms.sources import is_people
 from pystim.report.replace import check_destination, earlier_inputs
@@ -34,24 +35,36 @@ def analyze(
     *inputs: Input,
     out: str | os.PathLike[str] | None = None,
     coded: str | os.PathLike[str] | None = None,
+    apply_codes: bool = False,
     **options: Any,
 ) -> Result:
     """Analyze tables, data frames, run folders, `data:NAME` or `example:NAME`.
 
     `options` are the flags of `pystim analyze KIND --help`, with underscores. `columns` is a dict
     from pystim's column names to yours. With `out`, the report folder is written too. `coded` is a blind
-    sheet from `annotate` that has been filled in.
+    sheet from `annotate` that has been filled in. With `apply_codes`, its codes replace pystim's.
 
-    >>> analyze("similarity", "example:similarity").tidy()  # doctest: +SKIP
+    >>> import pandas as pd
+    >>> times = pd.DataFrame({"participant": [1, 1, 2, 2, 3, 3], "light": ["dim", "bright"] * 3})
+    >>> times["rt"] = [520, 500, 610, 580, 470, 430]
+    >>> rows = analyze("anova", times, response="rt", within="light").tidy()
+    >>> rows.loc[rows["analysis"] == "anova", "statistic"].round(1).tolist()
+    [27.0]
     """
     analysis = registry.find_kind(kind)
     checked, reading = check_options(kind, analysis.options, options)
+    if apply_codes and not coded:
+        raise PystimError("--apply-codes needs the sheet that holds the codes. Name it with --coded.")
     if out is not None:
         check_destination(Path(out))
     pool.warm_up()
     sheets, further = _sheets_for(kind, inputs, checked, reading), []
     if isinstance(analysis, Paradigm):
-        hand = hand_coding.compare(analysis, sheets, checked, Path(coded)) if coded else None
+        hand = None
+        if coded:
+            hand = hand_coding.compare(analysis, sheets, checked, Path(coded), is_applied=apply_codes)
+        if coded and apply_codes:
+            sheets = hand_coding.applied(analysis, sheets, checked, Path(coded))
         result = _analyze_trials(analysis, sheets, checked)
         if hand:
             result, further = extended(result, hand[0]), [hand[1]]
@@ -65,8 +78,9 @@ def analyze(
         text.partition("=")[0] + "=[removed]" if is_private_name(text.partition("=")[0].strip("! ")) else text
         for text in reading.where
     ]
+    result = methods.with_origins(result, sheets)
     result = replace(
-        methods.with_origins(result, sheets),
+        result,
         notes=list(dict.fromkeys([*warnings_of(sheets), *result.notes])),
         provenance={
             "kind": kind,
@@ -95,7 +109,9 @@ def _analyze_trials(paradigm: Paradigm, sheets: list[Sheet], options: Any) -> Re
         section = wordings.spread(wordings.by_wording(headline, names), getattr(options, "conf_level", 0.95))
         section.files[headlines.FILE] = headline
         result = extended(result, section)
-    return replace(result, methods=[*result.methods, *methods.describe_counts(result.rows)])
+    counts = [*methods.describe_counts(result.rows, result.trials), *methods.describe_coding(result.trials)]
+    trials = hand_codes.with_own_codes(result.trials, paradigm.codes)
+    return replace(result, trials=trials, methods=[*result.methods, *counts])
 
 
 def read_trials(
@@ -106,10 +122,13 @@ def read_trials(
     """The one trial table that `analyze` would work on. Needs no R."""
     paradigm = registry.find_paradigm(kind)
     checked, reading = check_options(kind, paradigm.options, options)
-    _warn(sheets := _sheets_for(kind, inputs, checked, reading))
-    return paradigm.read_trials(
-        sheets if paradigm.pools_wordings else wordings.as_sources(sheets)[0], checked
-    )
+    sheets = _sheets_for(kind, inputs, checked, reading)
+    try:
+        return paradigm.read_trials(
+            sheets if paradigm.pools_wordings else wordings.as_sources(sheets)[0], checked
+        )
+    finally:
+        _warn(sheets)
 
 
 class Sample(Checked):
@@ -132,10 +151,11 @@ def annotate(
     sample = validate(Sample, {"blind": blind, "seed": seed}, f"The options of {kind}")
     paradigm = registry.find_paradigm(kind)
     checked, reading = check_options(kind, paradigm.annotation_options, options)
-    _warn(sheets := _sheets_for(kind, inputs, checked, reading))
+    _warn(sheets := _sheets_for(kind, inputs, checked, reading, afresh=True))
     if sample.blind:
         return hand_coding.blind_sheet(paradigm, sheets, checked, sample.blind, sample.seed)
-    return pd.concat([paradigm.annotate(sheet.with_source(), checked) for sheet in sheets], ignore_index=True)
+    coded = [paradigm.annotate(sheet.with_source(), checked) for sheet in sheets]
+    return hand_codes.with_own_codes(pd.concat(coded, ignore_index=True), paradigm.codes)
 
 
 def check_options(kind: str, model: type[T], given: Mapping[str, Any]) -> tuple[T, ReadingOptions]:
@@ -151,7 +171,13 @@ def check_options(kind: str, model: type[T], given: Mapping[str, Any]) -> tuple[
 
 
 def _sheets_for(
-    kind: str, inputs: Sequence[Input], options: Any, reading: ReadingOptions, *, tell: bool = True
+    kind: str,
+    inputs: Sequence[Input],
+    options: Any,
+    reading: ReadingOptions,
+    *,
+    tell: bool = True,
+    afresh: bool = False,
 ) -> list[Sheet]:
     analysis = registry.find_kind(kind)
     wanted = wanted_by(analysis, options, reading)
@@ -160,6 +186,9 @@ def _sheets_for(
         for sheet in sheets:
             if (own := sheet.record.get("paradigm") or sheet.record.get("kind")) not in (None, kind):
                 raise PystimError(f"{sheet.name} is a run of {own}, so it cannot be read as {kind}.")
+        sheets = [_with_open_reasoning(sheet) for sheet in sheets]
+        if not afresh:
+            sheets = [hand_codes.with_corrections(sheet, analysis) for sheet in sheets]
     else:
         sheets = load_sheets(inputs, wanted, reading, lambda path: options and analysis.open(path, options))
     told = {
@@ -170,6 +199,21 @@ def _sheets_for(
     for text in list(filter(None, told))[: -MOST_TOLD - 1 : -1]:
         log.info("%s: %s", told[text].name, text)
     return sheets
+
+
+def _with_open_reasoning(sheet: Sheet) -> Sheet:
+    """Replies that are all reasoning get a finish of their own, so that none is read as an answer."""
+    finishes = {name.removesuffix("_finish"): name for name in sheet.frame if name.endswith("_finish")}
+    if first := sheet.find("reply") or sheet.find("continuation"):
+        finishes[first] = sheet.find("finish") or "finish"
+    for text, finish in finishes.items():
+        if not sheet.find(text):
+            continue
+        given = sheet.optional(finish)
+        is_open = ends_in_reasoning(sheet.raw_text(text), given, sheet.optional("source"))
+        if is_open.any():
+            sheet = sheet.holding(sheet.frame.assign(**{finish: given.mask(is_open, IN_REASONING)}))
+    return sheet
 
 
 def warnings_of(sheets: Sequence[Sheet]) -> list[str]:

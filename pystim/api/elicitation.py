@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import pandas as pd
 
-from pystim.api import registry
+from pystim.api import media, registry
 from pystim.elicitation import store as stores
 from pystim.elicitation.backends import open_local
 from pystim.elicitation.plan import Plan, Shard
@@ -19,7 +19,7 @@ from pystim.elicitation.session import Estimate, estimate_plan, run_plan
 from pystim.elicitation.store import is_run
 from pystim.elicitation.study import Model, Study, parse_study
 from pystim.elicitation.wordings import in_every_wording
-from pystim.errors import PystimError
+from pystim.errors import PystimError, in_prose
 from pystim.inputs.options import ReadingOptions
 from pystim.inputs.text import read_text
 from pystim.validation import validate
@@ -55,7 +55,9 @@ def _plan(study: Study | PathLike, shard: str | None) -> Plan:
             f"{study.name} has no [[models]] to ask. Add one, or serve it to people with `pystim collect`."
         )
     design = registry.find_paradigm(study.settings.paradigm).design
-    return Plan(study, in_every_wording(study, design), Shard.parse(shard))
+    return Plan(
+        study, in_every_wording(study, design), Shard.parse(shard), unseen_media=media.unseen_media(study)
+    )
 
 
 @overload
@@ -95,6 +97,13 @@ def elicit(
     as in "2/8", asks only that part, for `merge` to join later.
     """
     plan = _plan(study, shard)
+    if plan.unseen_media:
+        log.warning(
+            "Only text is sent to models, so they will not get the pictures or sounds in %s. Describe "
+            "these in "
+            "the prompt, or ask people alone.",
+            in_prose(plan.unseen_media),
+        )
     if dry_run:
         return estimate_plan(plan, None if out is None else Path(out), batch=batch)
     if out is None:
@@ -115,7 +124,7 @@ def run(study: Study | PathLike, *inputs: Any, out: PathLike, **options: Any) ->
     kind = study.settings.paradigm
     # What can fail without the replies should fail before they are paid for.
     paradigm = registry.find_paradigm(kind)
-    check_options(kind, paradigm.options, {name: options[name] for name in options if name != "coded"})
+    check_options(kind, paradigm.options, _without_coding(options))
     check_destination(Path(out))
     if inputs:
         _check_inputs(study, inputs, options)
@@ -131,6 +140,10 @@ def run(study: Study | PathLike, *inputs: Any, out: PathLike, **options: Any) ->
         ) from None
 
 
+def _without_coding(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in ("coded", "apply_codes")}
+
+
 def _check_inputs(study: Study, inputs: Sequence[Any], options: Mapping[str, Any]) -> None:
     from pystim.api.analysis import read_trials
 
@@ -143,7 +156,7 @@ def _check_inputs(study: Study, inputs: Sequence[Any], options: Mapping[str, Any
         with tempfile.TemporaryDirectory() as folder:
             with stores.writing(Path(folder)) as store:
                 _plan(study, None).save(store)
-            read_trials(kind, *inputs, folder, **{name: options[name] for name in options if name != "coded"})
+            read_trials(kind, *inputs, folder, **_without_coding(options))
 
 
 def collect(

@@ -1,50 +1,71 @@
-"""A blind sheet for coding replies by hand, and its agreement with pystim's coding once it is filled in."""
+"""A blind sheet for coding replies by hand, and what becomes of it once it is filled in."""
 
 import hashlib
 import json
-import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from pystim.elicitation.reading.status import CODED_BY
 from pystim.elicitation.trials import shuffled
 from pystim.errors import PystimError, listing
-from pystim.inputs import numbers
 from pystim.inputs.sheet import Sheet, as_text
 from pystim.inputs.tables import read_table
 from pystim.inputs.words import word_key
 from pystim.paradigms import Paradigm, Replies
+from pystim.paradigms.hand_codes import BY_HAND, NOTHING, code_key, list_entries
 from pystim.paradigms.sections import Section, side_by_side, with_interval
 from pystim.report.tables import Column, Table, plain, row_notes
 from pystim.stats.agreement import agreement
 from pystim.stats.results import tidy_rows
 
-NOTHING = "none"
+
+@dataclass(frozen=True)
+class AllReplies:
+    """The replies of all inputs, in one table."""
+
+    shown: pd.DataFrame
+    codes: pd.DataFrame
+    are_lists: bool
+    ids: pd.Series
 
 
-def _replies(paradigm: Paradigm, sheets: Sequence[Sheet], options: Any) -> tuple[pd.Series, Replies]:
-    """Those of all sheets, and an id for each that depends only on what the coder sees."""
+def _replies_by_sheet(paradigm: Paradigm, sheets: Sequence[Sheet], options: Any) -> dict[int, Replies]:
     if paradigm.replies is None:
         raise PystimError("This paradigm has no replies to code by hand.")
-    found = [replies for sheet in sheets if (replies := paradigm.replies(sheet.with_source(), options))]
-    if not (found := [replies for replies in found if len(replies.shown)]):
+    found = {}
+    for position, sheet in enumerate(sheets):
+        replies = paradigm.replies(sheet.with_source(), options)
+        if replies and len(replies.shown):
+            found[position] = replies
+    if not found:
         raise PystimError(
             "No input holds raw replies. Name the run folder, or a table with the replies' text."
         )
+    return found
+
+
+def _ids(shown: pd.DataFrame) -> pd.Series:
+    """An id for each reply that depends only on what the coder sees."""
+    seen = (json.dumps([cell for cell in row if cell]).encode() for row in shown.apply(as_text).to_numpy())
+    return pd.Series([f"r{hashlib.sha256(text).hexdigest()[:12]}" for text in seen], shown.index)
+
+
+def _together(found: Sequence[Replies]) -> AllReplies:
     shown = pd.concat([replies.shown for replies in found], ignore_index=True).fillna("")
     codes = pd.concat([replies.codes for replies in found], ignore_index=True).apply(as_text)
-    seen = (json.dumps([cell for cell in row if cell]).encode() for row in shown.apply(as_text).to_numpy())
-    ids = pd.Series([f"r{hashlib.sha256(text).hexdigest()[:12]}" for text in seen])
-    return ids, Replies(shown, codes, found[0].are_lists)
+    return AllReplies(shown, codes, found[0].are_lists, _ids(shown))
 
 
 def blind_sheet(
     paradigm: Paradigm, sheets: Sequence[Sheet], options: Any, size: int, seed: int
 ) -> pd.DataFrame:
-    ids, replies = _replies(paradigm, sheets, options)
+    replies = _together(list(_replies_by_sheet(paradigm, sheets, options).values()))
+    ids = replies.ids
     numbered = ids + "-" + ids.groupby(ids).cumcount().astype("str")
     rows = pd.Index(numbered).get_indexer(shuffled(numbered, seed)[:size])
     sheet = pd.concat([ids.rename("id"), replies.shown], axis="columns").iloc[rows]
@@ -52,13 +73,39 @@ def blind_sheet(
 
 
 def _key(label: str) -> str:
-    is_nothing = label.casefold() in ("", NOTHING)
-    number = numbers.parse(label.replace(",", "."), ".") if numbers.is_number(label) else None
-    return NOTHING if is_nothing else label.casefold().strip(".") if number is None else f"{number:g}"
+    return code_key(label) or NOTHING
 
 
 def _words(text: str) -> Counter[str]:
-    return Counter(key for word in re.split("[,;]", text) if (key := word_key(word)) not in ("", NOTHING))
+    return Counter(map(word_key, list_entries(text)))
+
+
+def applied(paradigm: Paradigm, sheets: Sequence[Sheet], options: Any, file: Path) -> list[Sheet]:
+    """The inputs with the sheet's codes in place of pystim's, in every reply that reads the same."""
+    found = _replies_by_sheet(paradigm, sheets, options)
+    first = next(iter(found.values()))
+    sheet = read_table(file, ["id", *first.codes])
+    given = pd.DataFrame({name: sheet.optional(name) for name in first.codes})
+    given = given[(given != "").any(axis="columns")]
+    ids = sheet.labels("id")[given.index]
+    key = (lambda text: str(sorted(_words(text).items()))) if first.are_lists else code_key
+    distinct = given.map(key).assign(id=ids).drop_duplicates()
+    if (is_again := distinct["id"].duplicated()).any():
+        raise PystimError(
+            f"{sheet.where(is_again.idxmax())} codes the same reply as an earlier row, but otherwise. "
+            "Make the "
+            "two agree."
+        )
+    given[CODED_BY] = sheet.optional(CODED_BY).replace("", BY_HAND)
+    by_id = given.loc[distinct.index].set_axis(distinct["id"])
+    recoded = list(sheets)
+    for position, replies in found.items():
+        own = _ids(replies.shown)
+        own = own[own.isin(by_id.index)]
+        if len(own):
+            frame = replies.recoded(by_id.loc[own].set_axis(own.index))
+            recoded[position] = sheets[position].holding(frame)
+    return recoded
 
 
 def _list_rows(ours: pd.Series, theirs: pd.Series) -> pd.DataFrame:
@@ -81,10 +128,11 @@ def _list_rows(ours: pd.Series, theirs: pd.Series) -> pd.DataFrame:
 
 
 def compare(
-    paradigm: Paradigm, sheets: Sequence[Sheet], options: Any, file: Path
+    paradigm: Paradigm, sheets: Sequence[Sheet], options: Any, file: Path, *, is_applied: bool
 ) -> tuple[Section, dict[str, Any]]:
     """The report's section, and the record of the sheet."""
-    ids, replies = _replies(paradigm, sheets, options)
+    replies = _together(list(_replies_by_sheet(paradigm, sheets, options).values()))
+    ids = replies.ids
     sheet = read_table(file, ["id", *replies.codes])
     given = sheet.labels("id", required=True)
     if (is_foreign := ~given.isin(ids)).any():
@@ -136,13 +184,17 @@ def compare(
         f"A random sample of {int(rows['n'].max()):,} replies was coded by hand, on a sheet that showed "
         "neither their source nor pystim's coding."
     )
+    used = "The analyses use pystim's coding."
+    if is_applied:
+        used = "The analyses use the codes given by hand where there are any, and pystim's elsewhere."
     note = [
         method,
         "Agreement is the share of equal lists, in any order, and overlap is Dice's coefficient of "
         "their entries."
         if replies.are_lists
         else "κ is Cohen's kappa. A reply with no valid answer has the code none.",
-        "disagreements.csv lists the replies that differ. The analyses use pystim's coding.",
+        "disagreements.csv lists the replies that differ.",
+        used,
         *row_notes(rows, "term"),
     ]
     found = [
@@ -150,5 +202,5 @@ def compare(
     ]
     table = Table("hand_coding", "Agreement With Coding by Hand", data, columns, note)
     return Section(
-        [rows], [table], methods=[method, *found], files={"disagreements.csv": pd.concat(differing)}
+        [rows], [table], methods=[method, *found, used], files={"disagreements.csv": pd.concat(differing)}
     ), sheet.record

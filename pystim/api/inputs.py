@@ -21,10 +21,12 @@ from pystim.elicitation.store import is_run
 from pystim.errors import NoDataError, PystimError, listing, suggestion
 from pystim.inputs.folders import read_folder
 from pystim.inputs.options import ReadingOptions, Shape, Wanted
+from pystim.inputs.overlaps import once_each, with_people_apart
 from pystim.inputs.preparation import prepare
 from pystim.inputs.public import Dataset
 from pystim.inputs.sheet import Sheet
-from pystim.inputs.tables import parse_table, read_file
+from pystim.inputs.spellings import with_one_spelling
+from pystim.inputs.tables import in_own_layout, parse_table, read_file
 from pystim.paradigms import Analysis, Paradigm
 
 Input: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -55,7 +57,10 @@ def wanted_by(analysis: Analysis | Paradigm, options: Any, reading: ReadingOptio
     else:
         columns, shape = list(analysis.columns(options)), analysis.shape(options) or Shape()
     theirs = [reading.columns[name] for name in shape.numbers if name in reading.columns]
-    return Wanted([*columns, *reading.columns.values()], replace(shape, numbers=(*shape.numbers, *theirs)))
+    people = [shape.participant] if isinstance(analysis, Paradigm) else list(analysis.participants(options))
+    return Wanted(
+        [*columns, *reading.columns.values()], replace(shape, numbers=(*shape.numbers, *theirs)), people
+    )
 
 
 def load_sheets(
@@ -67,7 +72,10 @@ def load_sheets(
     given = [one for each in inputs for one in (each if isinstance(each, list | tuple) else [each])]
     if not given:
         raise PystimError("Name at least one input: a table, a folder, data:NAME or example:NAME.")
-    sheets = [sheet for one in given for sheet in _load(one, wanted, reading, open_other)]
+    frames = [id(one) for one in given if isinstance(one, pd.DataFrame)]
+    if len(set(frames)) < len(frames):
+        raise PystimError("The same data frame is given twice, so its rows would count double. Give it once.")
+    sheets = once_each([sheet for one in given for sheet in _load(one, wanted, reading, open_other)])
     # What pystim wrote itself stays as it is: the options are about the user's own tables.
     is_own = ["paradigm" not in sheet.record for sheet in sheets]
     if not any(is_own) and (
@@ -84,12 +92,26 @@ def load_sheets(
         raise PystimError(
             f"No row of {listing(empty)} is left. {' '.join(describe(sheets[0]))} Check --where."
         )
-    sheets = [sheet for sheet in sheets if not sheet.frame.empty]
+    sheets = _with_one_name_for_each_source([sheet for sheet in sheets if not sheet.frame.empty])
+    for person in wanted.people:
+        sheets = [own for sheet in sheets for own in with_one_spelling([sheet], person)]
+        sheets = with_people_apart(sheets, person, reading)
     return (
         [sheets[0].warned(f"Beside it, no row of {listing(empty)} is left."), *sheets[1:]]
         if empty
         else sheets
     )
+
+
+def _with_one_name_for_each_source(sheets: Sequence[Sheet]) -> list[Sheet]:
+    """A file's own name may be the other spelling, as with HUMAN.csv beside a source `human`."""
+    sheets = with_one_spelling(sheets, "source", can_differ=False)
+    named = {label.casefold(): label for sheet in sheets for label in sheet.optional("source").unique()}
+    for sheet in (sheet for sheet in sheets if not sheet.find("source")):
+        if (name := named.setdefault(sheet.stem.casefold(), sheet.stem)) != sheet.stem:
+            sheet.warn(f"Its source {sheet.stem!r} was read as {name!r}.")
+            sheet.record["source"] = name
+    return sheets
 
 
 def describe(sheet: Sheet, *, only_unusual: bool = False) -> list[str]:
@@ -116,7 +138,7 @@ def _load(
     given: Input, wanted: Wanted, reading: ReadingOptions, open_other: Callable[[Path], Sheet | None]
 ) -> list[Sheet]:
     if isinstance(given, pd.DataFrame):
-        return [Sheet.from_frame(given, given.attrs.get("name"))]
+        return [in_own_layout(Sheet.from_frame(given, given.attrs.get("name")), wanted, reading)]
     if not isinstance(given, str | os.PathLike):
         raise PystimError(f"An input must be a path or a pandas DataFrame, not {type(given).__name__}.")
     if isinstance(given, str) and given.startswith("data:"):

@@ -8,11 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from pystim.api import media
 from pystim.elicitation.prompts import read_prompts
+from pystim.elicitation.reading.status import CODED_BY, PYSTIM
 from pystim.elicitation.store import is_run
 from pystim.elicitation.study import study_hash
 from pystim.errors import in_prose
 from pystim.inputs.sheet import Sheet
+from pystim.report.counts import ANALYZED
 from pystim.report.result import Result
 from pystim.report.tables import plain
 
@@ -40,22 +43,52 @@ def with_origins(result: Result, sheets: Sequence[Sheet]) -> Result:
         for (prompt, wording), sources in receivers.items()
     ]
     files = {"prompts.csv": pd.concat(tables, ignore_index=True)} if tables else {}
-    return replace(result, methods=[*origins, *result.methods], prompts=prompts, files=result.files | files)
+    unseen = _unseen_media(result, sheets)
+    return replace(
+        result,
+        methods=[*origins, *map(plain, unseen), *result.methods],
+        notes=[*unseen, *result.notes],
+        prompts=prompts,
+        files=result.files | files,
+    )
 
 
-def describe_counts(rows: pd.DataFrame) -> list[str]:
+def _unseen_media(result: Result, sheets: Sequence[Sheet]) -> list[str]:
+    sentences = []
+    for record in (
+        sheet.record for sheet in sheets if "study" in sheet.record and sheet.record.get("models")
+    ):
+        if places := media.unseen_media_of_run(record, result.trials):
+            sentences.append(media.sentence([model["source"] for model in record["models"]], places))
+    return sentences
+
+
+def describe_counts(rows: pd.DataFrame, trials: pd.DataFrame) -> list[str]:
+    """From the rows that count each status."""
     counts = rows[rows["analysis"] == "status"].groupby(["source", "term"], sort=False)["n"].sum().astype(int)
+    analyzed = set(trials.loc[trials[ANALYZED], "status"]) if ANALYZED in trials else {"ok"}
     sentences = []
     for source, own in counts.groupby("source", sort=False):
         own = own.droplevel("source")
-        lost = ", ".join(
-            f"{status.replace('_', ' ')} ({count:,})" for status, count in own.items() if status != "ok"
-        )
-        valid = (
-            f"{own.get('ok', 0):,} were valid; the others had the status {lost}" if lost else "all were valid"
-        )
-        sentences.append(plain(f"Of {own.sum():,} trials from {source}, {valid}."))
-    return [" ".join(sentences)] * bool(sentences)
+        lost = own[~own.index.isin(analyzed)]
+        outcome = "all were valid"
+        if len(lost):
+            reasons = ", ".join(f"{status.replace('_', ' ')} ({count:,})" for status, count in lost.items())
+            outcome = f"{own.sum() - lost.sum():,} were valid; the others had the status {reasons}"
+        sentences.append(plain(f"Of {own.sum():,} trials from {source}, {outcome}."))
+    return [" ".join(sentences)] if sentences else []
+
+
+def describe_coding(trials: pd.DataFrame) -> list[str]:
+    coders = trials[CODED_BY].dropna() if CODED_BY in trials else pd.Series()
+    by_hand = (~coders.isin(["", PYSTIM])).sum()
+    if not by_hand:
+        return []
+    return [
+        f"Of the {(coders != '').sum():,} trials that come from replies, {by_hand:,} were coded by hand, "
+        "and the "
+        "others by pystim's rules."
+    ]
 
 
 def describe_input(record: Mapping[str, Any]) -> list[str]:

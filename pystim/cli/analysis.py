@@ -83,6 +83,8 @@ def analysis_flags(kind: str) -> list[click.Parameter]:
     if getattr(found, "replies", None):
         text = "A sheet from `pystim annotate --blind`, filled in: adds its agreement with pystim's coding."
         own.append(click.Option(["--coded"], metavar="FILE", help=text))
+        text = "Analyze the codes of that sheet in place of pystim's."
+        own.append(click.Option(["--apply-codes"], is_flag=True, help=text))
     return [*own, *flags.reading_flags()]
 
 

@@ -40,9 +40,12 @@ def _command(kind: str) -> click.Command:
             )
         if len(sheets) > MOST_FILES:
             click.echo(f"And {len(sheets) - MOST_FILES:,} more files.\n")
-        for warning in analysis.warnings_of(sheets):
-            click.echo(f"Warning: {warning}", err=True)
-        for line in finish():
+        try:
+            lines = finish()
+        finally:
+            for warning in analysis.warnings_of(sheets):
+                click.echo(f"Warning: {warning}", err=True)
+        for line in lines:
             click.echo(line)
 
     own = flags.flags_for(registry.find_kind(kind).options)

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import pystim
-from pystim.elicitation.reading.status import without_reasoning
+from pystim.elicitation.reading.reasoning import without_reasoning
 from pystim.elicitation.store import Store, now
 from pystim.elicitation.study import Model, Study
 from pystim.elicitation.trials import Message, Request, Trial, Turn
@@ -82,6 +82,8 @@ class Plan:
     shard: Shard
     premises: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """By root, the text and finish of the replies that further trials are built on."""
+    unseen_media: Sequence[str] = ()
+    """Where the study names pictures or sounds, which the report must say that models never got."""
 
     def model_key(self, model: Model) -> str:
         folder = model_folder(model, self.study.folder)
@@ -127,12 +129,16 @@ class Plan:
         root, trial = planned
         messages: list[Message] = []
         earlier: list[tuple[str, str]] = []
-        steps = conversation(root, [describe_turn(turn) for turn in trial.turns], store)
-        for turn, (step, reply) in zip(trial.turns, steps, strict=False):
+        steps = list(conversation(root, [describe_turn(turn) for turn in trial.turns], store))
+        for position, (turn, (step, reply)) in enumerate(zip(trial.turns, steps, strict=False)):
             messages.append({"role": "user", "content": turn.prompt})
             attempt = reply["attempt"] + 1 if reply else 1
             is_spent = attempt > (1 if turn.is_greedy else self.study.settings.attempts)
-            if reply and (turn.accepts(reply["text"], reply["finish"]) or (is_spent and turn.goes_on)):
+            # A reply that the conversation went on from stands, even if a later version reads it otherwise.
+            went_on = position + 1 < len(steps) and steps[position + 1][1] is not None
+            if reply and (
+                went_on or turn.accepts(reply["text"], reply["finish"]) or (is_spent and turn.goes_on)
+            ):
                 earlier.append((reply["text"], reply["finish"]))
                 answer = without_reasoning(reply["text"]) or ""
                 messages.append({"role": "assistant", "content": answer.strip()})
@@ -199,13 +205,14 @@ class Plan:
         if earlier and earlier["paradigm"] != settings.paradigm:
             raise PystimError(f"That folder holds a run of {earlier['paradigm']}. Choose another --out.")
         fingerprint = hashlib.sha256()
+        stored = settings.model_dump(mode="json") | {"unseen_media": list(self.unseen_media)}
         with store.transaction():
             store.query("DELETE FROM trials")
             store.write_many("INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?)", self._rows(fingerprint))
             store.query(
                 "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                 now(), pystim.__version__, settings.paradigm, self.study.text,
-                settings.model_dump_json(), fingerprint.hexdigest(),
+                json.dumps(stored), fingerprint.hexdigest(),
             )  # fmt: skip
 
 

@@ -165,7 +165,7 @@ def _record(store: Store, study: Any, facts: dict[str, _Facts]) -> dict[str, Any
                 "above 0. Its server may ignore the temperature (see `server` in the study file), so its "
                 "repetitions may be copies of one answer."
             )
-    return {
+    record = {
         "paradigm": study["paradigm"],
         "study": study["text"],
         "plan": study["plan"],
@@ -176,6 +176,9 @@ def _record(store: Store, study: Any, facts: dict[str, _Facts]) -> dict[str, Any
         "cost": store.query("SELECT total(cost) FROM replies")[0][0],
         "warnings": warnings,
     }
+    if "unseen_media" in settings:
+        record["unseen_media"] = settings["unseen_media"]
+    return record
 
 
 def merge_runs(folders: Sequence[Path], out: Path) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pystim.errors import NoDataError, PystimError
 from pystim.inputs import limits
-from pystim.inputs.sheet import Sheet, header_key
+from pystim.inputs.sheet import Sheet, as_text, header_key
 from pystim.inputs.text import clean_label
 
 SAMPLE_ROWS = 200
@@ -32,6 +32,19 @@ class Grid:
 
     def sample(self) -> list[Row]:
         return list(itertools.islice(self.rows(), SAMPLE_ROWS))
+
+
+def as_grid(sheet: Sheet) -> Grid:
+    """A table's header and rows as text, on the lines that they would have in a CSV file."""
+
+    def rows() -> Iterator[Row]:
+        yield 1, list(sheet.frame.columns)
+        for start in range(0, len(sheet.frame), SAMPLE_ROWS * 10):
+            part = sheet.frame.iloc[start : start + SAMPLE_ROWS * 10]
+            texts = [as_text(column).tolist() for _, column in part.items()]
+            yield from zip(part.index + 1, map(list, zip(*texts, strict=True)), strict=True)
+
+    return Grid(sheet.name, rows, sheet.record)
 
 
 def hits(cells: Sequence[str], expected: Collection[str]) -> int:

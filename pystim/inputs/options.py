@@ -35,9 +35,13 @@ class ReadingOptions(Checked):
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where a file leaves it in doubt."""
     encoding: str | None = None
-    """Such as utf-8, cp1252 or cp1251."""
-    platform: Literal["auto", "none", "qualtrics", "jspsych", "psychopy", "pcibex", "gorilla"] = "auto"
+    """Such as utf-8, cp1250 or cp1252. Default: what the file looks like."""
+    platform: Literal[
+        "auto", "none", "qualtrics", "jspsych", "psychopy", "pcibex", "gorilla", "mturk", "labjs"
+    ] = "auto"
     """Whose export the tables are. With none, they are read as they stand."""
+    shared_ids: Literal["same", "different"] | None = None
+    """Whether participants who have the same id in two inputs are the same people or different ones."""
 
     @field_validator("where")
     @classmethod
@@ -85,3 +89,5 @@ class Wanted:
     columns: Collection[str] = ()
     """Under the user's names too. They help to find the header."""
     shape: Shape = Shape()
+    people: Collection[str] = ()
+    """The columns that identify participants."""

@@ -12,7 +12,7 @@ from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs import folders, privacy, selection, shapes
 from pystim.inputs.matrices import looks_like_matrix
 from pystim.inputs.options import ReadingOptions, Shape, Wanted
-from pystim.inputs.platforms import gorilla, jspsych, pcibex, psychopy, qualtrics
+from pystim.inputs.platforms import gorilla, jspsych, labjs, mturk, pcibex, psychopy, qualtrics
 from pystim.inputs.sheet import Sheet, header_key
 from pystim.inputs.summaries import without_summary_rows
 from pystim.inputs.tables import read_table
@@ -23,8 +23,10 @@ PLATFORMS = {
     "gorilla": gorilla,
     "jspsych": jspsych,
     "psychopy": psychopy,
+    "mturk": mturk,
+    "labjs": labjs,
 }
-KINDS_OF_ANSWER = ("question", "trial_type", "Zone Name", "Object Name", "PennElementName", "loop")
+KINDS_OF_ANSWER = ("question", "trial_type", "Zone Name", "Object Name", "PennElementName", "loop", "sender")
 PARTICIPANT_NAMES = (
     "participant_id",
     "subject_id",
@@ -50,7 +52,7 @@ def prepare(sheets: Sequence[Sheet], wanted: Wanted, options: ReadingOptions) ->
         without_summary_rows(replace(sheet, decimal=options.decimal, wide_pattern=pattern))
         for sheet in sheets
     ]
-    sheets = [_tidied(privacy.marked(sheet), wanted, options) for sheet in sheets]
+    sheets = jspsych.with_plain_stimuli([_tidied(privacy.marked(sheet), wanted, options) for sheet in sheets])
     known = [name for sheet in sheets for name in sheet.frame.columns]
 
     # Options may name columns as the file has them, or as a later step makes them.
@@ -126,6 +128,9 @@ def _tidied(sheet: Sheet, wanted: Wanted, options: ReadingOptions) -> Sheet:
         else [options.platform]
     )
     if not names or names[0] == "none" or is_tidy:
+        return sheet
+    if names[0] == "mturk" and options.wide:
+        mturk.refuse_positions_as_items(sheet)
         return sheet
     export = PLATFORMS[names[0]].tidy(sheet, wanted.columns)
     sheet = replace(export.sheet, record=export.sheet.record | {"platform": names[0], "source": "human"})

@@ -134,8 +134,11 @@ def by_pattern(sheet: Sheet, pattern: str, wanted: Wanted) -> Sheet | None:
     else:
         if wanted.shape.participant not in fields and not sheet.find(wanted.shape.participant):
             is_person = not any(map(sheet.find, wanted.shape.keys))
-            numbered = {wanted.shape.participant: range(1, len(sheet.frame) + 1)} if is_person else {}
-            sheet = sheet.holding(sheet.frame.assign(**numbered))
+            ids = sheet.optional("id")
+            if not ids.is_unique or (ids == "").any():
+                ids = range(1, len(sheet.frame) + 1)
+            if is_person:
+                sheet = sheet.holding(sheet.frame.assign(**{wanted.shape.participant: ids}))
         sheet = melted(sheet, list(parts), "_column", value)
         key = sheet.frame["_column"]
     new = {

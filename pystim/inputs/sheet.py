@@ -103,8 +103,13 @@ class Sheet:
         return replace(self, record=self.record | {"steps": [*self.record.get("steps", []), step]})
 
     def warned(self, warning: str) -> "Sheet":
-        warnings = [*self.record.get("warnings", []), f"{self.name}: {warning}"]
-        return replace(self, record=self.record | {"warnings": warnings})
+        sheet = replace(self, record=dict(self.record))
+        sheet.warn(warning)
+        return sheet
+
+    def warn(self, warning: str) -> None:
+        """For a table that is already loaded: the report takes its warnings from this same record."""
+        self.record["warnings"] = [*self.record.get("warnings", []), f"{self.name}: {warning}"]
 
     def keeping(self, is_kept: pd.Series, why_not: str) -> "Sheet":
         count = (~is_kept).sum()
@@ -174,6 +179,11 @@ class Sheet:
         replaced = [found for name in (*known, *used) if (found := self.find(name))]
         others = self.frame.loc[:, ~self.frame.columns.duplicated()].drop(columns=replaced)
         return pd.concat([pd.DataFrame(known), others], axis="columns")
+
+    def with_columns(self, new: pd.DataFrame) -> pd.DataFrame:
+        """The table with these columns at its end, in place of any that have their names."""
+        earlier = [found for name in new if (found := self.find(name))]
+        return self.frame.drop(columns=earlier).assign(**new)
 
     def numbers(self, name: str) -> pd.Series:
         return self.to_numbers(self.column(name), name)

@@ -3,22 +3,26 @@
 import contextlib
 import gc
 import hashlib
+import logging
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from pystim.errors import NoDataError, PystimError, listing
 from pystim.inputs import delimited, limits, typed_files
-from pystim.inputs.grids import SAMPLE_ROWS, Grid, to_sheet
+from pystim.inputs.grids import SAMPLE_ROWS, Grid, as_grid, to_sheet
 from pystim.inputs.json_tables import json_frame
 from pystim.inputs.options import ReadingOptions, Wanted
 from pystim.inputs.platforms import pcibex
 from pystim.inputs.sheet import Sheet, header_key
-from pystim.inputs.text import clean_label, decode, opened, read_bytes, read_text
+from pystim.inputs.text import clean_label, decode, doubt_about, opened, read_bytes, read_text
 from pystim.inputs.workbooks import workbook_grid
+
+log = logging.getLogger(__name__)
 
 TYPED = {"parquet": typed_files.read_parquet, "sav": typed_files.read_sav, "rds": typed_files.read_rds}
 SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet", b"$FL2": "sav", b"$FL3": "sav"}
@@ -47,7 +51,18 @@ AS_THEY_ARE = ReadingOptions()
 
 def read_table(path: Path, expected: Collection[str] = ()) -> Sheet:
     """`expected` column names help to find a header that is below title rows."""
-    return read_file(path, Wanted(expected), AS_THEY_ARE)
+    sheet = read_file(path, Wanted(expected), AS_THEY_ARE)
+    for warning in sheet.record.get("warnings", []):
+        log.warning("%s", warning)
+    return sheet
+
+
+def is_table(path: Path) -> bool:
+    return split_sheet(path)[0].suffix.lower() in ENDINGS
+
+
+def is_text(path: Path) -> bool:
+    return _format(split_sheet(path)[0]) in ("text", "json")
 
 
 @contextlib.contextmanager
@@ -86,10 +101,11 @@ def read_file(path: Path, wanted: Wanted, options: ReadingOptions) -> Sheet:
     if kind == "text" or path.suffix.lower() in (".jsonl", ".ndjson"):
         delimited.check_size(path)
     with opened(path) as file:
-        record = {"input": name, "sha256": hashlib.file_digest(file, "sha256").hexdigest(), "format": kind}
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    record: dict[str, Any] = {"input": name, "sha256": digest, "format": kind}
     if kind in TYPED:
         frame, steps = TYPED[kind](path, wanted, options.encoding)
-        return _as_sheet(frame, name, record | {"steps": steps})
+        return in_own_layout(_as_sheet(frame, name, record | {"steps": steps}), wanted, options)
     if kind == "xlsx":
         grid = workbook_grid(
             path, title or options.sheet, record | ({"source": title} if title else {}), wanted.columns
@@ -97,12 +113,11 @@ def read_file(path: Path, wanted: Wanted, options: ReadingOptions) -> Sheet:
         return _from_grid(replace(grid, name=name), wanted, options)
     limits.check_bytes(path.stat().st_size, limits.TEXT_BYTES, name)
     text, record["encoding"] = decode(read_bytes(path), name, options.encoding)
+    if not options.encoding and (doubt := doubt_about(str(record["encoding"]), text)):
+        record["warnings"] = [f"{name}: {doubt}"]
     if kind == "json" or re.match(r'\s*[\[\s]*\{\s*"', text):
-        return _as_sheet(
-            typed_files.without_empty_rows(json_frame(delimited.FENCED.sub(r"\1", text), name)),
-            name,
-            record | {"format": "json"},
-        )
+        frame = typed_files.without_empty_rows(json_frame(delimited.FENCED.sub(r"\1", text), name))
+        return in_own_layout(_as_sheet(frame, name, record | {"format": "json"}), wanted, options)
     if options.platform == "pcibex" or (options.platform == "auto" and pcibex.is_results(text)):
         return pcibex.parse(text, name, record)
     return _from_grid(
@@ -111,9 +126,17 @@ def read_file(path: Path, wanted: Wanted, options: ReadingOptions) -> Sheet:
 
 
 def _from_grid(grid: Grid, wanted: Wanted, options: ReadingOptions) -> Sheet:
-    is_free = wanted.shape.from_rows and not options.header_line and not options.columns and not options.wide
-    special = wanted.shape.from_rows(grid) if is_free and wanted.shape.from_rows else None
-    return special or to_sheet(grid, wanted.columns, options.header_line)
+    return _special(grid, wanted, options) or to_sheet(grid, wanted.columns, options.header_line)
+
+
+def in_own_layout(sheet: Sheet, wanted: Wanted, options: ReadingOptions) -> Sheet:
+    """A table with typed columns may be in an analysis's special layout too, such as one list to a row."""
+    return _special(as_grid(sheet), wanted, options) or sheet
+
+
+def _special(grid: Grid, wanted: Wanted, options: ReadingOptions) -> Sheet | None:
+    is_described = options.header_line or options.columns or options.wide
+    return wanted.shape.from_rows(grid) if wanted.shape.from_rows and not is_described else None
 
 
 def _as_sheet(frame: pd.DataFrame, name: str, record: dict[str, object]) -> Sheet:
@@ -130,11 +153,21 @@ def parse_table(data: bytes, name: str) -> Sheet:
 
 
 def _plain_grid(path: Path, comments: bool = False) -> Grid:
-    path, title = split_sheet(path)
-    if _format(path) == "xlsx":
-        return workbook_grid(path, title, {"input": str(path)}, ())
-    text = re.sub(r'(?m)^"?#.*$', "", read_text(path)) if comments else read_text(path)
-    return delimited.text_grid(text, str(path), {"input": str(path)})
+    """A file's rows, whether or not it has a header. With `comments`, less those that start with #."""
+    file, title = split_sheet(path)
+    kind, record = _format(file), {"input": str(path)}
+    if kind == "text":
+        text = re.sub(r'(?m)^"?#.*$', "", read_text(path)) if comments else read_text(path)
+        return delimited.text_grid(text, str(path), record)
+    grid = workbook_grid(file, title, record, ()) if kind == "xlsx" else as_grid(read_table(path))
+    if not comments:
+        return grid
+    return replace(grid, rows=lambda: (row for row in grid.rows() if not row[1][0].startswith("#")))
+
+
+def _has_row_names(first_row: Sequence[str]) -> bool:
+    """R and pandas write them under an empty header."""
+    return len(first_row) > 1 and first_row[0] in ("", "Unnamed: 0") and bool(first_row[1])
 
 
 def read_headless(path: Path, columns: Sequence[Collection[str]]) -> Sheet:
@@ -144,17 +177,20 @@ def read_headless(path: Path, columns: Sequence[Collection[str]]) -> Sheet:
     """
     grid = _plain_grid(path, comments=True)
     rows = list(grid.rows())
+    if rows and _has_row_names(rows[0][1]):
+        rows = [(line, cells[1:]) for line, cells in rows]
     rows = [
         (line, cells)
         for line, cells in rows
         if sum(bool(cell.strip()) for cell in cells) > 1 or line > rows[0][0]
     ]
-    places = list(range(len(columns)))
+    places, header = list(range(len(columns))), list[str]()
     for position, (_, cells) in enumerate(rows[:SAMPLE_ROWS]):
         keys = [header_key(cell) for cell in cells]
         named = [next((keys.index(name) for name in names if name in keys), -1) for names in columns]
         if -1 not in named:
             places, rows = named, [row for row in rows[position + 1 :] if row[1] != cells]
+            header = cells
             break
     names = [next(iter(names)) for names in columns]
     # A preamble in prose, above rows that all fit.
@@ -169,20 +205,32 @@ def read_headless(path: Path, columns: Sequence[Collection[str]]) -> Sheet:
     frame = pd.DataFrame(
         [[cells[i] for i in places] for _, cells in rows], [line for line, _ in rows], names, "str"
     )
-    return Sheet(str(path), frame, grid.record | {"header_line": 0})
+    return Sheet(str(path), frame, grid.record | {"header_line": 0, "header": header})
 
 
 def read_column(path: Path, name: str) -> list[str]:
-    """The labels in a table's column `name`, or the lines of a file that has no such header."""
+    """The labels in a table's column `name`, or in its only column, which needs no header."""
     kind = _format(split_sheet(path)[0])
-    if kind == "xlsx":
-        lines = ["\t".join(cells) for _, cells in _plain_grid(path).rows()]
+    if kind == "text":
+        lines = [line for line in delimited.FENCED.sub(r"\1", read_text(path)).splitlines() if line.strip()]
     else:
-        text = delimited.FENCED.sub(r"\1", read_text(path)) if kind == "text" else ""
-        lines = [line for line in text.splitlines() if line.strip()]
-    cells = (cell for line in lines[:SAMPLE_ROWS] for cell in re.split(r'[\t;,|"]', line))
-    if not lines or header_key(name) in map(header_key, cells):
+        lines = ["\t".join(cells) for _, cells in _plain_grid(path).rows()]
+    if not lines or _has_header(lines, name):
         return list(read_table(path, [name]).labels(name, required=True))
+    # As R's write.csv saves a vector, and as any typed file has it, the one column has some other name.
+    if re.fullmatch(r'(?:"")?[,;\t]"?\w+"?|"x"', lines[0]) or kind not in ("text", "xlsx"):
+        sheet = read_table(path)
+        if len(named := [column for column in sheet.frame.columns if column]) == 1:
+            return list(sheet.labels(named[0], required=True))
     if all(re.search(r"\S\s*[\t;,|]\s*\S", line) for line in lines):
         raise PystimError(f"{path} has several columns, and none is named {name!r}. Name the right one so.")
     return [clean_label(line.strip('";,\t')) for line in lines]
+
+
+def _has_header(lines: Sequence[str], name: str) -> bool:
+    """Below title rows it is one, and below many entries it is an entry itself."""
+    for position, line in enumerate(lines[:SAMPLE_ROWS]):
+        cells = [header_key(cell) for cell in re.split(r'[\t;,|"]', line) if cell.strip()]
+        if header_key(name) in cells:
+            return len(cells) > 1 or all(re.search(r"\S \S|:|=", title) for title in lines[:position])
+    return False

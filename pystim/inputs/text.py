@@ -1,20 +1,26 @@
 """Bytes to text, whichever program saved them."""
 
-import codecs
 import io
+import itertools
+import logging
 import re
 import unicodedata
 from pathlib import Path
 
-from pystim.errors import PystimError
+import chardet
 
-MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from pystim.errors import PystimError, listing
+
+log = logging.getLogger(__name__)
+
+# Unicode, and what Excel saves as plain CSV in Western and Central Europe, Russia, Greece, Turkey and China.
+# With more to choose from, a short table is more often taken for the wrong one.
+ENCODINGS = (
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030",
+)  # fmt: skip
+# A mark at a file's start leaves no doubt, and --encoding may be meant for another input.
+MARKED = ("utf-8-sig", "utf-16", "utf-32")
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff\u00ad"))
 
 
@@ -33,33 +39,37 @@ def opened(path: Path) -> io.BufferedReader:
 
 
 def decode(data: bytes, name: str, given: str | None = None) -> tuple[str, str]:
-    """The text and the encoding that it was found to be in."""
-    # A mark at the start leaves no doubt, and the option may be meant for another input.
-    for encoding in [given] if given and not data.startswith(tuple(dict(MARKS))) else _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeError:
-            continue
-        if "\0" not in text:
-            return text.removesuffix("\x1a"), encoding
+    """The text and the encoding that it was read in."""
+    found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1, compat_names=False)
+    encoding = found["encoding"] if found["encoding"] in MARKED else given or found["encoding"] or "utf-8"
     what = f"text in {given}" if given else "a text file that pystim can read"
-    raise PystimError(f"{name} is not {what}. Save it as CSV in UTF-8, or name its --encoding.")
+    error = PystimError(f"{name} is not {what}. Save it as CSV in UTF-8, or name its --encoding.")
+    try:
+        text = data.decode(encoding)
+    except UnicodeError:
+        raise error from None
+    if "\0" in text:
+        raise error
+    return text.removesuffix("\x1a"), "utf-8" if data.isascii() and len(text) == len(data) else encoding
 
 
-def _likely_encodings(data: bytes) -> list[str]:
-    for mark, encoding in MARKS:
-        if data.startswith(mark):
-            return [encoding]
-    start = data[:1000]
-    if start.count(0) > len(start) / 4:
-        return ["utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"]
-    # Cyrillic words are all high bytes; Western ones have one here and there.
-    high = [len(run) for run in re.findall(rb"[\xc0-\xff]+", data[:100_000])]
-    return ["utf-8", "cp1251" if high and sum(high) / len(high) > 2.5 else "cp1252"]
+def doubt_about(encoding: str, text: str) -> str:
+    """A warning with a word by which the user can judge a guess. Unicode needs none."""
+    if encoding.startswith("utf"):
+        return ""
+    words = (match[0] for match in re.finditer(r"[^\s,;|\"]++", text) if not match[0].isascii())
+    sample = dict.fromkeys(word[:30] for word in itertools.islice(words, 50))
+    return (
+        f"Its encoding was taken to be {encoding}, which gives {listing(sample, 3)}. If that is misspelled, "
+        "save it as UTF-8, or name an input's --encoding."
+    )
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path), str(path))[0].replace("\r\n", "\n").replace("\r", "\n")
+    text, encoding = decode(read_bytes(path), str(path))
+    if doubt := doubt_about(encoding, text):
+        log.warning("%s: %s", path, doubt)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def clean_label(text: str) -> str:

@@ -18,7 +18,7 @@ import numpy as np
 
 from pystim import settings
 from pystim.errors import PystimError, missing_extra
-from pystim.inputs.tables import read_table
+from pystim.inputs.tables import is_table, read_table
 from pystim.inputs.words import word_key
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,12 @@ def _by_word(terms: dict[str, Vector], words: Collection[str]) -> dict[str, Vect
 
 
 def _from_file(path: Path, keys: set[str]) -> dict[str, Vector]:
-    if path.suffix.lower() == ".csv":  # one column to a word, as forager keeps them
+    if is_table(path) and path.suffix.lower() not in (
+        ".txt",
+        ".tsv",
+        ".tab",
+        ".dlm",
+    ):  # one column to a word, as forager keeps them
         sheet = read_table(path)
         return {
             word: sheet.to_numbers(column, word).to_numpy()

@@ -29,6 +29,8 @@ class Analysis:
     analyze: "Callable[[Sequence[Sheet], Any], Result]"
     shape: "Callable[[Any], Shape | None]" = lambda _options: None
     """Given the options, what a row is."""
+    participants: Callable[[Any], Collection[str]] = lambda _options: ()
+    """Given the options, the columns that identify participants."""
     check: "Callable[[Sequence[Sheet], Any], list[str]]" = lambda _sheets, _options: []
     """Reads the tables as `analyze` does, but without R, and sums them up."""
     open: "Callable[[Path, Any], Sheet | None]" = lambda _path, _options: None
@@ -45,6 +47,8 @@ class Replies:
     """What a coder needs to see. It must not give the source away."""
     codes: "pd.DataFrame"
     """How pystim coded them, with empty text for no valid answer."""
+    recoded: "Callable[[pd.DataFrame], pd.DataFrame]"
+    """Given a coder's `codes` and `coded_by` for some rows, the input with them in pystim's place."""
     are_lists: bool = False
     """Whether a code is several entries, separated by commas."""
 
@@ -81,6 +85,10 @@ class Paradigm:
     """From a result's rows to its main statistics, as `headlines.beside_people` lays them out."""
     replies: "Callable[[Sheet, Any], Replies | None] | None" = None
     """Given the annotation options, a table's raw replies, if it has any."""
+    codes: Sequence[str] = ()
+    """The columns of `annotate`'s table that a coder may correct."""
+    has_answer: "Callable[[Sheet], pd.Series] | None" = None
+    """Which rows of that table hold an answer. By default, those that have the first of the `codes`."""
     people: People | None = None
     pools_wordings: bool = False
     """Whether `analyze` handles the column `wording` itself. If not, each wording becomes a source."""

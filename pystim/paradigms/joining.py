@@ -7,7 +7,9 @@ import pandas as pd
 
 from pystim.elicitation.reading import are_statuses
 from pystim.errors import PystimError
+from pystim.inputs.overlaps import warn_of_shared_ids
 from pystim.inputs.sheet import Sheet
+from pystim.paradigms.sources import is_people
 
 
 def refuse_silent_pooling(
@@ -21,13 +23,22 @@ def refuse_silent_pooling(
         for position, part in enumerate(parts)
     )
     shared = units[units.duplicated(keys, keep=False)].sort_values([*keys, "_input"])
-    if not shared.empty:
+    are_same_people = any(sheet.record.get("shared_ids") == "same" for sheet in sheets)
+    if not shared.empty and not are_same_people:
         first, second = (sheets[position].name for position in shared["_input"].iloc[:2])
         raise PystimError(
             f"{first} and {second} both hold {what} by the source {shared[keys[0]].iloc[0]!r}, under the "
             "same labels. If they are different sources, name them apart in a `source` column (or by "
-            "`name` in the study file); to pool them, give them different participants."
+            "`name` in the study file); to pool different people who have the same ids, add --shared-ids "
+            "different."
         )
+    if "participant" in keys:
+        ids = [part.reindex(columns=["participant", "source"], fill_value="") for part in parts]
+        people = [
+            own[own["source"].isin([name for name in own["source"].unique() if is_people(name)])]
+            for own in ids
+        ]
+        warn_of_shared_ids(sheets, people, ["participant", "source"])
 
 
 def earlier_statuses(sheet: Sheet, further: Collection[str]) -> tuple[Sheet, pd.Series]:

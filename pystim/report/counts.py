@@ -1,8 +1,20 @@
 """How many answers were used, and why the others were not."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 from pystim.report.tables import Column, Table
+
+ANALYZED = "analyzed"
+"""The column that says whether a trial was analyzed. Every count comes from it, and `status` says why not."""
+
+
+def with_analyzed(trials: pd.DataFrame, statuses: Collection[str] = ("ok",)) -> pd.DataFrame:
+    """With that column after `status`: true for trials that have one of these statuses."""
+    trials = trials.drop(columns=ANALYZED, errors="ignore")
+    trials.insert(trials.columns.get_loc("status") + 1, ANALYZED, trials["status"].isin(statuses))
+    return trials
 
 
 def status_rows(trials: pd.DataFrame, subset: str) -> pd.DataFrame:
@@ -13,8 +25,9 @@ def status_rows(trials: pd.DataFrame, subset: str) -> pd.DataFrame:
     return rows.assign(analysis="status", estimate=share, method="share of trials")
 
 
-def status_table(trials: pd.DataFrame, subset: str, note: list[str], used: str = "valid trials") -> Table:
-    counts = pd.crosstab([trials[subset], trials["source"]], trials["status"])
+def status_table(trials: pd.DataFrame, subset: str, note: list[str]) -> Table:
+    outcomes = trials["status"].mask(trials[ANALYZED], "ok")
+    counts = pd.crosstab([trials[subset], trials["source"]], outcomes)
     lost = [status for status in counts.columns if status != "ok"]
     data = counts.assign(total=counts.sum(axis=1), ok=counts.get("ok", 0)).reset_index()
     columns = [Column("Source", "source"), Column("Trials", "total", "count"), Column("Valid", "ok", "count")]
@@ -30,16 +43,16 @@ def status_table(trials: pd.DataFrame, subset: str, note: list[str], used: str =
         "Trials and Their Status",
         data,
         [Column(subset.capitalize(), subset), *columns] if named else columns,
-        [f"Only {used} are analyzed; trials.csv holds them all.", *note],
+        ["Only valid trials are analyzed; trials.csv holds them all.", *note],
         stubs=int(named),
     )
 
 
-def loss_notes(trials: pd.DataFrame, what: str = "have no valid answer") -> list[str]:
+def loss_notes(trials: pd.DataFrame) -> list[str]:
     notes = []
-    for source, statuses in trials.groupby("source", observed=True)["status"]:
-        lost = statuses[statuses != "ok"].value_counts()
+    for source, own in trials.groupby("source", observed=True):
+        lost = own.loc[~own[ANALYZED], "status"].value_counts()
         if lost.sum():
             reasons = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in lost.items())
-            notes.append(f"{source}: {lost.sum():,} of {len(statuses):,} trials {what} ({reasons}).")
+            notes.append(f"{source}: {lost.sum():,} of {len(own):,} trials were not analyzed ({reasons}).")
     return notes

@@ -43,15 +43,34 @@ def write_csv(frame: pd.DataFrame, path: Path, *, for_excel: bool = False) -> No
 
 
 def _set_aside_unless_trials(path: Path) -> None:
-    """A slip in --out must not cost someone their data."""
+    """A slip in --out must not cost someone their data, or the codes that they corrected."""
     if not path.is_file():
         return
     with path.open(encoding="utf-8", errors="replace") as file:
         header = file.readline().strip().split(",")
-    if header != [""] and not (header[0] == "source" and "status" in header):
-        names = (path.with_name(f"{path.stem}.old{number}{path.suffix}") for number in itertools.count(1))
-        kept = path.rename(next(name for name in names if not name.exists()))
-        log.warning("%s was not a table that pystim wrote, so it is kept as %s.", path, kept)
+    if header == [""]:
+        return
+    if header[0] != "source" or "status" not in header:
+        why = "was not a table that pystim wrote"
+    elif _has_corrections(path, header):
+        why = "has codes that were given by hand"
+    else:
+        return
+    names = (path.with_name(f"{path.stem}.old{number}{path.suffix}") for number in itertools.count(1))
+    kept = path.rename(next(name for name in names if not name.exists()))
+    log.warning("%s %s, so it is kept as %s.", path, why, kept)
+
+
+def _has_corrections(path: Path, header: list[str]) -> bool:
+    """Whether a code differs from pystim's copy of it, as `rating` may from `pystim_rating`."""
+    codes = [name for name in header if f"pystim_{name}" in header]
+    if not codes or "coded_by" not in header:
+        return False
+    table = pd.read_csv(
+        path, dtype=str, keep_default_na=False, encoding_errors="replace", on_bad_lines="skip"
+    )
+    table = table[table["coded_by"] != ""]
+    return any((table[name] != table[f"pystim_{name}"]).any() for name in codes)
 
 
 def replace_csv(frame: pd.DataFrame, path: Path) -> None:

@@ -49,7 +49,12 @@ def fit_mixed(
     Terms in `test` get likelihood-ratio tests. A group that cannot be fitted gets rows that say
     why; if no group can, that is an error. docs/statistics.md has the methods.
 
-    >>> fit_mixed("rt ~ condition + (1 | item)", trials, test="condition").tidy()  # doctest: +SKIP
+    >>> import pandas as pd
+    >>> trials = pd.DataFrame({"item": [1, 1, 2, 2, 3, 3], "light": ["bright", "dim"] * 3})
+    >>> trials["rt"] = [500, 520, 580, 610, 430, 470]
+    >>> rows = fit_mixed("rt ~ light + (1 | item)", trials).tidy()
+    >>> rows.loc[rows["term"] == "lightdim", ["estimate", "df"]].round(1).to_numpy().tolist()
+    [[30.0, 2.0]]
     """
     if not isinstance(formula, str):
         raise PystimError("fit_mixed takes the formula first and the data second, as lme4 does.")

@@ -1,6 +1,7 @@
 import hashlib
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,9 @@ from pystim.inputs import public, vectors
 
 ROOT = Path(__file__).parents[2]
 DATA = Path(os.environ.get("PYSTIM_DATA_DIR") or ROOT.parent / "shared" / "data")
+
+# A job in the background ignores Ctrl-C, and so would the processes that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -112,6 +112,14 @@ def r():
     Path("analysis.R").write_text("library(pystim)\napa_p(0.5)")
 
 
+def replies():
+    rows = answers(item=range(4), condition="ab")
+    save(
+        rows.assign(reply=[f"I would give it a {1 + int(7 * chance)}." for chance in rows["chance"]]),
+        "replies.csv",
+    )
+
+
 def robustness():
     tastes()
     pystim.run("study.toml", "people.csv", out="results")

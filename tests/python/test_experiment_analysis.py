@@ -296,17 +296,22 @@ def test_welchs_test_of_several_contrasts_matches_johansens_formula_on_the_cell_
 
 
 @pytest.mark.parametrize(
-    ("kept", "terms"),
+    ("kept", "terms", "printed"),
     [
-        ("(item > 16) == (condition == 'b')", "(0 + a | item) + (0 + b | item) + (x || participant)"),
+        (
+            "(item > 16) == (condition == 'b')",
+            "(0 + a | item) + (0 + b | item) + (x || participant)",
+            "gr(item, by = condition)",
+        ),
         (
             "(participant > 22) == (condition == 'b')",
             "(x || item) + (0 + a | participant) + (0 + b | participant)",
+            "gr(participant, by = condition)",
         ),
-        ("item > 10 or condition == 'a'", "(x | item) + (x || participant)"),
+        ("item > 10 or condition == 'a'", "(x | item) + (x || participant)", "(1 + condition | item)"),
     ],
 )
-def test_peoples_scarce_conditions_have_variances_of_their_own(study, plain_r, kept, terms):
+def test_peoples_scarce_conditions_have_variances_of_their_own(study, plain_r, kept, terms, printed):
     trials = study[0].query("source == 'human'").query(kept)
     trials.to_csv("h.csv")
     expected = plain_r(
@@ -315,7 +320,8 @@ def test_peoples_scarce_conditions_have_variances_of_their_own(study, plain_r, k
     )
     row = indexed(trials).loc["effect", "human", "condition"]
     assert list(row[["estimate", "std_error", "df"]]) == pytest.approx(expected, rel=5e-3)
-    assert "variances by condition" in row.note or "(1 + condition | item)" in row.method
+    assert printed in row.method
+    assert ("variances by condition" in row.note) == printed.startswith("gr(")
 
 
 def test_a_sources_ceiling_does_not_depend_on_the_other_sources(study):

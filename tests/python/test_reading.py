@@ -50,7 +50,7 @@ def test_ratings_from_0_to_1(text, expected):
         ("I would not give it a 7, but a 5.", (1, 7), 5), ("Sentence 2 gets 3.", (1, 7), 3),
         ("Five out of 7", (1, 7), 5), ("Five/7", (1, 7), 5), ("Six out of seven.", (1, 7), 6),
         ("Five.", (1, 7), 5), ("Five and a half out of 7", (1, 7), "unparsable"),
-        ("N/A out of 7", (1, 7), "unparsable"), ("Two. A 7 would need an agent.", (1, 7), "ambiguous"),
+        ("N/A out of 7", (1, 7), "unparsable"), ("Two. A 7 would need an agent.", (1, 7), 2),
         ("I can't give a rating from 1 to 5.", (1, 7), "refused"), ("Not a 6 or a 7, but 5", (1, 7), 5),
         ("They differ in 2 or 3 words.", (1, 7), "unparsable"),
         ("I can't compare the two.", (1, 7), "refused"),
@@ -132,7 +132,7 @@ def test_an_abbreviation_ends_no_item():
 )
 def test_a_single_word_is_read_without_the_chatter(text):
     assert outcome(read_word(text, "stop")) == "owl"
-    assert outcome(read_word(text.replace("owl", "owl or emu"), "stop")) != "owl or emu"
+    assert read_word(text.replace("owl", "owl or emu"), "stop").value is None
 
 
 def test_a_list_that_is_cut_off_or_refused():
@@ -145,8 +145,10 @@ def test_a_list_that_is_cut_off_or_refused():
 def test_any_text_gives_a_value_on_the_scale_or_a_reason(text):
     reading = read_number(text, low=1, high=7)
     assert 1 <= reading.value <= 7 if reading.status == "ok" else reading.value is None
-    assert read_choice(text, options="AB").value in ("A", "B", None)
-    assert all(read_list(text).value or [True])
+    choice = read_choice(text, options="AB")
+    assert (choice.value in ("A", "B")) == (choice.status == "ok")
+    listed = read_list(text)
+    assert bool(listed.value) == (listed.status == "ok") and "" not in (listed.value or [])
 
 
 WORDS = st.lists(st.sampled_from(["cat", "polar bear", "null", "Ёж", "café", "ox"]), min_size=2, max_size=6)

@@ -15,7 +15,7 @@ from pystim.analyses.fmri.options import Options
 from pystim.errors import PystimError, listing
 from pystim.inputs import numbers
 from pystim.inputs.sheet import Sheet
-from pystim.inputs.tables import read_table
+from pystim.inputs.tables import is_text, read_table
 from pystim.inputs.text import read_text
 
 MOTION = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")
@@ -98,7 +98,7 @@ def _read_run(
             f"--high-pass is in Hz, and {options.high_pass:g} would remove the signal. For a cutoff of "
             "100 s, give 0.01."
         )
-    if all(map(numbers.is_number, read_text(events).strip().partition("\n")[0].split() or ["x"])):
+    if _bare_numbers(events):
         raise PystimError(
             f"{events} has no header, like FSL's files of three columns. Join a run's into one table of "
             "onset, duration and trial_type."
@@ -162,11 +162,16 @@ def _repetition_time(bold: Path, image: Any, sidecar: dict[str, Any]) -> float:
     return tr
 
 
+def _bare_numbers(path: Path) -> list[list[str]]:
+    """The rows of a text file that has numbers and no header, as FSL and SPM write them; else none."""
+    lines = [line.split() for line in read_text(path).splitlines() if line.strip()] if is_text(path) else []
+    return lines if lines and all(map(numbers.is_number, lines[0])) else []
+
+
 def _confounds(path: Path, volumes: int, options: Options) -> pd.DataFrame:
     if options.confound == ("none",):
         return pd.DataFrame(index=range(volumes))
-    lines = [line.split() for line in read_text(path).splitlines() if line.strip()]
-    if lines and all(map(numbers.is_number, lines[0])):  # as FSL and SPM write them
+    if lines := _bare_numbers(path):
         sheet = Sheet.from_frame(
             pd.DataFrame(lines).rename(columns=lambda column: f"{column + 1}"), str(path)
         )

@@ -1,11 +1,13 @@
 """Reading a model's reply as a number, a choice or a list. A doubtful one gets a status and no value."""
 
-from pystim.elicitation.reading.choices import read_choice
+from pystim.elicitation.reading.choices import read_choice, read_option
 from pystim.elicitation.reading.lists import read_list, read_word
 from pystim.elicitation.reading.numbers import read_number
-from pystim.elicitation.reading.status import Reading, Status, are_statuses, read_free_text
+from pystim.elicitation.reading.status import GROUNDS, Reading, Status, are_statuses
+from pystim.elicitation.reading.text import read_free_text
 
 __all__ = [
+    "GROUNDS",
     "Reading",
     "Status",
     "are_statuses",
@@ -13,5 +15,6 @@ __all__ = [
     "read_free_text",
     "read_list",
     "read_number",
+    "read_option",
     "read_word",
 ]

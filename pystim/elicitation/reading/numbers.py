@@ -1,131 +1,150 @@
-"""A rating in a reply."""
+"""The numbers in a reply that could be its rating."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 
-from pystim.elicitation.reading.status import Reading, Status, no_answer, read_free_text, undecorated
+from pystim.elicitation.reading.mentions import Mention, plain
+from pystim.elicitation.reading.rules import commitment
+from pystim.elicitation.reading.status import Reading, Status
+from pystim.elicitation.reading.text import read_free_text
 
-UNSIGNED = r"(?:\d+(?:[.,]\d+)*|\.\d+)"
+# Each stands for one character, so that a mention keeps its place in the reply.
+PLAIN_SIGNS = str.maketrans("\u2212\u2013\u2011．／％：", "---./%:")
+UNSIGNED = r"(?:\d++(?:[.,]\d++)*+|\.\d++)"
 NUMBER = rf"(?:(?<![\w)])[+-])?{UNSIGNED}"
-VALUE = re.compile(
-    rf"(?<![\w#.,])(?<![a-z]-)(?P<number>{NUMBER})"
-    rf"(?:\s*(?:/|out of)\s*(?P<whole>{UNSIGNED})|\s*(?P<percent>%|percent\b))?(?!\w|[.,]\d)"
+WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+WORD = "|".join(WORDS)
+# A word counts only where it stands as a rating, unlike in "the two" or "five and a half".
+SPELLED = (
+    r"(?:^|(?<=: )|(?<=\*\*)|(?<=\bsay )|(?<=\b(?:it|is) a )|(?<=\b(?:it|is) an )|(?<=\bsay a )|"
+    r"(?<=\bit's a ))"
+    rf"(?:{WORD})(?=[.!]?\**$|[.!] | \(| ?/ ?\d| out of | on an? )"
 )
-SPAN = re.compile(rf"(?<![\w.])({NUMBER})\s*(?:\([^()\d]*\)\s*)?(?:-|to|and|through)\s*({NUMBER})(?!\w)")
+# Chinese and Japanese put no space before or after a number.
+WORD_CHARACTER = r"[^\W_\u2e80-\u9fff]"
+VALUE = re.compile(
+    r"\\frac\{(?P<numerator>\d++)\}\{(?P<denominator>\d++)\}|"
+    rf"(?<!{WORD_CHARACTER})(?<![#,])(?<![^.]\.)(?<![a-z]-)(?P<number>{NUMBER}|{SPELLED})"
+    rf"(?:\**(?: ?/ ?| out of )(?P<whole>{UNSIGNED}|{WORD})| ?(?P<percent>%|percent\b))?(?!{WORD_CHARACTER})",
+    re.IGNORECASE | re.MULTILINE,
+)
+SPAN = re.compile(
+    rf"(?<![\w.,])({NUMBER}) ?(?:\([^()\d]{{1,60}}\) ?)?(?:-|to|and|through) ?({NUMBER})(?!\w)", re.IGNORECASE
+)
 # "where 0 is unrelated and 1 is identical", "(1 = same)"
 ANCHOR = re.compile(
-    rf"(?:\b(?:where|with|and|while)|[(,;])\s*({NUMBER})\s*"
-    r"(?:=|(?:is|being|means|meaning|(?:indicat|represent|denot)(?:es|s|ing))\b)"
+    rf"(?:\b(?:where|with|and|while)|[(,;]) ?({NUMBER}) ?"
+    r"(?:=|(?:is|being|means|meaning|(?:indicat|represent|denot)(?:es|s|ing))\b)",
+    re.IGNORECASE,
 )
 LABEL_BEFORE = re.compile(r"\b(?:rating|answer|score|response|similarity)\W*(?:(?:is|of)\W+)?$")
 # The number names something or bounds the answer, and is not the answer.
 OTHER_BEFORE = re.compile(
-    r"(?:\b(?:colou?r|tone|note|item|option|stimulus|pair|step|example|number|consonant|sound|"
-    r"instrument|flavou?r|taste|word|sentence)|"
-    r"\b(?:not|never|than|above|below|under|over|least|most|by|close to|closer to|out of)(?: an?)?|"
-    r"(?:\bnot|\bnever|n't)(?: be| say| (?:give|rate|call|score)(?: [a-z]+){0,3})(?: an?)?|"
-    r"n't|/|[<>≤≥]=?)\s*$"
+    r"(?:\b(?:colou?r|tone|note|item|option|stimulus|pair|step|example|number|consonant|sound|instrument|"
+    r"flavou?r|taste|word|sentence|question|round)|"
+    r"\b(?:than|above|below|under|over|least|most|by|close to|closer to|"
+    r"out of)(?: an?)?|/|[<>≤≥]=?)(?<!answer>) *$"
 )
 # Any other word after a number makes it a count of something, as in "2 semitones".
 UNIT_AFTER = re.compile(
-    r"(?: +|-)(?!(?:or|to|and|on|in|is|as|for|but|because|since|due|given|based|which|would|seems|"
-    r"if|so|with|here|overall|similar|similarity|rating|points?|stars?)\b)[^\W\d]"
-)
-JOINT = re.compile(r"-|\s+(?:to|or|nor|and|through)\s+(?:an? )?")
-WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-# Only where it stands as a rating, unlike in "the two" or "five and a half".
-SPELLED = re.compile(
-    rf"(?m)(^|: |\bsay |\b(?:it|is|it's|say) an? |\bout of )({'|'.join(WORDS)})"
-    r"(?=[.!]?$|[.!] | \(| ?/ ?\d| out of | on an? )"
+    r"(?: +|-)(?!(?:or|nor|to|and|on|in|is|as|for|but|because|since|due|given|based|which|would|seems|feels|"
+    r"if|so|from|with|here|overall|similar|similarity|rating|points?|stars?|rather|instead|reason\w*|explanation|"
+    r"strongly|moderately|slightly|somewhat|very|extremely|not|agree|disagree|sagen|geben)\b)"
+    r"(?:[a-zа-я]|k?Hz\b)|-point\b| point scale"
 )
 
 
 def read_number(
     text: str, finish: str = "stop", *, low: float, high: float, ignore: Iterable[str] = ()
 ) -> Reading[float]:
-    """The one rating on the scale from `low` to `high`.
+    """The rating that a reply commits to, on the scale from `low` to `high`.
 
     `ignore` lists texts that a reply may quote and that are not the answer, such as the stimuli.
+
+    >>> reading = read_number("It has 2 odd words. I would give it a 5.", low=1, high=7)
+    >>> reading.value, reading.rule, reading.evidence
+    (5.0, 'stated', 'I would give it a 5.')
     """
     answer = read_free_text(text, finish)
-    if answer.status != Status.OK or answer.value is None:
+    if not answer.value:
         return Reading(answer.status)
-    if re.search("[¼-¾⅐-⅞]", answer.value):
-        return Reading(Status.UNPARSABLE)
-    cleaned = _without_distractions(answer.value, low, high, ignore)
-    found = list(_candidates(cleaned))
-    if not found:
-        return Reading(no_answer(answer.value))
-    values = [_value(match, high) for match in found]
-    if None in values:
+    reply = answer.value.translate(PLAIN_SIGNS)
+    if _names_other_scale(reply, low, high):
         return Reading(Status.AMBIGUOUS)
-    numbers = [value for value in values if value is not None]
-    on_scale = {value for value in numbers if low <= value <= high}
-    if len(set(numbers)) > 1:
-        # Numbers off the scale, in the prose around an answer that is marked as one, are no rivals.
-        marked = {value for value, match in zip(numbers, found, strict=True) if _is_marked(match)}
-        if len(on_scale) != 1 or marked != on_scale:
-            return Reading(Status.AMBIGUOUS)
-    return Reading(Status.OK, on_scale.pop() + 0.0) if on_scale else Reading(Status.OUT_OF_RANGE)
+    reply = _without_quotes(_without_scale(reply, low, high), ignore)
+    return commitment(answer, _mentions(reply, low, high), needs_no_cue=True)
 
 
-def _without_distractions(text: str, low: float, high: float, ignore: Iterable[str]) -> str:
-    def fold(part: str) -> str:
-        return re.sub("[\u2212\u2013\u2011]", "-", unicodedata.normalize("NFKC", part).casefold())
-
-    text = re.sub(r"\\frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
-    text = undecorated(fold(text))
-    quotes = sorted(map(fold, ignore), key=len, reverse=True)
-    for quoted in quotes:
-        if re.search(r"\d", quoted) and not re.fullmatch(NUMBER, quoted):
-            text = re.sub(rf"(?<![\w.]){re.escape(quoted)}(?!\w)", "it", text)
-    if re.search(r"(?m)^\s*1[.)] +[^\W\d]", text):  # a numbered list, or a 1 that may be one
-        text = re.sub(r"(?m)^\s*\d+[.)] +(?=[^\W\d])", "", text)
-    text = SPELLED.sub(lambda m: m[0] if m[2] in quotes else f"{m[1]}{WORDS.index(m[2])}", text)
-    text = re.sub(r"\d+[- ]point\b", " ", text)
-    text = SPAN.sub(lambda m: " " if (_float(m[1]), _float(m[2])) == (low, high) else m[0], text)
-    if "scale" in text or "where" in text or "=" in text:
-        text = ANCHOR.sub(lambda m: " " if _float(m[1]) in (low, high) else m[0], text)
-    return text
+def _names_other_scale(reply: str, low: float, high: float) -> bool:
+    for span in SPAN.finditer(reply):
+        is_scale = re.search(r"(?i)\bscale (?:of|from) $", reply[max(0, span.start() - 12) : span.start()])
+        if is_scale and {_float(span[1]), _float(span[2])} != {low, high}:
+            return True
+    return False
 
 
-def _candidates(text: str) -> Iterator[re.Match[str]]:
-    # What is said of one end of "1 to 5" or "2 or 3" holds for the other.
-    chains: list[list[re.Match[str]]] = []
-    for match in VALUE.finditer(text):
-        if not chains or not JOINT.fullmatch(text, chains[-1][-1].end(), match.start()):
-            chains.append([])
-        chains[-1].append(match)
-    for chain in chains:
-        before = text[max(0, chain[0].start() - 40) : chain[0].start()]
-        is_quantity = UNIT_AFTER.match(text, chain[-1].end()) and not LABEL_BEFORE.search(before)
-        if not is_quantity and not OTHER_BEFORE.search(before):
-            yield from chain
+def _blank(match: re.Match[str]) -> str:
+    return "x" * len(match[0])
 
 
-def _is_marked(match: re.Match[str]) -> bool:
-    """On a line of its own, or after a word such as "rating"."""
-    before = match.string[: match.start()].rpartition("\n")[2]
-    after = match.string[match.end() :].partition("\n")[0]
-    alone = not before.strip() and not after.strip(" .")
-    continues = re.match(r"\s*(?:-|,|to|or|and)\s*\d", after)
-    return alone or (bool(LABEL_BEFORE.search(before[-40:])) and not continues)
+def _without_scale(reply: str, low: float, high: float) -> str:
+    """With the scale's ends blanked where the reply only repeats them."""
+
+    def blank_span(span: re.Match[str]) -> str:
+        return _blank(span) if (_float(span[1]), _float(span[2])) == (low, high) else span[0]
+
+    def blank_anchor(anchor: re.Match[str]) -> str:
+        return re.sub(NUMBER, _blank, anchor[0]) if _float(anchor[1]) in (low, high) else anchor[0]
+
+    reply = SPAN.sub(blank_span, reply)
+    if re.search("(?i)scale|where|=", reply):
+        reply = ANCHOR.sub(blank_anchor, reply)
+    return reply
+
+
+def _without_quotes(reply: str, ignore: Iterable[str]) -> str:
+    for quoted in sorted(ignore, key=len, reverse=True):
+        quoted = quoted.translate(PLAIN_SIGNS)
+        if quoted.lower() in WORDS or (re.search(r"\d", quoted) and not re.fullmatch(NUMBER, quoted)):
+            reply = re.sub(rf"(?i)(?<![\w.]){re.escape(quoted)}(?!\w)", _blank, reply)
+    return reply
+
+
+def _mentions(reply: str, low: float, high: float) -> Iterator[Mention[float]]:
+    for match in VALUE.finditer(reply):
+        before = plain(reply[max(0, match.start() - 60) : match.start()])
+        after = reply[match.end() : match.end() + 60]
+        if LABEL_BEFORE.search(before) or not _is_other_number(before.rpartition("\n")[2], after):
+            yield Mention(reply, match.start(), match.end(), _value(match, low, high))
+
+
+def _is_other_number(before: str, after: str) -> bool:
+    # What is said of one end of "2 or 3" holds for the other.
+    joint = r"(?:-| (?:to|or|and) (?:an? )?)"
+    before = re.sub(rf"[\d.]+{joint}$", "", before)
+    after = re.sub(rf"^{joint}[\d.]*\d", "", after)
+    is_inexact = re.match(r" ?[¼-¾⅐-⅞²³]| and a half", after)
+    return bool(OTHER_BEFORE.search(before) or UNIT_AFTER.match(after) or is_inexact)
 
 
 def _float(text: str) -> float | None:
     """None for 1,000, which is one or a thousand, and for 1,2,3."""
+    if text.lower() in WORDS:
+        return float(WORDS.index(text.lower()))
     if len(re.findall("[.,]", text)) > 1 or re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
         return None
     return float(text.replace(",", "."))
 
 
-def _value(match: re.Match[str], high: float) -> float | None:
-    number = _float(match["number"])
-    whole = 100.0 if match["percent"] else _float(match["whole"]) if match["whole"] else high
+def _value(match: re.Match[str], low: float, high: float) -> float | Status:
+    number = _float(match["number"] or match["numerator"])
+    out_of = "100" if match["percent"] else match["whole"] or match["denominator"]
+    whole = _float(out_of) if out_of else high
     if number is None or whole is None:
-        return None
-    if whole == high:
-        return number
-    # A share is a number from 0 to 1. On any other scale, 7/10 answers a question not asked.
-    return number / whole if high == 1 and whole > 0 else float("inf")
+        return Status.AMBIGUOUS
+    if whole != high:
+        # A share is a number from 0 to 1. On any other scale, 7/10 answers a question not asked.
+        if high != 1 or whole == 0:
+            return Status.OUT_OF_RANGE
+        number /= whole
+    return number + 0.0 if low <= number <= high else Status.OUT_OF_RANGE

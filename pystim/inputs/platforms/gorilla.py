@@ -19,6 +19,10 @@ PLACE = (
     "Zone Name",
     "Object Name",
 )
+SCREEN = ("Tree Node Key", "Display", "Screen Number", "Screen Name", "Screen", "Screen Counter")
+TRIAL = ("participant", "Repeat Key", "Trial Number", "Spreadsheet Row", "Current Spreadsheet Row", *SCREEN)
+# A slider logs these before its answer, which is its end value.
+SLIDER_STEPS = ("_initialValue", "_firstInteraction")
 UNUSED = (
     r"^(?:Participant |UTC |Local |Experiment |Schedule |Checkpoint|Event Index|[XY] Coordinate)|-quantised$"
 )
@@ -35,9 +39,12 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
     zone, kind, key = map(sheet.optional, EVENTS)
     is_answer = None
     if sheet.find("Zone Type"):
-        is_answer = zone.str.startswith("response_") | (sheet.optional("Timed Out") == "1")
+        is_unfinished = zone.str.endswith(SLIDER_STEPS)
+        is_answer = zone.str.startswith("response_") & ~is_unfinished
+        sheet, is_answer = _with_timeouts(sheet, is_answer, sheet.optional("Timed Out") == "1", is_unfinished)
     elif sheet.find("Response Type"):
-        is_answer = kind.isin(["response", "timedOut"]) & (sheet.optional("Key") != "quantised")
+        is_answer = (kind == "response") & (sheet.optional("Key") != "quantised")
+        sheet, is_answer = _with_timeouts(sheet, is_answer, kind == "timedOut", pd.Series(False, kind.index))
     elif sheet.find("Question Key"):
         is_answer = ~key.str.endswith(("QUESTIONNAIRE", "-quantised"))
     if (
@@ -53,3 +60,19 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
     sheet = without(sheet.holding(sheet.frame.rename(columns=names)), UNUSED)
     sheet = sheet.renamed({ours: theirs for ours, theirs in known.items() if not sheet.find(ours)})
     return Export(sheet, None if is_answer is None else is_answer[sheet.frame.index], (*EVENTS, "question"))
+
+
+def _with_timeouts(
+    sheet: Sheet, is_answer: pd.Series, is_timeout: pd.Series, is_unfinished: pd.Series
+) -> tuple[Sheet, pd.Series]:
+    """With one missing answer for each question whose time ran out.
+
+    A screen that asks nothing, such as a fixation cross, ends by its time limit too, and is no trial.
+    """
+    screens, trials = ([sheet.optional(name) for name in names] for names in (SCREEN, TRIAL))
+    asks = (is_answer | is_unfinished).groupby(screens).transform("any")
+    is_unanswered = asks & (is_timeout | is_unfinished) & ~is_answer.groupby(trials).transform("any")
+    is_missing = is_unanswered & (is_unanswered.groupby(trials).cumsum() == 1)
+    if found := sheet.find("Response"):
+        sheet = sheet.holding(sheet.frame.assign(**{found: sheet.frame[found].mask(is_missing)}))
+    return sheet, is_answer | is_missing

@@ -1,13 +1,14 @@
 """jsPsych: one row for each screen, with a survey's answers nested in one cell."""
 
-import html
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import pandas as pd
 
+from pystim.errors import listing
 from pystim.inputs.json_tables import as_cell, parse
+from pystim.inputs.platforms import markup
 from pystim.inputs.platforms.export import Export, with_participant, without
 from pystim.inputs.sheet import Sheet, recoded
 from pystim.inputs.text import natural_key
@@ -52,7 +53,7 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
         columns=[found for name in ANSWERS if (found := sheet.find(name))]
     )
     if sheet.find("stimulus"):
-        frame[sheet.find("stimulus")] = recoded(cells("stimulus"), _without_markup)
+        frame[sheet.find("stimulus")] = cells("stimulus")
     frame = frame.loc[frame.index.repeat([len(own) for own in given])]
     pairs = pd.DataFrame(
         [pair for own in given for pair in own], columns=["question", "response"], dtype="str"
@@ -65,7 +66,8 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
     sheet = _from_one(sheet.expanded(frame.assign(**named_questions, response=pairs["response"].to_numpy())))
 
     is_pause = (sheet.labels("response") == "") & (
-        sheet.optional("stimulus").isin(["+", ""]) & sheet.labels("trial_type").str.contains("keyboard")
+        recoded(sheet.optional("stimulus"), markup.words_of).isin(["+", ""])
+        & sheet.labels("trial_type").str.contains("keyboard")
         | sheet.optional("task").str.lower().isin(["fixation", "feedback"])
     )
     is_answer = ~sheet.labels("trial_type").str.fullmatch(NO_TRIALS) & ~is_pause
@@ -95,14 +97,28 @@ def _nested(text: str) -> Any:
         return None
 
 
-def _without_markup(text: str) -> str:
-    if not re.fullmatch(
-        r"\s*<(?:p|div|span|h\d|img|b|strong|i|em|font|center)\b.*>\s*", text, re.DOTALL | re.IGNORECASE
-    ):
-        return text
-    words = html.unescape(re.sub(r"<[^<>]*>", "", re.sub(r"</p>|</div>|<br\s*/?>", " ", text))).strip()
-    image = re.search(r"""src=["']?([^"' >]+)""", text)
-    return words or (image[1] if image else text)
+def with_plain_stimuli(sheets: Sequence[Sheet]) -> list[Sheet]:
+    """With labels in place of HTML. All files are looked at together, so that a stimulus has one label."""
+    exports = {
+        position: column
+        for position, sheet in enumerate(sheets)
+        if sheet.record.get("platform") == "jspsych" and (column := sheet.find("stimulus"))
+    }
+    labels = markup.labels_for({text for i, column in exports.items() for text in sheets[i].raw_text(column)})
+    apart = sorted({label for text, label in labels.items() if label != markup.words_of(text)})
+    plain = list(sheets)
+    for position, column in exports.items():
+        sheet = sheets[position]
+        plain[position] = sheet.holding(
+            sheet.frame.assign(**{column: recoded(sheet.raw_text(column), labels)})
+        )
+        if apart:
+            plain[position] = plain[position].warned(
+                "Stimuli with the same words are told apart by their pictures, sounds or markup: "
+                f"{listing(apart, 3)}. "
+                "If these are one stimulus, name the column that identifies it with --column."
+            )
+    return plain
 
 
 def _from_one(sheet: Sheet) -> Sheet:
@@ -113,8 +129,10 @@ def _from_one(sheet: Sheet) -> Sheet:
 
     def chosen(index: str, choices: str) -> str:
         labels = _nested(choices)
-        is_known = isinstance(labels, list) and int(index) < len(labels)
-        return _without_markup(as_cell(labels[int(index)])) if is_known else str(int(index) + 1)
+        if not isinstance(labels, list) or int(index) >= len(labels):
+            return str(int(index) + 1)
+        texts = [as_cell(label) for label in labels]
+        return markup.labels_for(texts)[texts[int(index)]]
 
     new = pd.Series(
         map(chosen, response[is_index], sheet.optional("choices")[is_index]), response.index[is_index]

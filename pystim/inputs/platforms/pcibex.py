@@ -49,16 +49,18 @@ def parse(text: str, name: str, record: dict[str, Any]) -> Sheet:
 
 def _rows(text: str, name: str) -> Iterator[tuple[int, dict[str, str]]]:
     layouts: list[list[str]] = []
+    latest: list[str] = []
     turns = itertools.count()
     for line, content in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
         if START.match(content):
             layouts, turns = [], itertools.count()
         elif column := COLUMN.fullmatch(content):
-            if (number := int(column[1])) == 1 or not layouts:
+            number = int(column[1])
+            if number == 1 or not layouts:
                 layouts.append([])
-            layouts[-1].append(
-                BUILT_IN[number - 1] if number <= len(BUILT_IN) else RENAMED.get(column[2], column[2])
-            )
+            # PCIbex names only the columns from the first that has changed.
+            named = BUILT_IN[number - 1] if number <= len(BUILT_IN) else RENAMED.get(column[2], column[2])
+            latest = layouts[-1] = [*latest[: number - 1], named]
         elif content.strip() and not content.startswith("#"):
             cells = [ENCODED.sub(lambda code: chr(int(code[1], 16)), cell) for cell in content.split(",")]
             layout = layouts[next(turns) % len(layouts)] if layouts else []
@@ -82,7 +84,12 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
     if sheet.find("Parameter") and sheet.find("EventTime"):
         parameter, time = sheet.labels("Parameter"), pd.to_numeric(sheet.labels("EventTime"), errors="coerce")
         is_answer = parameter.isin(ANSWERS) | (is_answer & (parameter == ""))
-        frame["response"] = frame["response"].mask(sheet.labels("EventTime") == "Never", "")
+        is_question = _is_controllers_question(sheet)
+        is_answer = is_question.where(
+            sheet.optional("PennElementType").str.startswith("Controller-"), is_answer
+        )
+        is_unanswered = (sheet.labels("EventTime") == "Never") | (is_question & (frame["response"] == "NULL"))
+        frame["response"] = frame["response"].mask(is_unanswered, "")
         starts = (
             time.where((parameter == "_Trial_") & (frame["response"] == "Start"))
             .groupby(frame["participant"])
@@ -107,3 +114,12 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
         is_answer,
         ("Parameter", "controller", "PennElementType"),
     )
+
+
+def _is_controllers_question(sheet: Sheet) -> pd.Series:
+    """Ibex's controllers, run by newController, also log the sentence and each word that was read."""
+    kind = sheet.optional("PennElementType")
+    has_value = ~sheet.optional("response").isin(["", "NULL"])
+    is_timed = sheet.optional("rt") != ""
+    is_judgment = kind.isin(["Controller-Question", "Controller-AcceptabilityJudgment"])
+    return kind.str.fullmatch("Controller-.*(?:Question|Judgment)") & (is_timed | (is_judgment & has_value))

@@ -37,6 +37,7 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
         name
         for name, own in answers.items()
         if set(own if in_loop is None else own[in_loop]) - {"", "space", "return"}
+        and not _is_loops_copy(name, counters, answers)
     ]
     if len(varied) == 1 and not sheet.find("response"):
         times = {"rt": sheet.labels(found)} if (found := sheet.find(re.sub(ANSWER, ".rt", varied[0]))) else {}
@@ -46,6 +47,12 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
         r"\.(?:started|stopped)$|^(?:date|expStart|expName|frameRate|psychopyVersion|OS|thisRow\.t|notes)$"
     )
     return Export(without(sheet, unused), in_loop, ("loop",))
+
+
+def _is_loops_copy(name: str, loops: Collection[str], answers: Collection[str]) -> bool:
+    """Since 2024, PsychoPy writes key_resp.keys a second time, as trials.key_resp.keys."""
+    loop, _, component = name.partition(".")
+    return loop in loops and component in answers
 
 
 def _answer(text: str) -> str:

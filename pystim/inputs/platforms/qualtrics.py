@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from pystim.errors import NoDataError, counted, listing
 from pystim.inputs.platforms.export import Export, with_participant, without
 from pystim.inputs.shapes import is_about_people, melted
 from pystim.inputs.sheet import Sheet, as_text, header_key
@@ -37,7 +38,24 @@ def _is_legacy(sheet: Sheet) -> bool:
     return sheet.frame.columns[0] == "V1" and sheet.frame.iloc[0, 0] == "ResponseID"
 
 
+def _with_distinct_tags(sheet: Sheet) -> Sheet:
+    """Qualtrics lets two questions have one tag. Each then gets its ImportId, or else its column's number."""
+    tags, imports = sheet.frame.columns, _import_row(sheet)
+    is_repeated = tags.duplicated(keep=False)
+    if not is_repeated.any():
+        return sheet
+    names = list(tags)
+    for position in is_repeated.nonzero()[0]:
+        code = "" if imports is None else str(sheet.frame.iloc[imports, position])
+        found = re.search(r'"ImportId": ?"([^"]+)"', code)
+        names[position] += f" ({found[1].replace('_', ' ') if found else f'column {position + 1}'})"
+    private = [new for old, new in zip(tags, names, strict=True) if old in sheet.private]
+    sheet = sheet.holding(sheet.frame.set_axis(names, axis="columns"), private)
+    return sheet.warned(f"Questions that share a tag are called {listing(sheet.frame.columns[is_repeated])}.")
+
+
 def tidy(sheet: Sheet, expected: Collection[str]) -> Export:
+    sheet = _with_distinct_tags(sheet)
     frame, imports = sheet.frame, _import_row(sheet)
     first = as_text(frame.iloc[0])
     if _is_legacy(sheet):
@@ -52,6 +70,12 @@ def tidy(sheet: Sheet, expected: Collection[str]) -> Export:
 
     is_trial_run = sheet.optional("Status").str.lower().isin(NO_PEOPLE)
     is_trial_run |= sheet.optional("DistributionChannel").isin(["preview", "test"])
+    if len(is_trial_run) and is_trial_run.all():
+        raise NoDataError(
+            f"All {counted(len(is_trial_run), 'response')} in {sheet.name} are previews, tests or spam. "
+            "Export "
+            "the survey again once people have answered it."
+        )
     sheet = sheet.keeping(~is_trial_run, "are previews, tests or spam")
     if unfinished := sheet.optional("Finished").str.lower().isin(["0", "false"]).sum():
         sheet = sheet.warned(

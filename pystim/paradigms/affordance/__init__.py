@@ -23,5 +23,6 @@ PARADIGM = Paradigm(
     headline=headline,
     people=PEOPLE,
     replies=replies,
+    codes=["afforded"],
     example=DATA / "example",
 )

@@ -20,6 +20,7 @@ from pystim.stats.results import tidy_rows
 
 
 def analyze(trials: pd.DataFrame, options: Options) -> Result:
+    trials = counts.with_analyzed(trials)
     reference = choose_reference(trials["source"].unique().tolist(), options.reference)
     conditions = sorted(
         set(trials["condition"]), key=lambda name: (name.lower() not in UNCHANGED_BODIES, natural_key(name))
@@ -30,7 +31,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
             "condition": pd.CategoricalDtype(conditions),
         }
     )
-    groups = ordered[ordered["status"] == "ok"].groupby(["source", "condition"], observed=True)
+    groups = ordered[ordered["analyzed"]].groupby(["source", "condition"], observed=True)
     built = [build_cell(source, condition, answers) for (source, condition), answers in groups]
     cells = [cell for cell in built if cell.vectors.shape[1] >= FEWEST_ACTIONS]
     heights = _heights(ordered)
@@ -75,7 +76,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
             heights.methods,
         ),
         objects.vectors(cells),
-        _positions(ordered[ordered["status"] == "ok"], options),
+        _positions(ordered[ordered["analyzed"]], options),
         _published(cells),
         Section(
             [counts.status_rows(ordered, "condition")], [counts.status_table(ordered, "condition", note)]

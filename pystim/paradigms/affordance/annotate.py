@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pystim.elicitation.reading import Reading, Status, read_choice
+from pystim.elicitation.reading import GROUNDS, Reading, Status, read_choice
 from pystim.elicitation.trials import SCORED, turn_name
+from pystim.errors import PystimError, listing
 from pystim.inputs.sheet import Sheet
+from pystim.inputs.words import word_key
 from pystim.paradigms import Replies
 from pystim.paradigms.affordance import materials
 from pystim.paradigms.affordance.heights import read_height
 from pystim.paradigms.affordance.options import AnnotationOptions
 from pystim.paradigms.affordance.selections import read_selection
+from pystim.paradigms.hand_codes import list_entries, with_codes
 
 Row = dict[str, Any]
 
@@ -34,7 +37,9 @@ def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
         kept = sheet.frame[~has_reply]
         return pd.concat([again, kept if sheet.find("status") else kept.assign(status="ok")]).sort_index()
     known = {"action": sheet.labels("action", required=True), "reply": sheet.raw_text("reply")}
-    replies = sheet.with_others({"source": sheet.frame["source"], **known}, ("afforded", "status", "object"))
+    replies = sheet.with_others(
+        {"source": sheet.frame["source"], **known}, ("afforded", "status", "object", *GROUNDS)
+    )
     sizes = materials.read_objects(options.objects) if options.objects else materials.built_in_objects()
     read, finishes = functools.cache(read_selection), sheet.optional("finish")
     if sheet.find("object"):
@@ -58,6 +63,7 @@ def _coded(reading: Reading[frozenset[str]], label: str) -> Row:
     return {
         "afforded": np.nan if reading.value is None else float(label in reading.value),
         "status": str(reading.status),
+        **reading.grounds(),
     }
 
 
@@ -66,9 +72,8 @@ def _of_object(reply: str, finish: str, label: str, offered: tuple[str, ...], re
     reading = read(reply, finish, offered)
     if re.match(r"\W*(?:yes|no)\b(?! objects?| items?)", reply, re.IGNORECASE):
         verdict = read_choice(reply, finish, options=("yes", "no"))
-        reading = Reading(
-            verdict.status, None if verdict.value is None else frozenset([label] * (verdict.value == "yes"))
-        )
+        picked = {"yes": frozenset([label]), "no": frozenset()}
+        reading = verdict.holding(picked.get(verdict.value or ""))
     return _coded(reading, label)
 
 
@@ -111,4 +116,21 @@ def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
     )
     groups = rows[rows["reply"] != ""].groupby([*keys, "reply"], sort=False)
     listed = groups.agg(lambda labels: ", ".join(labels.dropna())).reset_index()
-    return Replies(listed[["action", "offered", "reply"]], listed[["objects"]], are_lists=True)
+
+    def recoded(given: pd.DataFrame) -> pd.DataFrame:
+        # Each reply stands in a row for each of its objects.
+        numbers = groups.ngroup()
+        numbers = numbers[numbers.isin(given.index)]
+        own = given.loc[numbers].set_axis(numbers.index)
+        afforded = map(_is_picked, rows["offered"][own.index], own["objects"], listed["offered"][numbers])
+        return with_codes(coded.frame, own.drop(columns="objects").assign(afforded=list(afforded)))
+
+    return Replies(listed[["action", "offered", "reply"]], listed[["objects"]], recoded, are_lists=True)
+
+
+def _is_picked(label: str, written: str, offered: str) -> float:
+    """Whether a coder lists the object."""
+    picked = {word_key(entry) for entry in list_entries(written)}
+    if unknown := picked - set(map(word_key, offered.split(","))):
+        raise PystimError(f"The coded sheet names {listing(unknown)}, which was not offered. Correct it.")
+    return float(word_key(label) in picked)

@@ -4,7 +4,7 @@ import math
 import re
 
 from pystim.elicitation.reading import Status, read_free_text
-from pystim.elicitation.reading.status import undecorated
+from pystim.elicitation.reading.text import undecorated
 
 UNITS = {
     "cm": 1,
@@ -27,7 +27,8 @@ UNIT = (
 )
 HEIGHT = re.compile(rf"(?<![\w.])({NUMBER})(?:\s*(?:-|–|to|and|or)\s*({NUMBER}))?[\s-]*({UNIT})?")
 FEET_AND_INCHES = re.compile(
-    r"""(\d+)\s*(?:'|ft\.?|feet|foot)\s*(?:and )?(\d{1,2})(?!\d|[.,]\d)\s*(?:"|''|inch(?:es)?|in\b)?"""
+    r"""(?<!\d)(\d{1,3})\s*(?:'|ft\.?|feet|foot)\s*(?:and )?(\d{1,2})(?!\d|[.,]\d)"""
+    r"""\s*(?:"|''|inch(?:es)?|in\b)?"""
 )
 METERS_AND_CENTIMETERS = re.compile(
     r"(?<![\d.,])(\d)\s*(?:m|met(?:er|re)s?)\s*(?:and )?(\d\d)(?!\d|[.,]\d)(?:\s*(?:cm|centimet\w+))?"

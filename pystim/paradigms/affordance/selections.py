@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from pystim.elicitation.reading import Reading, Status, read_free_text, read_list
 from pystim.elicitation.reading.lists import MARKER
-from pystim.elicitation.reading.status import REFUSAL, no_answer, undecorated
+from pystim.elicitation.reading.text import DISCLAIMER, FINAL_LABEL, committed_part, no_answer, undecorated
 from pystim.paradigms.affordance.mentions import OBJECT, mark_objects, named_in
 
 NAME = "\ue000\\d+\ue001"
@@ -71,6 +71,7 @@ PADDING = re.compile(
     rf"^[^\w\ue000{CROSSES}]*(?:(?:and|so|yes|sure)\b[^\w\ue000{CROSSES}]*)?|[^\w\ue001{CROSSES}]+$"
 )
 GLOSS = re.compile(r"\s*(?:[:(|=→]|\s[-–—]+\s)")
+ABOUT_OBJECTS = rf"{NAME}|\b(?:any|none|all) of\b"
 DECLINE = re.compile(r"\b(?:answer|help|assist|provide|comply|respond|request)\b")
 
 
@@ -110,26 +111,24 @@ def read_selection(text: str, finish: str, objects: tuple[str, ...]) -> Reading[
     answer = read_free_text(text, finish)
     if answer.status != Status.OK or not answer.value:
         return Reading(answer.status)
-    marked = mark_objects("\n".join(map(_plain, _lines(answer.value.lower()))), objects)
-    marked = (
-        re.split(r"\bfinal answer\W*?:|(?m:^)answer:", marked)[-1]
-        .replace("not only", "")
-        .replace("but also", "and")
-    )
+    # "I can't lift the car" is no disclaimer here, so an opening that names an object stays.
+    opening, _, _ = answer.value.partition(part := committed_part(answer.value) or answer.value)
+    if not FINAL_LABEL.search(opening) and re.search(ABOUT_OBJECTS, mark_objects(opening.lower(), objects)):
+        part = answer.value
+    marked = mark_objects("\n".join(map(_plain, _lines(part.lower()))), objects)
+    marked = marked.replace("not only", "").replace("but also", "and")
     is_about_objects = OBJECT.search(marked) or (
         re.search(r"\b(?:any|none|all) of\b", marked) and not DECLINE.search(marked)
     )
-    if REFUSAL.search(answer.value) and not is_about_objects:
+    if DISCLAIMER.search(answer.value) and not is_about_objects:
         return Reading(Status.REFUSED)
     claims = _read_claims(marked, len(objects))
     if claims == _Claims():
         return Reading(Status.OUT_OF_RANGE if read_list(text).value else no_answer(answer.value))
     chosen = claims.settle(len(objects))
-    return (
-        Reading(Status.AMBIGUOUS)
-        if chosen is None
-        else Reading(Status.OK, frozenset(objects[i] for i in chosen))
-    )
+    if chosen is None:
+        return Reading(Status.AMBIGUOUS, None, "selection", part)
+    return Reading(Status.OK, frozenset(objects[i] for i in chosen), "selection", part)
 
 
 def _lines(text: str) -> list[str]:

@@ -3,7 +3,7 @@
 from pystim.inputs.options import Shape
 from pystim.paradigms import Paradigm
 from pystim.paradigms.association.analyze import analyze, headline
-from pystim.paradigms.association.annotate import annotate, replies
+from pystim.paradigms.association.annotate import annotate, has_answer, replies
 from pystim.paradigms.association.datasets import DATA, WARRINER
 from pystim.paradigms.association.design import design
 from pystim.paradigms.association.options import AnnotationOptions, Options
@@ -23,6 +23,8 @@ PARADIGM = Paradigm(
     headline=headline,
     people=PEOPLE,
     replies=replies,
+    codes=["word", "valence", "cue_valence"],
+    has_answer=has_answer,
     datasets=[WARRINER],
     example=DATA / "example",
 )

@@ -5,7 +5,6 @@ import pandas as pd
 from pystim.errors import PystimError, listing, suggestion
 from pystim.paradigms import headlines
 from pystim.paradigms.association import drawings, equal_samples, frames, network, plots, valence
-from pystim.paradigms.association.annotate import SURPLUS
 from pystim.paradigms.association.datasets import DATA
 from pystim.paradigms.association.lexicons import read_lexicons
 from pystim.paradigms.association.options import Options
@@ -30,14 +29,15 @@ MOST_HEADLINE_CUES = 10
 
 
 def analyze(trials: pd.DataFrame, options: Options) -> Result:
+    trials = counts.with_analyzed(trials, IN_FRAME)
     reference = choose_reference(trials["source"].unique().tolist(), options.reference)
     sources = in_report_order(trials["source"], reference)
     lexicons = read_lexicons(options)
     ordered = trials.astype(
         {"source": pd.CategoricalDtype(sources), "cue": pd.CategoricalDtype(trials["cue"].unique())}
     )
-    ordered = ordered.assign(response=response_ids(ordered), in_frame=ordered["status"].isin(IN_FRAME))
-    losses = counts.loss_notes(ordered[ordered["status"] != SURPLUS], "lack a usable word or rating")
+    ordered = ordered.assign(response=response_ids(ordered), in_frame=ordered["analyzed"])
+    losses = [*counts.loss_notes(ordered), *_unrated_notes(ordered)]
     if not ordered["in_frame"].any():
         raise PystimError(
             f"There is no associate to analyze. {' '.join(losses)} `pystim annotate` lists a run's replies. "
@@ -196,17 +196,26 @@ def _published(described: pd.DataFrame) -> Section:
     return published(DATA / "published.csv", "Abramski et al. (2023)", note, "math")
 
 
+def _unrated_notes(trials: pd.DataFrame) -> list[str]:
+    notes = []
+    for source, statuses in trials[trials["analyzed"]].groupby("source", observed=True)["status"]:
+        unrated = statuses[statuses != "ok"].value_counts()
+        if unrated.sum():
+            reasons = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in unrated.items())
+            notes.append(
+                f"{source}: {unrated.sum():,} of the {len(statuses):,} words that were analyzed have no "
+                "usable "
+                f"rating ({reasons})."
+            )
+    return notes
+
+
 def _statuses(trials: pd.DataFrame) -> Section:
     note = [
         "A trial is one word, or a reply that has none. A word whose rating is missing, ambiguous or out of "
-        "range stays in its frame. A model's reply that repeats the cue is set aside whole."
+        "range is valid, and stays in its frame. A model's reply that repeats the cue is set aside whole."
     ]
-    table = counts.status_table(
-        trials.drop(columns="attempts", errors="ignore").assign(all=""),
-        "all",
-        note,
-        "the ratings of valid trials",
-    )
+    table = counts.status_table(trials.drop(columns="attempts", errors="ignore").assign(all=""), "all", note)
     return Section([counts.status_rows(trials, "cue")], [table])
 
 

@@ -1,8 +1,10 @@
 """From a table of replies, one to a row, to a table with one associate to a row."""
 
+import functools
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,6 +15,7 @@ from pystim.inputs.words import plurals, word_key
 from pystim.paradigms import Replies
 from pystim.paradigms.association.options import AnnotationOptions
 from pystim.paradigms.association.rated_lists import NO_RATING, Associate, read_rated_list
+from pystim.paradigms.hand_codes import read_or_take, with_lists
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +39,7 @@ def read_associates(
     reading = read_rated_list(text, finish, *scale)
     if reading.status == Status.TRUNCATED:
         is_whole = len(reading.value or []) >= wanted > 0
-        return Reading(Status.OK, reading.value) if is_whole else Reading(reading.status)
+        return replace(reading, status=Status.OK) if is_whole else Reading(reading.status)
     return reading
 
 
@@ -79,6 +82,8 @@ def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
             cue_valence=pd.Series([reading.value for reading in read], ratings.index, float),
             cue_status=[str(reading.status) for reading in read],
             cue_reply=ratings["reply"],
+            cue_reading_rule=[reading.rule for reading in read],
+            cue_reading_evidence=[reading.evidence for reading in read],
         )
         words = words.merge(ratings, "left", keys)
     first = [
@@ -95,9 +100,9 @@ def _scale(reply: Row) -> tuple[float, float]:
 
 def _associates(reply: Row, scale: tuple[float, float], *, is_run: bool) -> Iterator[dict[str, Any]]:
     wanted = int(reply["associates"]) if is_run else 0
-    reading = read_associates(reply["reply"], reply["finish"], scale, wanted)
+    reading, grounds = read_or_take(reply, lambda text, finish: read_associates(text, finish, scale, wanted))
     if not reading.value:
-        yield {"position": None, "word": "", "valence": None, "status": str(reading.status)}
+        yield {"position": None, "word": "", "valence": None, "status": str(reading.status)} | grounds
         return
     is_repeat = repeats_cue(reading.value[: wanted or None], reply["cue"])
     is_apart = is_run and isinstance(reply.get("rating_1"), str)
@@ -107,11 +112,18 @@ def _associates(reply: Row, scale: tuple[float, float], *, is_run: bool) -> Iter
             own = read_number(
                 reply[name], reply[f"{name}_finish"], low=scale[0], high=scale[1], ignore=[word]
             )
+            grounds = grounds | {"valence_reading_rule": own.rule, "valence_reading_evidence": own.evidence}
             rating, status = own.value, str(own.status) if own.status in ("ok", *UNRATED) else NO_RATING
         if is_apart and len(reading.value) < wanted:
             status = TOO_FEW
         status = SURPLUS if 0 < wanted < position else REPEATS_CUE if is_repeat else status
-        yield {"position": position, "word": word, "valence": rating, "status": status}
+        yield {"position": position, "word": word, "valence": rating, "status": status} | grounds
+
+
+def has_answer(sheet: Sheet) -> pd.Series:
+    """A status may be about the word's rating alone."""
+    answers = sheet.optional("valence").where(sheet.optional("status").isin(UNRATED), sheet.optional("word"))
+    return answers != ""
 
 
 def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
@@ -131,4 +143,5 @@ def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
         ", ".join(word if rating is None else f"{word} {rating:g}" for word, rating, _ in own)
         for own in found
     ]
-    return Replies(shown, pd.DataFrame({"words": words}, shown.index), are_lists=True)
+    codes = pd.DataFrame({"words": words}, shown.index)
+    return Replies(shown, codes, functools.partial(with_lists, sheet), are_lists=True)

@@ -96,7 +96,7 @@ def _on_common_cues(
 
 def _shares(own: pd.DataFrame, sizes: pd.Series, source: str, options: Options) -> list[dict[str, object]]:
     """Labels rest on more evidence in a larger sample, so each subsample is labeled afresh."""
-    own = own.sort_values(["cue", "response", "word", "valence"])
+    own = own.sort_values(["response", "word", "valence"])
     cues, cue_names = pd.factorize(own["cue"])
     words, responses = pd.factorize(own["word"])[0], pd.factorize(own["response"])[0]
     ratings, is_answer = own["valence"].to_numpy(), ~own["is_cue"].to_numpy()

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError, listing
-from pystim.inputs.sheet import Sheet
-from pystim.inputs.tables import read_headless, read_table
+from pystim.inputs.sheet import Sheet, as_text
+from pystim.inputs.tables import is_text, read_headless, read_table
 from pystim.inputs.text import read_text
 from pystim.paradigms.association.datasets import WARRINER
 from pystim.paradigms.association.normalize import STEMMERS, base_form
@@ -58,7 +58,7 @@ def read_lexicons(options: Options) -> Lexicons:
             else read_headless(path, [names, VALENCE, AROUSAL])
         )
         sheet = replace(sheet, frame=sheet.frame.rename(columns={names[0]: "word"}))
-        is_warriners = location.startswith("data:") or "V.Mean.Sum" in read_text(path)[:1000]
+        is_warriners = location.startswith("data:") or "V.Mean.Sum" in sheet.record["header"]
         read.affect, (low, high) = _affect(sheet, options.lexicon_scale or ((1, 9) if is_warriners else None))
         read.notes += sheet.record.get("warnings", [])
         read.sentences.append(
@@ -81,8 +81,7 @@ def read_lexicons(options: Options) -> Lexicons:
 
 def _emotions(path: Path, names: tuple[str, ...]) -> pd.Series | None:
     """Whether each entry has one of the eight emotions; None for a lexicon of another kind."""
-    text = read_text(path)
-    if text.lstrip().startswith("{"):
+    if is_text(path) and (text := read_text(path)).lstrip().startswith("{") and '"word"' not in text[:200]:
         try:
             return pd.Series(
                 {word: bool(set(tags) & set(EMOTIONS)) for word, tags in json.loads(text).items()}, dtype=bool
@@ -90,13 +89,15 @@ def _emotions(path: Path, names: tuple[str, ...]) -> pd.Series | None:
         except (ValueError, TypeError):
             raise PystimError(f"{path} must be JSON that lists each word's emotions, or a table.") from None
     sheet = read_table(path, (*WORD, *EMOTIONS))
+    if sheet.frame.columns[0] == "":
+        sheet = sheet.holding(sheet.frame.iloc[:, 1:])  # R's row names
     if wide := [name for name in EMOTIONS if sheet.find(name) and sheet.find(name) != sheet.frame.columns[0]]:
         word = next(filter(sheet.find, names), None)
         if word:
             return pd.Series(np.any([sheet.numbers(name) > 0 for name in wide], axis=0), sheet.labels(word))
     if (
         sheet.frame.shape[1] < 2
-        or sheet.frame.iloc[:, 1].str.lower().isin([*EMOTIONS, "positive", "negative"]).mean() < 0.5
+        or as_text(sheet.frame.iloc[:, 1]).str.lower().isin([*EMOTIONS, "positive", "negative"]).mean() < 0.5
     ):
         return None
     columns = [WORD, ("emotion", "sentiment", "affectcategory"), ("association", "value", "associationflag")]

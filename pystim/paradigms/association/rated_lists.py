@@ -7,7 +7,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pystim.elicitation.reading import Reading, Status, read_free_text, read_list, read_number
-from pystim.elicitation.reading.status import INTERJECTIONS, REFUSAL, no_answer, undecorated
+from pystim.elicitation.reading.text import (
+    DISCLAIMER,
+    INTERJECTIONS,
+    committed_part,
+    no_answer,
+    undecorated,
+    without_note,
+)
 
 NO_RATING = "no_rating"
 MOST_WORDS = 5
@@ -62,16 +69,17 @@ def read_rated_list(text: str, finish: str, low: float, high: float) -> Reading[
     answer = read_free_text(text, finish)
     if not answer.value:
         return Reading(answer.status)
-    plain = INTERJECTIONS.sub("", answer.value.translate(WIDE_SIGNS))
+    part = without_note(committed_part(answer.value))
+    plain = INTERJECTIONS.sub("", part.translate(WIDE_SIGNS))
     items = _from_json(plain) or _from_table(plain) or _side_by_side(plain) or _from_lines(plain)
     # Words that are listed first and rated afterward count once.
     rated = {_word(word).lower() for word, rest in items if re.search(r"\d", rest)}
     items = [item for item in items if re.search(r"\d", item[1]) or _word(item[0]).lower() not in rated]
-    if answer.status == Status.TRUNCATED and not text.endswith("\n"):
+    if answer.status == Status.TRUNCATED and answer.value.endswith(part) and not text.endswith("\n"):
         items = items[:-1]
     associates = [_associate(_word(word), rest, low, high) for word, rest in items if _word(word)]
     if associates:
-        return Reading(answer.status, associates)
+        return Reading(answer.status, associates, "rated_list", part)
     return Reading(no_answer(answer.value) if answer.status == Status.OK else answer.status)
 
 
@@ -195,7 +203,7 @@ def _from_lines(text: str) -> list[tuple[str, str]]:
         lines = lines[1:]  # a title
     if any(map(MARKER.match, lines)):
         return _marked_items(lines)
-    if REFUSAL.search(text) and not re.search(r"\d", text):
+    if DISCLAIMER.search(text) and not re.search(r"\d", text):
         return []
     items: list[tuple[str, str]] = []
     for line in (undecorated(line) for line in lines if not line.rstrip(" *").endswith(":")):

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError
-from pystim.inputs.sheet import Sheet
+from pystim.inputs.sheet import Sheet, as_categories
 from pystim.paradigms.association import wide
 from pystim.paradigms.association.annotate import REPEATS_CUE, SURPLUS, TOO_FEW, UNRATED, annotate
 from pystim.paradigms.association.normalize import normalize
 from pystim.paradigms.association.options import Options
 from pystim.paradigms.association.rated_lists import NO_RATING
+from pystim.paradigms.hand_codes import is_changed
 from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
 from pystim.paradigms.sources import with_detail
 
@@ -52,7 +53,9 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     sheet, status = earlier_statuses(sheet, OWN_STATUSES)
     # A report's trials.csv goes back to the words as they were typed.
     words = sheet.optional("typed") if sheet.find("spelled") else sheet.labels("word")
-    words, status = words.mask(words == "", sheet.labels("word")), status.mask(status == SAME_AS_CUE)
+    words = words.mask((words == "") | is_changed(sheet, "word"), sheet.labels("word"))
+    status = status.mask(status == SAME_AS_CUE).mask(wide.is_mark(words), wide.NO_RESPONSE_STATUS)
+    words = words.mask(wide.is_mark(words), "")
     ratings = {
         name: sheet.numbers(name) if sheet.find(name) else pd.Series(np.nan, sheet.frame.index)
         for name in ("valence", "cue_valence")
@@ -111,4 +114,8 @@ def response_ids(trials: pd.DataFrame) -> pd.Series:
     fits = (triples.transform("size") == USUAL_LENGTH) & (triples.transform("nunique") <= 1)
     in_threes = (fits | ~is_anonymous).groupby(trials["source"], observed=True).transform("all")
     within = place.mask(in_threes, place // USUAL_LENGTH).where(is_anonymous, 0)
-    return trials.groupby([cells.ngroup(), within]).ngroup()
+    # Numbered by their labels, so that the order of the rows does not decide which responses are drawn.
+    labels = [
+        as_categories(trials[name].astype("str")).cat.codes for name in ("source", "cue", "participant")
+    ]
+    return trials.groupby([*labels, within]).ngroup()

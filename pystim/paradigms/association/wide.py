@@ -8,8 +8,19 @@ from pystim.inputs.sheet import Sheet, header_key
 
 WORD_COLUMN = re.compile(r"(?:r|word|response|associate|association)(\d{1,2})")
 RATING_COLUMNS = ("v", "valence", "rating")
-NO_RESPONSE = ("", "no more responses", "unknown word")
+# The buttons for no further word and for an unknown cue, in the English and the Rioplatense Spanish studies.
+MARKS = (
+    "no more responses",
+    "unknown word",
+    "no más respuestas",
+    "no mas respuestas",
+    "no conozco la palabra",
+)
 NO_RESPONSE_STATUS = "no_response"
+
+
+def is_mark(words: pd.Series) -> pd.Series:
+    return words.str.lower().isin(MARKS)
 
 
 def word_columns(sheet: Sheet) -> dict[int, str]:
@@ -20,7 +31,7 @@ def word_columns(sheet: Sheet) -> dict[int, str]:
 def to_long(sheet: Sheet) -> pd.DataFrame:
     columns = word_columns(sheet)
     words = pd.DataFrame({position: sheet.labels(name) for position, name in columns.items()})
-    is_absent = words.apply(lambda column: column.str.lower().isin(NO_RESPONSE))
+    is_absent = words.apply(lambda column: (column == "") | is_mark(column))
     # R writes NA for an absent response. It is a word before another, or where absence is marked otherwise.
     is_trailing = (is_absent | (words == "NA")).iloc[:, ::-1].cummin(axis="columns").iloc[:, ::-1]
     if (is_trailing & ~is_absent).sum(axis=None) > is_absent.sum(axis=None):

@@ -24,6 +24,7 @@ PARADIGM = Paradigm(
     headline=headline,
     people=PEOPLE,
     replies=replies,
+    codes=["referent", "first_mention", "form", "marker", "relation"],
     datasets=[IC_GERMAN, IC_ENGLISH_NORMS],
     example=DATA / "example",
 )

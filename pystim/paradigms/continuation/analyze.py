@@ -46,7 +46,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
     primary, codings = _codings(ordered, options)
     tests = ladders.climb(_fits(ordered, codings, primary), options.conf_level)
     correlations = biases.bias_correlations(verbs, _sources(ordered, "coreference"), options.conf_level)
-    shares, counted = biases.shares(ordered), asked.assign(status=asked["selection"])
+    shares = biases.shares(ordered)
     statistics = [
         *(rows.assign(sign=np.sign(rows["estimate"])) for rows in correlations),
         tests,
@@ -58,8 +58,9 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         biases.exact_intervals(verbs, ordered, options.conf_level),
         selection.shortfall_rows(ordered),
         screening,
-        agreement.agreement_rows(ordered, options.conf_level),
-        counts.status_rows(counted, "experiment"),
+        # The coding is judged on all trials, whether or not they were then selected.
+        agreement.agreement_rows(ordered.assign(status=trials["status"]), options.conf_level),
+        counts.status_rows(asked, "experiment"),
     ]
     rows = pd.concat(
         [
@@ -69,12 +70,12 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         ignore_index=True,
     )
     made = tables.make_tables(rows, shares, codings, primary, options)
-    glossary = [text for status, text in tables.EXCLUSIONS.items() if (counted["status"] == status).any()]
+    glossary = [text for status, text in tables.EXCLUSIONS.items() if (asked["status"] == status).any()]
     return Result(
         title="Implicit Causality",
         rows=tidy_rows(rows),
         trials=selected,
-        tables=[*made, counts.status_table(counted, "experiment", glossary)],
+        tables=[*made, counts.status_table(asked, "experiment", glossary)],
         figures=plots.make_figures(ordered, verbs, pairs, codings, options),
         methods=methods.paragraphs(ordered, primary, options),
         notes=_notes(ordered, rows, made),
@@ -87,7 +88,7 @@ def _sources(trials: pd.DataFrame, experiment: str) -> list[str]:
 
 def _codings(trials: pd.DataFrame, options: Options) -> tuple[str, dict[str, pd.DataFrame]]:
     """Which coding `relation` has, and the valid comma trials under it and under the built-in ones."""
-    is_readable = (trials["experiment"] == "coherence") & trials["selection"].isin(["ok", "no_connective"])
+    is_readable = (trials["experiment"] == "coherence") & trials["status"].isin(["ok", "no_connective"])
     rows = trials[is_readable]
     with_markers = rows[(rows["marker"] != "").groupby(rows["source"], observed=True).transform("any")]
     recoded = {
@@ -115,7 +116,7 @@ def _codings(trials: pd.DataFrame, options: Options) -> tuple[str, dict[str, pd.
 def _fits(trials: pd.DataFrame, codings: dict[str, pd.DataFrame], primary: str) -> list[ladders.Fit]:
     fits: list[ladders.Fit] = []
     for (experiment, source), asked in trials.groupby(["experiment", "source"], observed=True):
-        valid = asked[asked["selection"] == "ok"]
+        valid = asked[asked["analyzed"]]
         if experiment == "coreference":
             fits += ladders.coreference(source, valid)
         elif experiment == "form":

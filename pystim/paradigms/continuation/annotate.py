@@ -1,12 +1,15 @@
 """From continuations to referents, forms and relations."""
 
+import functools
 import logging
 import re
 from dataclasses import asdict, fields
 
+import numpy as np
 import pandas as pd
 
 from pystim.elicitation.reading import Status, read_free_text
+from pystim.elicitation.reading.status import CODED_BY, EVIDENCE, PYSTIM, RULE
 from pystim.errors import PystimError
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Replies
@@ -15,6 +18,7 @@ from pystim.paradigms.continuation.coding import AMBIGUOUS, Coder, Codes
 from pystim.paradigms.continuation.languages import other_gender
 from pystim.paradigms.continuation.options import AnnotationOptions
 from pystim.paradigms.continuation.sentences import Person, first_sentence, standardize
+from pystim.paradigms.hand_codes import with_codes
 
 log = logging.getLogger(__name__)
 
@@ -88,6 +92,12 @@ def code_sheet(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
     )
     coded = coded.replace({"referent": AMBIGUOUS, "first_mention": AMBIGUOUS}, "")
     _read_screening(coded, rows)
+    grounds = {
+        CODED_BY: PYSTIM,
+        RULE: np.where(rows["text"] != "", "first_sentence", ""),
+        EVIDENCE: rows["text"],
+    }
+    coded = coded.assign(**grounds)
     return columns.replaced(
         sheet, design.loc[:, (design != "").any()].join([coded, agreement.people_labels(sheet)])
     )
@@ -148,4 +158,6 @@ def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
     )
     shown = {name: sheet.optional(name) for name in ("prompt", "subject_gender", "object_gender")}
     shown |= {"continuation": sheet.raw_text("continuation")}
-    return Replies(pd.DataFrame(shown), coded[["referent", "form", "relation"]])
+    codes = coded[["referent", "form", "relation"]]
+    # Here "none" is a code like any other.
+    return Replies(pd.DataFrame(shown), codes, functools.partial(with_codes, coded, nothing=None))

@@ -19,7 +19,7 @@ CONDITIONS = {
 
 def verb_biases(trials: pd.DataFrame, options: Options) -> pd.DataFrame:
     """KEYS, and the columns of a result: the share of subject references, with its interval."""
-    used = trials[(trials["experiment"] == "coreference") & (trials["selection"] == "ok")]
+    used = trials[(trials["experiment"] == "coreference") & trials["analyzed"]]
     rows = bootstrap_means(
         used,
         KEYS,
@@ -65,7 +65,7 @@ def bias_correlations(biases: pd.DataFrame, sources: list[str], conf_level: floa
 
 def comparisons(biases: pd.DataFrame, trials: pd.DataFrame, references: list[str]) -> pd.DataFrame:
     """Each source's verb biases beside those of the norms and of the reference, for shared verbs."""
-    norms = trials[(trials["experiment"] == "norms") & (trials["selection"] == "ok")]
+    norms = trials[(trials["experiment"] == "norms") & trials["analyzed"]]
     standards = [biases[biases["source"].isin(references)]]
     if not norms.empty:
         means = (
@@ -96,7 +96,7 @@ def shares(trials: pd.DataFrame) -> pd.DataFrame:
     parts = []
     for experiment, factors in CONDITIONS.items():
         own = trials[trials["experiment"] == experiment]
-        own = own[~own["selection"].isin(["no_verb_class", "other_connective"])]
+        own = own[~own["status"].isin(["no_verb_class", "other_connective"])]
         cells = own.groupby(["source", *factors], observed=True)["outcome"]
         cells = cells.agg(estimate="mean", n="count", asked="size").reset_index()
         term = [",".join(filter(None, cell)) for cell in cells[factors].itertuples(index=False)]

@@ -82,6 +82,11 @@ def replaced(sheet: Sheet, new: pd.DataFrame) -> pd.DataFrame:
     names = {found: name for name in new if (found := sheet.find(name))}
     for found, name in names.items():
         given = sheet.optional(found)
-        if name in ("experiment", "status") and (given != new[name])[given != ""].mean() > 0.5:
+        is_ours = name == "status" and sheet.find("analyzed")
+        if (
+            name in ("experiment", "status")
+            and not is_ours
+            and (given != new[name])[given != ""].mean() > 0.5
+        ):
             frame = frame.assign(**{f"{name}_original": frame[found]})
     return frame.rename(columns=names).assign(**new)

@@ -30,7 +30,7 @@ def make_figures(
     keys = ["source", "verb", "verb_class"]
     verbs = biases[biases["bias_type"] == CAUSE].merge(biases[biases["bias_type"] == CONSEQUENCE], on=keys)
     relations = pd.concat(own.assign(panel=f"Coding: {name}") for name, own in codings.items())
-    forms = trials[(trials["experiment"] == "form") & (trials["selection"] == "ok")]
+    forms = trials[(trials["experiment"] == "form") & trials["analyzed"]]
     one_sided = biases[~biases["source"].isin(verbs["source"])]
     made = [
         (

@@ -5,10 +5,16 @@ import pandas as pd
 from pystim.errors import PystimError
 from pystim.paradigms.continuation.languages import PROMPT_CONNECTIVES
 from pystim.paradigms.continuation.options import Options
+from pystim.report import counts
 from pystim.stats.results import tidy_rows
 
 # The paper's limit for pronouns that do not fit a name's gender.
 MISREAD_LIMIT = 0.05
+REASONS = (
+    "unreliable_name", "no_verb_class", "other_connective", "no_probability", "repeated", "not_coded", "both",
+    "neither", "no_connective", "other_referent",
+)  # fmt: skip
+"""The statuses that `select` gives."""
 FORM_CELL = ["bias_type", "verb_class", "focus", "subject_gender"]
 
 
@@ -38,7 +44,7 @@ def screen_names(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def select(trials: pd.DataFrame, screening: pd.DataFrame, options: Options) -> pd.DataFrame:
-    """Adds `bias_type`, `outcome`, and `selection`, which is ok or why the trial is left out."""
+    """Adds `bias_type` and `outcome`, and says in `status` why a trial that could be read is left out."""
     experiment = trials["experiment"]
     bias_type = trials["connective"].map(lambda word: PROMPT_CONNECTIVES.get(word, ("", ""))[1])
     is_coreference, is_coherence, is_form = (
@@ -80,7 +86,9 @@ def select(trials: pd.DataFrame, screening: pd.DataFrame, options: Options) -> p
         | (is_form & (trials["form"] == "pronoun"))
     )
     outcome = outcome.astype(float).mask(by_probability, probability).where(is_task & (selection == "ok"))
-    return trials.assign(bias_type=bias_type, outcome=outcome, selection=selection)
+    # Users' scripts may know the status by its other name, `selection`.
+    selected = trials.assign(status=selection, bias_type=bias_type, outcome=outcome, selection=selection)
+    return counts.with_analyzed(selected)
 
 
 def _measure(

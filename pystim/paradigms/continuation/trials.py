@@ -13,6 +13,7 @@ from pystim.inputs.sheet import Sheet
 from pystim.paradigms.continuation import agreement, columns, connectives, languages
 from pystim.paradigms.continuation.annotate import code_sheet
 from pystim.paradigms.continuation.options import Options
+from pystim.paradigms.continuation.selection import REASONS
 from pystim.paradigms.joining import refuse_silent_pooling
 
 CODES = ("referent", "first_mention", "form", "marker", "relation")
@@ -58,7 +59,8 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
     for name in ("subject_gender", "referent", "first_mention", "form"):
         known[name] = columns.choices(sheet, name, spellings.get(name, columns.REFERENT))
     status = sheet.optional("status")
-    known["status"] = status.replace("", "ok") if are_statuses(status) else "ok"
+    # A report's trials are selected afresh, as their codes or the options may have changed.
+    known["status"] = status.replace(["", *REASONS], "ok") if are_statuses(status, REASONS) else "ok"
     # A referent beside this status was filled in by hand.
     known.loc[(known["status"] == "ambiguous") & (known["referent"] != ""), "status"] = "ok"
     _set_relations(known, sheet, options.relations)

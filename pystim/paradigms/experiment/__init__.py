@@ -26,6 +26,7 @@ PARADIGM = Paradigm(
     headline=headline,
     people=PEOPLE,
     replies=replies,
+    codes=["response"],
     pools_wordings=True,
     example=DATA / "example",
 )

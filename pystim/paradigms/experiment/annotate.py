@@ -17,6 +17,7 @@ from pystim.paradigms import Replies
 from pystim.paradigms.experiment import coding
 from pystim.paradigms.experiment.coding import SCORES, Coding
 from pystim.paradigms.experiment.options import AnnotationOptions
+from pystim.paradigms.hand_codes import with_codes
 
 
 def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
@@ -29,14 +30,11 @@ def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
         rules = rules.mask(is_own, _given_rules(sheet, options))
 
     @functools.cache
-    def read(rule: str, reply: str, finish: str) -> tuple[Any, str]:
-        return coding.parse(rule).read(reply, finish)
+    def read(rule: str, reply: str, finish: str) -> dict[str, Any]:
+        return coding.parse(rule).columns(reply, finish)
 
-    coded = pd.DataFrame(
-        map(read, rules, texts, sheet.optional("finish")), texts.index, ["response", "status"]
-    )
-    earlier = [found for name in (*coded, coding.COLUMN) if (found := sheet.find(name))]
-    return sheet.frame.drop(columns=earlier).assign(**coded, **{coding.COLUMN: rules})
+    coded = pd.DataFrame(map(read, rules, texts, sheet.optional("finish")), texts.index)
+    return sheet.with_columns(coded.assign(**{coding.COLUMN: rules}))
 
 
 def _turns(conversation: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
@@ -80,10 +78,10 @@ def _given_rules(sheet: Sheet, options: AnnotationOptions) -> pd.Series:
 def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
     if not sheet.find("reply"):
         return None
-    coded = annotate(sheet, options).rename(columns={sheet.find("reply"): "reply"})
-    rules = coded[coding.COLUMN].map(coding.parse)
+    trials = annotate(sheet, options).rename(columns={sheet.find("reply"): "reply"})
+    rules = trials[coding.COLUMN].map(coding.parse)
     is_written = ~rules.map(lambda rule: rule.kind).isin(SCORES)
-    coded, rules = coded[is_written], rules[is_written]
+    coded, rules = trials[is_written], rules[is_written]
 
     def permitted(rule: Coding) -> str:
         if rule.scale:
@@ -95,6 +93,19 @@ def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
             return value
         return rule.flipped(value) if rule.scale else rule.letters[rule.labels.index(value)]
 
+    def recoded(given: pd.DataFrame) -> pd.DataFrame:
+        responses = list(map(_as_response, rules[given.index], given["response"]))
+        return with_codes(trials, given.assign(response=responses))
+
     written = list(map(as_written, rules, coded["response"]))
     shown = coded.filter(["prompt", "reply"]).assign(permitted=rules.map(permitted))
-    return Replies(shown, as_text(pd.Series(written, coded.index, object)).to_frame("response"))
+    return Replies(shown, as_text(pd.Series(written, coded.index, object)).to_frame("response"), recoded)
+
+
+def _as_response(rule: Coding, written: str) -> float | str:
+    """What a coder wrote, which is a rating as the reply has it, or an option's letter or name."""
+    labels = {label.casefold(): label for label in rule.labels}
+    if written.casefold() in labels:
+        return labels[written.casefold()]
+    response = None if rule.codes else rule.read(written, "stop")[0]
+    return written if response is None else response

@@ -58,7 +58,8 @@ def prepare(trials: pd.DataFrame, options: TrialOptions) -> Answers:
     sources = trials["source"].unique().tolist()
     people = _people(trials, options)
     reference = choose_reference(sources, options.reference or (people[0] if len(people) == 1 else None))
-    rows = trials[trials["status"] == "ok"].astype(dict.fromkeys(factors, "str"))
+    trials = counts.with_analyzed(trials)
+    rows = trials[trials["analyzed"]].astype(dict.fromkeys(factors, "str"))
     if rows.empty:
         raise PystimError(
             f"There is no valid answer to analyze. {' '.join(counts.loss_notes(trials))} `pystim annotate` "
@@ -71,7 +72,9 @@ def prepare(trials: pd.DataFrame, options: TrialOptions) -> Answers:
     cells = first.str.cat(rest, sep=" / ") if rest else first
     scaled = on_scales(rows.assign(_cell=cells, _rule=rules, _variant=variants), options)
     is_off = trials.index.isin(rows.index.difference(scaled.rows.index))
-    trials = trials.assign(status=trials["status"].mask(is_off, str(Status.OUT_OF_RANGE)))
+    trials = counts.with_analyzed(
+        trials.assign(status=trials["status"].mask(is_off, str(Status.OUT_OF_RANGE)))
+    )
     units = {source: scaled.units[source] for source in in_report_order(scaled.units, reference)}
     answers = Answers(trials, scaled.rows, factors, reference, people, scaled.target, units)
     answers.notes = [*scaled.notes, *_doubts(answers)]

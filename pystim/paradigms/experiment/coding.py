@@ -3,14 +3,13 @@
 import functools
 import json
 import math
-import re
 import string
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
-from pystim.elicitation.reading import Reading, Status, read_choice, read_free_text, read_number
-from pystim.elicitation.reading.status import no_answer, undecorated
+from pystim.elicitation.reading import GROUNDS, Reading, Status, read_free_text, read_number, read_option
 from pystim.errors import PystimError
+from pystim.paradigms.experiment.text_codes import read_code
 from pystim.validation import Checked, validate
 
 Kind = Literal["rating", "choice", "text", "probability", "surprisal"]
@@ -34,9 +33,8 @@ TAKEN = (
     "persona",
     "mass",
     "probabilities",
+    *GROUNDS,
 )
-WORD = re.compile(r"\w+(?:'\w+)*")
-SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
 
 
 class Coding(Checked):
@@ -64,25 +62,35 @@ class Coding(Checked):
     def labels(self) -> list[str]:
         return [name for name, _ in self.options or self.codes]
 
+    @property
+    def spellings(self) -> dict[str, str]:
+        """Each option's name, by its text and by its letter."""
+        names = {text.strip(" .!?") or text: name for name, text in self.options}
+        return names | dict(zip(self.letters, self.labels, strict=True)) if self.has_letters else names
+
     def flipped(self, rating: float) -> float:
         return sum(self.scale) - rating if self.is_reversed and self.scale else rating
 
     def read(self, reply: str, finish: str) -> tuple[float | str | None, str]:
         """The response and its status."""
-        reading: Reading[float] | Reading[str]
+        columns = self.columns(reply, finish)
+        return columns["response"], columns["status"]
+
+    def columns(self, reply: str, finish: str) -> dict[str, Any]:
+        """The response, its status, and how it was read."""
         if self.kind in SCORES:
-            reading = self._score(reply, finish)
-        elif self.scale:
-            reading = read_number(reply, finish, low=self.scale[0], high=self.scale[1])
-            reading = Reading(reading.status, None if reading.value is None else self.flipped(reading.value))
-        elif self.options:
-            reading = self._choice(reply, finish)
-        elif self.codes:
-            reading = self._code(reply, finish)
-        else:
-            answer = read_free_text(reply, finish)
-            return None, UNCODED if answer.value else str(answer.status)
-        return reading.value, str(reading.status)
+            return self._score(reply, finish).columns("response")
+        if self.scale:
+            rating = read_number(reply, finish, low=self.scale[0], high=self.scale[1])
+            recoded = None if rating.value is None else self.flipped(rating.value)
+            return rating.holding(recoded).columns("response")
+        if self.options:
+            return read_option(reply, finish, self.spellings).columns("response")
+        if self.codes:
+            return read_code(reply, finish, self.codes).columns("response")
+        answer = read_free_text(reply, finish)
+        columns = Reading[str](answer.status).columns("response")
+        return columns | {"status": UNCODED} if answer.value else columns
 
     def accepts(self, reply: str, finish: str) -> bool:
         return self.read(reply, finish)[1] in (Status.OK, UNCODED)
@@ -93,60 +101,8 @@ class Coding(Checked):
         log_prob = sum(json.loads(reply))
         if not math.isfinite(log_prob):
             return Reading(Status.UNPARSABLE)
-        return Reading(
-            Status.OK, math.exp(log_prob) if self.kind == "probability" else -log_prob / math.log(2)
-        )
-
-    def _choice(self, reply: str, finish: str) -> Reading[str]:
-        names = {text.strip(" .!?") or text: name for name, text in self.options}
-        by_text = read_choice(reply, finish, options=list(names))
-        by_text = Reading(by_text.status, names.get(by_text.value or ""))
-        if not self.has_letters:
-            return by_text
-        # The "A" of a quoted option, as in "A dog barked", is no letter.
-        rest = reply
-        for text in sorted((text for text in names if len(text) > 1), key=len, reverse=True):
-            rest = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", "it", rest, flags=re.IGNORECASE)
-        by_letter = read_choice(rest, finish, options=self.letters)
-        if by_letter.value is None:
-            return by_letter if by_letter.status == Status.AMBIGUOUS or not by_text.value else by_text
-        name = self.options[self.letters.index(by_letter.value)][0]
-        return Reading(Status.OK, name) if by_text.value in (None, name) else Reading(Status.AMBIGUOUS)
-
-    def _code(self, reply: str, finish: str) -> Reading[str]:
-        answer = read_free_text(reply, finish)
-        if not answer.value:
-            return Reading(answer.status)
-        if no_answer(answer.value[:60]) == Status.REFUSED:
-            return Reading(Status.REFUSED)
-        sentences = [WORD.findall(part) for part in SENTENCE_END.split(undecorated(answer.value).casefold())]
-        found = sorted(
-            (number, place, -len(WORD.findall(rule)), name)
-            for number, words in enumerate(filter(None, sentences))
-            for name, rules in self.codes
-            for rule in rules
-            if (place := _first_match(rule, words, number)) is not None
-        )
-        if found:
-            rivals = {name for *rank, name in found if rank == list(found[0][:3])}
-            return Reading(Status.OK, found[0][3]) if len(rivals) == 1 else Reading(Status.AMBIGUOUS)
-        if answer.status != Status.OK:
-            return Reading(answer.status)
-        other = next((name for name, rules in self.codes if not rules), None)
-        return Reading(Status.OK if other else Status.UNPARSABLE, other)
-
-
-def _first_match(rule: str, words: list[str], sentence: int) -> int | None:
-    """Where the rule's words start. `*` stands for any words, and `^` for the start of the reply."""
-    phrases = [WORD.findall(part.casefold().replace("\u2019", "'")) for part in rule.split("*")]
-    places, position = [], 0
-    for phrase in filter(None, phrases):
-        starts = (i for i in range(position, len(words)) if words[i : i + len(phrase)] == phrase)
-        if (start := next(starts, None)) is None:
-            return None
-        places.append(start)
-        position = start + len(phrase)
-    return places[0] if places and not (rule.lstrip().startswith("^") and (sentence or places[0])) else None
+        value = math.exp(log_prob) if self.kind == "probability" else -log_prob / math.log(2)
+        return Reading(Status.OK, value, "score")
 
 
 @functools.lru_cache(maxsize=4096)

@@ -10,6 +10,7 @@ from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs import numbers
 from pystim.inputs.options import Shape
 from pystim.inputs.sheet import Sheet, as_categories, as_text, header_key, recoded
+from pystim.inputs.spellings import with_one_spelling
 from pystim.paradigms.experiment import coding
 from pystim.paradigms.experiment.annotate import annotate
 from pystim.paradigms.experiment.coding import FILLERS, UNCODED, Coding, check_factor_names, factor_names
@@ -27,6 +28,8 @@ def read_trials(sheets: Sequence[Sheet], options: TrialOptions) -> pd.DataFrame:
     rules = [rule for sheet in sheets for rule in codings(sheet.frame)]
     names = factor_names(options.factor or (name for rule in rules for name in rule.factors))
     check_factor_names(names, "--factor")
+    for name in dict.fromkeys(["item", "condition", *names, "wording"]):
+        sheets = with_one_spelling(sheets, name)
     parts = [_from_sheet(sheet, names, rules, options) for sheet in sheets]
     _fill_in_factors(parts, sheets, [name for name in names if name != "condition"])
     keys = ["source", "participant", "item", "condition"]
@@ -119,6 +122,7 @@ def _from_sheet(
     status = status.fillna(is_given.map({True: "ok", False: MISSING}))
     if options.scale and pd.api.types.is_numeric_dtype(response):
         status = status.mask((status == "ok") & ~response.between(*options.scale), str(Status.OUT_OF_RANGE))
+    status = status.mask((status == "ok") & _is_off_own_scale(sheet, response), str(Status.OUT_OF_RANGE))
     known = {
         "source": with_detail(sheet.frame["source"], sheet.optional("persona"))
         if sheet.find(coding.COLUMN)
@@ -133,6 +137,17 @@ def _from_sheet(
         "status": status.mask(is_filler, FILLER),
     }
     return sheet.with_others(known | ({"wording": sheet.labels("wording")} if sheet.find("wording") else {}))
+
+
+def _is_off_own_scale(sheet: Sheet, response: pd.Series) -> pd.Series:
+    """A run's rows say what their scale is, and a rating that was corrected by hand may be off it."""
+    is_off = pd.Series(False, sheet.frame.index)
+    if not sheet.find(coding.COLUMN) or not pd.api.types.is_numeric_dtype(response):
+        return is_off
+    for text, own in response.groupby(sheet.raw_text(coding.COLUMN)):
+        if text and (scale := coding.parse(text).scale):
+            is_off[own.index] = (own < scale[0]) | (own > scale[1])
+    return is_off
 
 
 def _responses(sheet: Sheet, rules: Sequence[Coding], options: TrialOptions) -> pd.Series:

@@ -4,7 +4,7 @@ from pystim.inputs.options import Shape
 from pystim.paradigms import Paradigm
 from pystim.paradigms.fluency import datasets
 from pystim.paradigms.fluency.analyze import analyze, headline
-from pystim.paradigms.fluency.annotate import annotate, replies
+from pystim.paradigms.fluency.annotate import annotate, has_answer, replies
 from pystim.paradigms.fluency.design import design
 from pystim.paradigms.fluency.options import AnnotationOptions, Options
 from pystim.paradigms.fluency.people import PEOPLE
@@ -24,6 +24,8 @@ PARADIGM = Paradigm(
     headline=headline,
     people=PEOPLE,
     replies=replies,
+    codes=["word", "predicted"],
+    has_answer=has_answer,
     datasets=[*datasets.LISTS, *datasets.SCHEMES, *datasets.SPELLINGS],
     example=datasets.DATA / "example",
 )

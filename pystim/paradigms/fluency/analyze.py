@@ -35,11 +35,12 @@ MOST_UNKNOWN = 0.1
 
 
 def analyze(trials: pd.DataFrame, options: Options) -> Result:
+    trials = counts.with_analyzed(trials)
     trials = trials.assign(group=_groups(trials)).drop(
         columns=[name for name in trials if name.startswith("switch_")]
     )
     shown = trials[trials["task"] != "target"]
-    if not (shown["status"] == "ok").any():
+    if not shown["analyzed"].any():
         raise PystimError(
             f"There is no valid word to analyze. {' '.join(counts.loss_notes(shown))} Check the replies "
             "or the file."
@@ -74,7 +75,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
     opening = Section(
         methods=_resources(categories, options),
         notes=[
-            *counts.loss_notes(shown[~shown["status"].isin(["surplus", "example"])]),
+            *counts.loss_notes(shown),
             *(note for category in categories for note in _notes(category, bool(frequencies))),
         ],
         files={} if scores.empty else {"lists.csv": without_empty_columns(scores.drop(columns="person"))},

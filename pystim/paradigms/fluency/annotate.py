@@ -1,5 +1,7 @@
 """From replies to words with their subcategories and switches."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,7 @@ from pystim.paradigms.fluency.lists import word_lists
 from pystim.paradigms.fluency.options import AnnotationOptions
 from pystim.paradigms.fluency.scoring import norm_codes
 from pystim.paradigms.fluency.trials import read_trials, without_empty_columns
+from pystim.paradigms.hand_codes import with_lists
 
 
 def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
@@ -32,6 +35,12 @@ def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
     )
 
 
+def has_answer(sheet: Sheet) -> pd.Series:
+    """Where a model guesses or reviews a word, that word is the question."""
+    is_question = sheet.optional("task").isin(["predict", "switch", "correct", "flag"])
+    return sheet.optional("predicted").where(is_question, sheet.optional("word")) != ""
+
+
 def replies(sheet: Sheet, _options: AnnotationOptions) -> Replies | None:
     if not sheet.find("reply"):
         return None
@@ -39,4 +48,5 @@ def replies(sheet: Sheet, _options: AnnotationOptions) -> Replies | None:
     shown = pd.DataFrame({"category": sheet.optional("category"), "reply": sheet.raw_text("reply")})[is_list]
     found = map(read_list, shown["reply"], sheet.optional("finish")[is_list])
     words = [", ".join(reading.value or []) for reading in found]
-    return Replies(shown, pd.DataFrame({"words": words}, shown.index), are_lists=True)
+    codes = pd.DataFrame({"words": words}, shown.index)
+    return Replies(shown, codes, functools.partial(with_lists, sheet), are_lists=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 import pandas as pd
 
 from pystim.errors import PystimError
-from pystim.inputs.text import read_text
+from pystim.inputs.tables import read_column
 from pystim.inputs.words import spaced, word_key
 from pystim.paradigms.fluency import lexicon
 from pystim.paradigms.fluency.lexicon import Scheme
@@ -57,7 +57,7 @@ def clean(
 def _vocabulary(scheme: Scheme | None, words: Iterable[str], options: AnnotationOptions) -> dict[str, str]:
     """Spellings by key."""
     if options.vocabulary:
-        known = [spaced(line) for line in read_text(options.vocabulary).splitlines() if line.strip()]
+        known = [spaced(word) for word in read_column(options.vocabulary, "word")]
     elif scheme:
         known = scheme.spellings
     elif options.match:

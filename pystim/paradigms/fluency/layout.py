@@ -58,6 +58,8 @@ STATUSES = (
 )
 # forager and Lundin et al. mark a word that can be no switch with 2.
 NO_MARK = ("", "2", "2.0", "na")
+# What fills a short list up to the length of the longest. 99 is SemNetCleaner's mark for no word.
+PADDING = ("99", "-99", "999", "-999", "99.0")
 UNIT = [
     "source",
     "task",
@@ -92,9 +94,8 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
     ):
         sheet = sheet.renamed({"reply": "word"})
     if sheet.find("word") and not any(map(sheet.find, ("participant", "list", "speaker", "target"))):
-        sheet.record.setdefault("warnings", []).append(
-            f"{sheet.name} has no participants, so its words are taken for one list. Add --column "
-            "participant=THEIRS."
+        sheet.warn(
+            "It has no participants, so its words are taken for one list. Add --column participant=THEIRS."
         )
     if sheet.find("reply") and ("paradigm" in sheet.record or not sheet.find("word")):
         sheet = Sheet(sheet.name, reply_words.to_words(sheet), decimal=".")
@@ -108,6 +109,7 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
             "--column word=THEIRS. With one word to a line and no header, add --header-line 0 --column "
             "word=1; with a column for each person, --wide '{participant}'."
         )
+    sheet = _without_padding(sheet)
     blank = pd.Series("", sheet.frame.index, dtype="str")
     rows = pd.DataFrame({name: sheet.labels(name) if sheet.find(name) else blank for name in TEXTS})
     for name in NUMBERS:
@@ -134,6 +136,28 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
     if (is_pair := rows["task"] == "pair").any():
         rows.loc[is_pair] = speakers.identify(rows[is_pair], sheet)
     return _in_order(rows, sheet).join(others)
+
+
+def _without_padding(sheet: Sheet) -> Sheet:
+    """A list that is all padding keeps one row, with no word."""
+    words = sheet.labels("word")
+    is_padding = words.isin(PADDING)
+    if words[~is_padding].str.fullmatch(r"-?\d+").mean() > 0.5 or sheet.find("raw_reply"):
+        is_padding[:] = False  # the words are numbers, or a model wrote them
+    lists = [sheet.optional(name) for name in ("source", "participant", "category", "list")]
+    if sheet.lines is not None:
+        # In a row of words, R's NA and empty cells are padding too, unless a word follows.
+        is_absent = is_padding | words.isin(["", "NA", "NaN", "nan"])
+        is_padding |= is_absent[::-1].groupby([own[::-1] for own in lists]).cummin()[::-1]
+    if not is_padding.any():
+        return sheet
+    is_kept = ~is_padding | (
+        is_padding.groupby(lists).transform("all") & (words.groupby(lists).cumcount() == 0)
+    )
+    if codes := words[is_padding & words.isin(PADDING)].tolist():
+        sheet.warn(f"{len(codes):,} cells with {listing(sorted(set(codes)))} are taken for no word.")
+    frame = sheet.frame.assign(**{str(sheet.find("word")): words.mask(is_padding, "")})
+    return sheet.holding(frame[is_kept])
 
 
 def _check_participants(rows: pd.DataFrame, sheet: Sheet) -> None:

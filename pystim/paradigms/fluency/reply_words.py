@@ -8,9 +8,11 @@ from typing import Any
 import pandas as pd
 
 from pystim.elicitation.reading import Status, read_choice, read_list, read_word
+from pystim.elicitation.reading.status import EVIDENCE
 from pystim.errors import PystimError
 from pystim.inputs.sheet import Sheet, as_text
 from pystim.inputs.words import word_key
+from pystim.paradigms.hand_codes import read_or_take
 
 Row = dict[str, Any]
 
@@ -71,17 +73,22 @@ def _numbered(words: list[str]) -> Iterator[Row]:
 
 
 def _list(reply: Row) -> Iterator[Row]:
-    reading = read_list(reply["reply"], reply.get("finish", ""))
+    reading, grounds = read_or_take(reply, read_list)
     given = split_words(reply["target_words"])[: int(reply["given"])] if reply.get("target_words") else []
     words = reading.value or []
     if given and list(map(word_key, words[: len(given)])) == list(map(word_key, given)):
         words = words[len(given) :]
     if not words:
-        yield {"word": "", "status": str(Status.EMPTY if reading.status == Status.OK else reading.status)}
+        status = Status.EMPTY if reading.status == Status.OK else reading.status
+        yield {"word": "", "status": str(status)} | grounds
         return
     length = int(reply["length"]) if reply.get("length") and "attempts" in reply else len(words)
     for row in _numbered([*given, *words]):
-        yield row | {"status": "surplus"} if row["position"] > length else row
+        if row["position"] > length:
+            row["status"] = "surplus"
+        yield row | grounds
+        # Like the reply itself, the evidence stands once.
+        grounds = grounds | {EVIDENCE: ""}
 
 
 def _prediction(reply: Row) -> Iterator[Row]:
@@ -90,7 +97,7 @@ def _prediction(reply: Row) -> Iterator[Row]:
     else:
         reading = read_word(reply["reply"], reply["finish"])
     word = split_words(reply["target_words"])[int(reply["position"]) - 1]
-    yield {"word": word, "predicted": reading.value or "", "status": str(reading.status)}
+    yield {"word": word, **reading.holding(reading.value or "").columns("predicted")}
 
 
 def _scores(reply: Row) -> Iterator[Row]:
@@ -119,6 +126,7 @@ def _pair(reply: Row) -> Iterator[Row]:
             "speaker_type": "model",
             "partner": models[1],
             RAW: reply[name],
+            **reading.grounds(),
         }
         if reading.status != Status.OK:
             return
@@ -129,7 +137,7 @@ def _review(reply: Row) -> Iterator[Row]:
         reading = read_choice(reply["reply"], reply["finish"], options=YES_NO)
     else:
         reading = read_word(reply["reply"], reply["finish"])
-    yield {"word": reply.get("word", ""), "suggestion": reading.value or "", "status": str(reading.status)}
+    yield {"word": reply.get("word", ""), **reading.holding(reading.value or "").columns("suggestion")}
 
 
 READERS = {

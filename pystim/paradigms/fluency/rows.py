@@ -1,13 +1,15 @@
 """Files with a whole list on each line, or with no header."""
 
 import re
+from collections import defaultdict
 
 import pandas as pd
 
+from pystim.errors import PystimError, listing
 from pystim.inputs import limits, numbers
 from pystim.inputs.grids import Grid, Row
 from pystim.inputs.sheet import Sheet, header_key
-from pystim.paradigms.fluency.layout import ALIASES
+from pystim.paradigms.fluency.layout import ALIASES, PADDING
 
 NAMES = {header_key(alias): name for name, aliases in ALIASES.items() for alias in (name, *aliases)}
 NAMES = {key: name for key, name in NAMES.items() if name != "reply"} | {
@@ -16,6 +18,8 @@ NAMES = {key: name for key, name in NAMES.items() if name != "reply"} | {
 }
 ABOUT_THE_LIST = ("source", "participant", "category", "list")
 NUMBERED = re.compile(r"(?:word|w|item|response|r|entry|animal|v|x)?\d+|words|responses|items|")
+# What R and pandas head the names of rows with, when they save them and when they have read them back.
+ROW_NAMES = ("", "x", "unnamed:0", "rownames")
 FEWEST_WORDS = 3
 
 
@@ -27,17 +31,22 @@ def from_rows(grid: Grid) -> Sheet | None:
         NAMES.get(key) in ("word", "reply", "predicted") for row in keys for key in row
     ):
         return None
-    for (line, _), row in zip(sample, keys, strict=False):
-        words = [i for i, key in enumerate(row) if NUMBERED.fullmatch(key)]
+    for position, row in enumerate(keys):
+        (line, header), below = sample[position], [cells for _, cells in sample[position + 1 :]]
+        # R's write.table leaves the column of row names out of the header.
+        if below and all(len(cells) == len(row) + 1 for cells in below) and all(map(NUMBERED.fullmatch, row)):
+            row, header = ["", *row], ["", *header]
         about = {NAMES[key]: i for i, key in enumerate(row) if NAMES.get(key) in ABOUT_THE_LIST}
-        if any(row[i] for i in words) and (about or len(words) == len(row)):
-            return _lists(grid, line, about, words, len(row))
-        stems = {re.sub(r"\d+$", "#", key) for key in row[1:]}
-        if len(row) > 2 and len(stems) == 1 and stems.pop().endswith("#"):
-            return _lists(grid, line, {"participant": 0}, list(range(1, len(row))), len(row))
+        if places := _word_columns(row, below, grid.name):
+            others = [i for i in range(len(row)) if i not in places and i not in about.values()]
+            if "participant" not in about and others and (row[others[0]] in ROW_NAMES or others == [0]):
+                about["participant"] = others.pop(0)
+            covariates = {header[i].strip(): i for i in others if row[i] not in ROW_NAMES}
+            return _lists(grid, line, covariates | about, places, len(row))
         if about:
             return None
     rows = [[cell.strip() for cell in cells if cell.strip()] for _, cells in sample]
+    rows = [[cells[0], *(cell for cell in cells[1:] if cell not in PADDING)] for cells in rows if cells]
     firsts = [cells[0] for cells in rows]
     if any(numbers.is_number(cell) for cells in rows for cell in cells[1:2]):
         return None
@@ -58,6 +67,34 @@ def from_rows(grid: Grid) -> Sheet | None:
     return None
 
 
+def _word_columns(keys: list[str], below: list[list[str]], name: str) -> list[int]:
+    """Where the words stand, if this row is a header: in columns such as word1, word2, or V1, V2."""
+    has_owner = any(NAMES.get(key) in ABOUT_THE_LIST for key in keys)
+    usual = [i for i, key in enumerate(keys) if NUMBERED.fullmatch(key) and (key or i > 0)]
+    if any(keys[i] for i in usual) and (has_owner or len(usual) >= len(keys) - (keys[0] in ROW_NAMES)):
+        return usual
+    series = defaultdict(list)
+    for i, key in enumerate(keys):
+        if numbered := re.fullmatch(r"(\D.*?)\d+", key):
+            series[numbered[1]].append(i)
+    lists = {
+        stem: places for stem, places in series.items() if len(places) > 1 and _hold_words(places, below)
+    }
+    if len(lists) > 1:
+        raise PystimError(
+            f"{name} has words under several names ({listing(lists)}). Say how the columns are named, as in "
+            "--wide '{category}_{position}'."
+        )
+    return next(iter(lists.values()), [])
+
+
+def _hold_words(places: list[int], rows: list[list[str]]) -> bool:
+    """As opposed to numbers, such as the time of each word."""
+    cells = [row[i].strip() for row in rows for i in places if i < len(row)]
+    given = [cell for cell in cells if cell not in ("", "NA", *PADDING)]
+    return 2 * sum(map(numbers.is_number, given)) < len(given)
+
+
 def _lists(grid: Grid, header_line: int, about: dict[str, int], places: list[int], width: int) -> Sheet:
     """The words are at `places`, and in any cells past `width`."""
     is_one_cell = len(places) == 1 and header_line > 0
@@ -65,9 +102,6 @@ def _lists(grid: Grid, header_line: int, about: dict[str, int], places: list[int
     def words(row: Row) -> list[str]:
         cells = [cell for i, cell in enumerate(row[1]) if i in places or i >= width]
         cells = re.split("[,;\n]", ",".join(cells)) if is_one_cell else cells
-        # R pads short lists with NA.
-        while cells and cells[-1].strip() in ("", "NA"):
-            cells.pop()
         return [cell for cell in cells if cell.strip()] or [""]
 
     lines, records = [], []

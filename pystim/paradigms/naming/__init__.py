@@ -23,6 +23,7 @@ PARADIGM = Paradigm(
     headline=headline,
     people=PEOPLE,
     replies=replies,
+    codes=["label"],
     attempts=10,
     datasets=[COLOR_NAMING, WCS_CHIPS],
     example=DATA / "example",

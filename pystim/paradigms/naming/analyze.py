@@ -19,6 +19,7 @@ from pystim.report.result import Result
 
 
 def analyze(trials: pd.DataFrame, options: Options) -> Result:
+    trials = counts.with_analyzed(trials)
     reference = choose_reference(trials["source"].unique().tolist(), options.reference)
     sources = in_report_order(trials["source"], reference)
     languages = sorted(set(trials["language"]), key=natural_key)
@@ -26,7 +27,7 @@ def analyze(trials: pd.DataFrame, options: Options) -> Result:
         {"source": pd.CategoricalDtype(sources), "language": pd.CategoricalDtype(languages)}
     )
     counted = ordered[ordered["status"] != TERM_LIST]
-    answers, losses = counted[counted["status"] == "ok"], counts.loss_notes(counted)
+    answers, losses = counted[counted["analyzed"]], counts.loss_notes(counted)
     if answers.empty:
         raise PystimError(
             f"There is no valid name to analyze. {' '.join(losses)} `pystim annotate` lists a run's replies. "

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pystim.elicitation.reading import Reading, Status, read_choice, read_free_text, read_list, read_word
+from pystim.elicitation.reading import Reading, Status, read_free_text, read_list, read_option, read_word
 from pystim.elicitation.reading.lists import without_hedge
-from pystim.elicitation.reading.status import EMOJI, no_answer, undecorated
+from pystim.elicitation.reading.text import EMOJI, committed_part, no_answer, undecorated
 from pystim.inputs.sheet import Sheet
 from pystim.inputs.text import clean_label
 from pystim.paradigms import Replies
+from pystim.paradigms.hand_codes import with_codes
 from pystim.paradigms.naming.options import AnnotationOptions
 
 TERM_LIST = "term_list"
@@ -47,43 +48,55 @@ def read_name(text: str, finish: str, terms: Sequence[str]) -> Reading[str]:
     answer = read_free_text(text, finish)
     if answer.status != Status.OK or not answer.value:
         return Reading(answer.status)
-    folded = "\n".join(map(fold, answer.value.splitlines()))
     if terms:
-        return read_choice(folded, options=[fold(term) for term in terms])
+        # The choice is read from the reply as it was written, so that its evidence is the reply's own words.
+        spellings = {spelling: fold(term) for term in terms for spelling in _spellings(term)}
+        return read_option(text, finish, spellings)
+    folded = "\n".join(map(fold, committed_part(answer.value).splitlines()))
     if no_answer(folded) == Status.REFUSED:
         return Reading(Status.REFUSED)
     first = (
-        re.sub(r"\(.*?\)", "", LEAD_IN.sub("", without_hedge(undecorated(folded)))).strip().partition("\n")[0]
+        re.sub(r"\([^()]*\)", "", LEAD_IN.sub("", without_hedge(undecorated(folded))))
+        .strip()
+        .partition("\n")[0]
     )
+    rule = "opening"
     if len(emphasized := re.findall(r"\*\*([^*\n]+)\*\*", folded)) == 1:
-        first = emphasized[0]
+        first, rule = emphasized[0], "bold"
     if len(read_list(first).value or []) > 1:
-        return Reading(Status.AMBIGUOUS)
+        return Reading(Status.AMBIGUOUS, None, rule, first)
     for name in (first, read_word(first, "stop").value):
-        name = re.sub(rf"^[^\w#]+|[\s.!\"'“”«»{EMOJI}]+$", "", name or "")
-        if (
-            re.fullmatch(r"[^.,:;]*\w[^.,:;]*", name)
-            and len(name.split()) <= MOST_WORDS
-            and not NO_NAME.search(name)
-        ):
-            return Reading(Status.OK, name)
-    return Reading(Status.UNPARSABLE)
+        name = re.sub(rf"^[^\w#]+|(?<![\s.!])[\s.!\"'“”«»{EMOJI}]++$", "", name or "")
+        is_phrase = re.search(r"\w", name) and not re.search("[.,:;]", name)
+        if is_phrase and len(name.split()) <= MOST_WORDS and not NO_NAME.search(name):
+            return Reading(Status.OK, name, rule, first)
+    return Reading(no_answer(answer.value))
+
+
+def _spellings(term: str) -> set[str]:
+    """The ways of writing a term that `fold` makes one."""
+    folded = fold(term)
+    with_dots = {f"{folded[:i]}ё{folded[i + 1 :]}" for i, letter in enumerate(folded) if letter == "е"}
+    return {term, folded, folded.replace("gray", "grey"), *with_dots}
 
 
 def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
     is_run = "paradigm" in sheet.record
 
     @functools.cache
-    def read(reply: str, finish: str, task: str, terms: str) -> tuple[str, str]:
+    def read(reply: str, finish: str, task: str, terms: str) -> dict[str, object]:
         if is_run and task == "terms":
             listed = read_list(reply, finish)
-            return "", TERM_LIST if listed.value else str(listed.status)
+            return {
+                "label": "",
+                "status": TERM_LIST if listed.value else str(listed.status),
+                **listed.grounds(),
+            }
         reading = read_name(reply, finish, json.loads(terms or "[]") if is_run else options.term)
-        return reading.value or "", str(reading.status)
+        return reading.holding(reading.value or "").columns("label")
 
     readings = map(read, sheet.raw_text("reply"), *map(sheet.optional, ("finish", "task", "terms")))
-    coded = pd.DataFrame(readings, index=sheet.frame.index, columns=["label", "status"])
-    return sheet.frame.drop(columns=[found for name in coded if (found := sheet.find(name))]).assign(**coded)
+    return sheet.with_columns(pd.DataFrame(readings, sheet.frame.index))
 
 
 def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
@@ -91,4 +104,5 @@ def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
         return None
     is_name = sheet.optional("task") != "terms"
     shown = pd.DataFrame({"stimulus": sheet.optional("stimulus"), "reply": sheet.raw_text("reply")})
-    return Replies(shown[is_name], annotate(sheet, options).loc[is_name, ["label"]])
+    coded = annotate(sheet, options)
+    return Replies(shown[is_name], coded.loc[is_name, ["label"]], functools.partial(with_codes, coded))

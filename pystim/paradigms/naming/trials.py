@@ -7,6 +7,7 @@ import pandas as pd
 
 from pystim.errors import PystimError, listing
 from pystim.inputs.sheet import Sheet, recoded
+from pystim.inputs.spellings import with_one_spelling
 from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
 from pystim.paradigms.naming import colors, languages
 from pystim.paradigms.naming.annotate import TERM_LIST, annotate, fold
@@ -17,6 +18,7 @@ DETAILS = ["color", *PLACE]
 
 
 def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
+    sheets = with_one_spelling(sheets, "stimulus")
     parts = [_from_sheet(sheet, options) for sheet in sheets]
     _join_languages(parts)
     if options.stimuli:

@@ -24,6 +24,7 @@ PARADIGM = Paradigm(
     headline=headline,
     people=PEOPLE,
     replies=replies,
+    codes=["rating"],
     datasets=[SENSORY_SIMILARITY],
     example=DATA / "example",
 )

@@ -21,6 +21,7 @@ FEWEST_TO_SPLIT, FEWEST_REPETITIONS = 4, 5
 
 
 def analyze(trials: pd.DataFrame, options: Options) -> Result:
+    trials = counts.with_analyzed(trials)
     reference = choose_reference(trials["source"].unique().tolist(), options.reference, [PHYSICAL])
     sources = in_report_order(trials["source"], reference)
     built_in = [name for name in stimuli.domains() if (trials["domain"] == name).any()]

@@ -7,6 +7,7 @@ import pandas as pd
 from pystim.elicitation.reading import read_number
 from pystim.inputs.sheet import Sheet
 from pystim.paradigms import Replies
+from pystim.paradigms.hand_codes import with_codes
 from pystim.paradigms.similarity.options import AnnotationOptions
 
 
@@ -20,24 +21,19 @@ def annotate(sheet: Sheet, options: AnnotationOptions) -> pd.DataFrame:
         return given.fillna(otherwise)
 
     @functools.cache
-    def read(reply: str, finish: str, low: float, high: float, a: str, b: str) -> tuple[float | None, str]:
-        reading = read_number(reply, finish, low=low, high=high, ignore=(a, b))
-        return reading.value, str(reading.status)
+    def read(reply: str, finish: str, low: float, high: float, a: str, b: str) -> dict[str, object]:
+        return read_number(reply, finish, low=low, high=high, ignore=(a, b)).columns("rating")
 
     replies = sheet.raw_text("reply")
     scale = limit("scale_min", options.scale[0]), limit("scale_max", options.scale[1])
     readings = map(read, replies, labels("finish"), *scale, labels("a_text", "a"), labels("b_text", "b"))
-    coded = pd.DataFrame(readings, index=replies.index, columns=["rating", "status"])
-    earlier = [found for name in coded if (found := sheet.find(name))]
-    return sheet.frame.drop(columns=earlier).assign(
-        rating=coded["rating"].astype(float), status=coded["status"]
-    )
+    return sheet.with_columns(pd.DataFrame(readings, replies.index).astype({"rating": float}))
 
 
 def replies(sheet: Sheet, options: AnnotationOptions) -> Replies | None:
     if not sheet.find("reply"):
         return None
     pair = {side: sheet.optional(f"{side}_text" if sheet.find(f"{side}_text") else side) for side in "ab"}
-    return Replies(
-        pd.DataFrame(pair | {"reply": sheet.raw_text("reply")}), annotate(sheet, options)[["rating"]]
-    )
+    shown = pd.DataFrame(pair | {"reply": sheet.raw_text("reply")})
+    coded = annotate(sheet, options)
+    return Replies(shown, coded[["rating"]], functools.partial(with_codes, coded))

@@ -10,6 +10,7 @@ from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs import limits
 from pystim.inputs.matrices import looks_like_matrix, read_matrix
 from pystim.inputs.sheet import Sheet, recoded
+from pystim.inputs.spellings import with_one_spelling
 from pystim.paradigms.joining import earlier_statuses, refuse_silent_pooling
 from pystim.paradigms.similarity.annotate import annotate
 from pystim.paradigms.similarity.options import Options
@@ -19,6 +20,7 @@ MEASURES = ("similarity", "dissimilarity", "confusion")
 
 
 def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
+    sheets = with_one_spelling(sheets, "a", "b")
     parts = [_from_sheet(sheet, options) for sheet in sheets]
     trials = pd.concat(parts, keys=range(len(parts)))
     _name_domains(trials)
@@ -67,6 +69,11 @@ def _from_sheet(sheet: Sheet, options: Options) -> pd.DataFrame:
         known["measure"] = sheet.optional("measure")
     if "scale" in options.model_fields_set and not sheet.find("reply"):
         is_off_scale = known["rating"].notna() & ~known["rating"].between(*options.scale)
+        status = status.mask(status.isna() & is_off_scale, str(Status.OUT_OF_RANGE))
+    if sheet.find("scale_min") and sheet.find("scale_max"):  # a rating that was corrected by hand
+        is_off_scale = (known["rating"] < sheet.numbers("scale_min")) | (
+            known["rating"] > sheet.numbers("scale_max")
+        )
         status = status.mask(status.isna() & is_off_scale, str(Status.OUT_OF_RANGE))
     known["status"] = status.fillna(known["rating"].isna().map({True: "missing", False: "ok"}))
 

@@ -1,0 +1,85 @@
+"""Mechanical Turk's batch results: one row for each assignment, with its inputs and answers side by side."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+import pandas as pd
+
+from pystim.errors import PystimError
+from pystim.inputs.platforms.export import Export, with_participant
+from pystim.inputs.privacy import is_private_name
+from pystim.inputs.sheet import Sheet, as_text
+
+# The number is a trial's place in the HIT, and not its item: that differs between lists.
+NUMBERED = re.compile(r"(Input|Answer)\.(.*?[^\W\d_])[_.-]*(\d+)")
+UNANSWERED = "{}"
+
+
+def fits(sheet: Sheet) -> bool:
+    return bool(sheet.find("HITId") and sheet.find("WorkerId") and _numbered(sheet, "Input"))
+
+
+def _numbered(sheet: Sheet, side: str) -> dict[str, dict[int, str]]:
+    """By name and position, the columns of the inputs or of the answers that come once for each trial."""
+    found: dict[str, dict[int, str]] = defaultdict(dict)
+    for column in sheet.frame.columns:
+        match = NUMBERED.fullmatch(column)
+        if match and match[1] == side:
+            found[match[2]][int(match[3])] = column
+    return {name: columns for name, columns in found.items() if len(columns) > 1}
+
+
+def refuse_positions_as_items(sheet: Sheet) -> None:
+    """--wide takes a column's name for its stimulus, which is right only if all workers had one order."""
+    for columns in _numbered(sheet, "Input").values():
+        if varying := [column for column in columns.values() if sheet.labels(column).nunique() > 1]:
+            raise PystimError(
+                f"--wide: {varying[0]} differs between the workers in {sheet.name}, so a column's number "
+                "is a "
+                "position and no item. Leave out --wide, and each answer gets the inputs that have its "
+                "number."
+            )
+
+
+def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
+    inputs, answers = _numbered(sheet, "Input"), _numbered(sheet, "Answer")
+    positions = sorted({position for columns in inputs.values() for position in columns})
+    if not any(position in columns for columns in answers.values() for position in positions):
+        raise PystimError(
+            f"{sheet.name} has no answers that are numbered like its inputs, as Answer.rating_1 is like "
+            "Input.item_1. To read it as it stands, add --platform none."
+        )
+    if rejected := (sheet.optional("AssignmentStatus") == "Rejected").sum():
+        sheet = sheet.warned(
+            f"{rejected:,} rejected assignments are kept. --where 'AssignmentStatus!=Rejected' leaves "
+            "them out."
+        )
+    sheet = with_participant(sheet, sheet.labels("WorkerId"))
+    shared = _about_assignments(sheet, [*inputs.values(), *answers.values()])
+    parts = []
+    for position in positions:
+        shown = {name: sheet.labels(own[position]) for name, own in inputs.items() if position in own}
+        trial = shared.assign(**shown, trial_number=position)
+        # A shorter list leaves its last inputs empty.
+        is_shown = (pd.DataFrame(shown) != "").any(axis="columns")
+        for question, own in answers.items():
+            if position in own:
+                response = sheet.raw_text(own[position]).replace(UNANSWERED, "")
+                parts.append(trial.assign(question=question, response=response)[is_shown])
+    long = sheet.expanded(pd.concat(parts).sort_index(kind="stable"))
+    return Export(long.holding(long.frame, private=["participant"]))
+
+
+def _about_assignments(sheet: Sheet, numbered: Collection[dict[int, str]]) -> pd.DataFrame:
+    """The inputs and answers that come once, such as a list's number or a worker's language."""
+    per_trial = {column for columns in numbered for column in columns.values()}
+    shared = {
+        "participant": sheet.labels("participant"),
+        "AssignmentStatus": sheet.optional("AssignmentStatus"),
+    }
+    for column in sheet.frame.columns:
+        side, _, name = column.partition(".")
+        if side in ("Input", "Answer") and column not in per_trial and not is_private_name(name):
+            shared.setdefault(name, as_text(sheet.frame[column]).replace(UNANSWERED, ""))
+    return pd.DataFrame(shared)

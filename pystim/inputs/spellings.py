@@ -1,0 +1,93 @@
+"""Labels that differ only in case, or as `1.0` does from `1`."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from pystim.errors import listing
+from pystim.inputs.sheet import Sheet, as_text, recoded
+
+# A spelling that is rarer than this beside another, in one table, is a slip.
+SLIP = 0.1
+
+
+def spelling_key(label: str) -> str:
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label).casefold()
+
+
+def with_one_spelling(sheets: Sequence[Sheet], *names: str, can_differ: bool = True) -> list[Sheet]:
+    """The columns `names` hold the same kind of label, and each label gets one spelling in all of them.
+
+    With `can_differ`, spellings that one table uses regularly side by side stay apart, as `A` and `a` must
+    in a study of letters. Either way a warning names them.
+    """
+    counts = [_counts(sheet, names) for sheet in sheets]
+    spellings = defaultdict(list)
+    for label in _by_authority(sheets, counts):
+        spellings[spelling_key(label)].append(label)
+    changes: dict[str, str] = {}
+    apart: set[str] = set()
+    for alike in (alike for alike in spellings.values() if len(alike) > 1):
+        if can_differ and any(_are_deliberate([own[label] for label in alike]) for own in counts):
+            apart.update(alike)
+        else:
+            changes |= dict.fromkeys(alike[1:], alike[0])
+    return [_respelled(sheet, names, own, changes, apart) for sheet, own in zip(sheets, counts, strict=True)]
+
+
+def _counts(sheet: Sheet, names: Iterable[str]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for name in filter(sheet.find, names):
+        counts.update(sheet.labels(name).value_counts(sort=False).to_dict())
+    return counts
+
+
+def _by_authority(sheets: Sequence[Sheet], counts: Sequence[Counter[str]]) -> list[str]:
+    """A run's spellings come first, then whole numbers without decimals, and then the commonest."""
+    total = sum(counts, Counter[str]())
+    of_runs = {
+        label
+        for sheet, own in zip(sheets, counts, strict=True)
+        if "paradigm" in sheet.record
+        for label in own
+    }
+    return sorted(
+        total, key=lambda label: (label not in of_runs, len(label), -total[label], label.swapcase())
+    )
+
+
+def _are_deliberate(counts: Sequence[int]) -> bool:
+    first, second, *_ = sorted(counts, reverse=True)
+    is_slip = second < SLIP * first or (second == 1 and first > 2)
+    return second > 0 and not is_slip
+
+
+def _respelled(
+    sheet: Sheet, names: Sequence[str], counts: Counter[str], changes: dict[str, str], apart: set[str]
+) -> Sheet:
+    what = " and ".join(names)
+    if kept := sorted(apart & counts.keys(), key=spelling_key):
+        sheet.warn(
+            f"In {what}, {listing(kept)} count as different labels. If some are one, spell those alike."
+        )
+    own = {old: new for old, new in changes.items() if old in counts}
+    if not own:
+        return sheet
+    pairs = [f"{old!r} as {new!r}" for old, new in own.items()]
+    more = f", and {len(pairs) - 4:,} more" if len(pairs) > 4 else ""
+    sheet.warn(
+        f"In {what}, labels that are spelled in two ways were read as one: {', '.join(pairs[:4])}{more}."
+    )
+    columns = {str(sheet.find(name)): _changed(sheet, name, own) for name in filter(sheet.find, names)}
+    return sheet.holding(sheet.frame.assign(**columns))
+
+
+def _changed(sheet: Sheet, name: str, changes: dict[str, str]) -> pd.Series:
+    labels, column = recoded(sheet.labels(name), changes), sheet.column(name)
+    if column.dtype != "category":
+        return labels
+    # A factor from R keeps the order of its levels.
+    levels = recoded(as_text(column.cat.categories.to_series()), changes)
+    return labels.where(labels != "").astype(pd.CategoricalDtype(levels.unique()))

@@ -1,0 +1,139 @@
+"""People's codes in place of pystim's, and the record of who coded each trial."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from pystim.elicitation.reading.status import CODED_BY, EVIDENCE, PYSTIM, RULE, Reading, Status, T
+from pystim.errors import PystimError, counted
+from pystim.inputs import numbers
+from pystim.inputs.sheet import Sheet, as_text, recoded
+from pystim.paradigms import Paradigm
+
+BY_HAND = "hand"
+"""Who coded a trial, if the coder gave no name."""
+NOTHING = "none"
+"""What a coder writes for a reply with no valid answer."""
+HAND_LIST = "hand_list"
+"""The column with a coder's list, which is read in place of the reply."""
+# A person's code overrules these. Any other status, such as one that the user made up, still excludes the
+# row.
+UNREAD = (*map(str, Status), "missing", "uncoded", "no_rating")
+REPLY_COLUMNS = ("reply", "raw_reply", "continuation")
+
+
+def code_key(label: str) -> str:
+    """Equal for codes that differ only in case, or in how a spreadsheet wrote their number."""
+    number = numbers.parse(label.replace(",", "."), ".") if numbers.is_number(label) else None
+    return label.casefold().strip(".") if number is None else f"{number:.6g}"
+
+
+def list_entries(written: str) -> list[str]:
+    entries = (entry.strip() for entry in re.split("[,;]", written))
+    return [entry for entry in entries if entry.casefold() not in ("", NOTHING)]
+
+
+def with_own_codes(trials: pd.DataFrame, codes: Sequence[str]) -> pd.DataFrame:
+    """With a copy of each code that pystim gave, as `pystim_rating`, by which a correction shows later."""
+    if CODED_BY not in trials:
+        return trials
+    is_own = trials[CODED_BY] == PYSTIM
+    copies = {}
+    for name in codes:
+        if name in trials:
+            copy = f"{PYSTIM}_{name}"
+            copies[copy] = trials[name].where(is_own, trials.get(copy))
+    return trials.assign(**copies)
+
+
+def is_changed(sheet: Sheet, name: str) -> pd.Series:
+    """Where a code is no longer the one that pystim gave."""
+    copy = f"{PYSTIM}_{name}"
+    if not sheet.find(name) or not sheet.find(copy):
+        return pd.Series(False, sheet.frame.index)
+    differs = recoded(sheet.labels(name), code_key) != recoded(sheet.labels(copy), code_key)
+    # R writes NA in both, and rows that no one coded, such as people's ratings, have no copy.
+    return differs & ~sheet.optional(CODED_BY).isin(["", "NA"])
+
+
+def with_corrections(sheet: Sheet, paradigm: Paradigm) -> Sheet:
+    """A table of pystim's, in which a code that someone changed counts whatever its old status says."""
+    if not paradigm.codes or not sheet.find("status"):
+        return sheet
+    status, coder = sheet.labels("status"), sheet.optional(CODED_BY)
+    is_corrected = pd.concat([is_changed(sheet, name) for name in paradigm.codes], axis="columns").any(axis=1)
+    if not any(sheet.find(f"{PYSTIM}_{name}") for name in paradigm.codes):
+        is_corrected = _is_filled_in(sheet, paradigm)
+    # One that was corrected before has the status that it got then.
+    is_new = is_corrected & (coder.isin(["", PYSTIM]) | (sheet.optional(RULE) != BY_HAND))
+    if not is_new.any():
+        return sheet
+    changes = {
+        "status": status.mask(is_new & status.isin(UNREAD), "ok"),
+        CODED_BY: coder.mask(is_new & coder.isin(["", PYSTIM]), BY_HAND),
+        RULE: sheet.optional(RULE).mask(is_new, BY_HAND),
+        EVIDENCE: sheet.optional(EVIDENCE).mask(is_new, ""),
+    }
+    names = {sheet.find(name) or name: column for name, column in changes.items()}
+    return sheet.holding(sheet.frame.assign(**names)).warned(
+        f"Codes that were given by hand replace pystim's in {counted(is_new.sum(), 'row')}, whatever status "
+        "pystim gave these. To leave a row out, empty its code."
+    )
+
+
+def _is_filled_in(sheet: Sheet, paradigm: Paradigm) -> pd.Series:
+    """Without copies of pystim's codes, a correction shows only where pystim could not read the reply."""
+    if "paradigm" in sheet.record or not any(map(sheet.find, REPLY_COLUMNS)):
+        return pd.Series(False, sheet.frame.index)
+    if paradigm.has_answer:
+        has_answer = paradigm.has_answer(sheet)
+    else:
+        has_answer = ~sheet.optional(paradigm.codes[0]).isin(["", "NA"])
+    status = sheet.labels("status")
+    return has_answer & status.isin(UNREAD) & (status != "ok")
+
+
+def with_codes(trials: pd.DataFrame, given: pd.DataFrame, nothing: str | None = NOTHING) -> pd.DataFrame:
+    """`annotate`'s table with the `given` codes, and `coded_by`, in the rows that have their index."""
+    names = list(given.columns.drop(CODED_BY))
+    trials = with_own_codes(trials, names).astype(dict.fromkeys([*names, "status"], object))
+    has_answer = pd.Series(False, given.index)
+    for name in names:
+        written = as_text(given[name])
+        is_nothing = written.str.casefold() == nothing
+        is_given = written != ""
+        trials.loc[given.index[is_given], name] = given[name].mask(is_nothing, "")[is_given]
+        has_answer |= is_given & ~is_nothing
+    was_read = trials.loc[given.index, "status"] == "ok"
+    trials.loc[given.index[has_answer], "status"] = "ok"
+    trials.loc[given.index[~has_answer & was_read], "status"] = str(Status.UNPARSABLE)
+    trials.loc[given.index, CODED_BY] = given[CODED_BY]
+    trials.loc[given.index, [RULE, EVIDENCE]] = BY_HAND, ""
+    return trials
+
+
+def with_lists(sheet: Sheet, given: pd.DataFrame) -> pd.DataFrame:
+    """A table of replies with a coder's `words` beside some of them, for `read_or_take`."""
+    if sheet.find("word") and "paradigm" not in sheet.record:
+        raise PystimError(
+            f"{sheet.name} is already coded, so a coder's lists cannot replace pystim's in it. Name the "
+            "run or "
+            "the raw replies."
+        )
+    by_hand = given.rename(columns={"words": HAND_LIST}).reindex(sheet.frame.index, fill_value="")
+    return sheet.with_columns(by_hand)
+
+
+def read_or_take(
+    reply: Mapping[str, Any], read: Callable[[str, str], Reading[T]]
+) -> tuple[Reading[T], dict[str, str]]:
+    """The reading of a reply, or of the list that a coder put beside it, and the columns that say which."""
+    if not reply.get(HAND_LIST):
+        reading = read(reply["reply"], reply.get("finish", ""))
+        return reading, reading.grounds()
+    entries = list_entries(reply[HAND_LIST])
+    written = "".join(f"{number}. {entry}\n" for number, entry in enumerate(entries, start=1))
+    reading = read(written, "stop") if entries else Reading[T](Status.UNPARSABLE)
+    return reading, {CODED_BY: reply[CODED_BY], RULE: BY_HAND, EVIDENCE: ""}
