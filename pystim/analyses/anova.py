@@ -192,6 +192,7 @@ ANALYSIS = Analysis(
     options=Options,
     columns=_columns,
     analyze=analyze,
+    pools_inputs=True,
     participants=lambda options: [options.participant],
     check=lambda sheets, options: summary(_read(sheets, options)),
     shape=lambda options: Shape(

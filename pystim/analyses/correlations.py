@@ -135,6 +135,7 @@ ANALYSIS = Analysis(
     options=Options,
     columns=_columns,
     analyze=analyze,
+    pools_inputs=True,
     check=lambda sheets, options: summary(_read(sheets, options)),
     shape=lambda options: Shape(numbers=tuple(name for pair in options.pair for name in pair)),
 )

@@ -287,6 +287,7 @@ ANALYSIS = Analysis(
         value=next(iter(_names(options.formula)), ""), numbers=tuple(_names(options.formula)[:1])
     ),
     analyze=analyze,
+    pools_inputs=True,
     participants=_participants,
     check=_check,
 )

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pystim.errors import PystimError, counted, listing
 from pystim.inputs.numbers import is_number
-from pystim.inputs.overlaps import check_shared_ids
+from pystim.inputs.overlaps import check_shared_ids, refuse_copies
 from pystim.inputs.sheet import Sheet, as_categories
 from pystim.inputs.spellings import with_one_spelling
 from pystim.stats.frames import Missing
@@ -26,6 +26,7 @@ def read_variables(
     `people` are the columns that identify participants.
     """
     sheets = [sheet.with_source() if "source" in names else sheet for sheet in sheets]
+    refuse_copies(sheets)
     factors = [
         name for name in names if name not in numbers and (name in labels or not _holds_numbers(sheets, name))
     ]

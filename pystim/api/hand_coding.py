@@ -10,9 +10,10 @@ from typing import Any
 
 import pandas as pd
 
-from pystim.elicitation.reading.status import CODED_BY
+from pystim.elicitation.reading.status import CODED_BY, PYSTIM
 from pystim.elicitation.trials import shuffled
 from pystim.errors import PystimError, listing
+from pystim.inputs.numbers import is_number
 from pystim.inputs.sheet import Sheet, as_text
 from pystim.inputs.tables import read_table
 from pystim.inputs.words import word_key
@@ -83,6 +84,12 @@ def _words(text: str) -> Counter[str]:
 def applied(paradigm: Paradigm, sheets: Sequence[Sheet], options: Any, file: Path) -> list[Sheet]:
     """The inputs with the sheet's codes in place of pystim's, in every reply that reads the same."""
     found = _replies_by_sheet(paradigm, sheets, options)
+    for position in found:
+        if not sheets[position].optional(CODED_BY).isin(["", PYSTIM]).all():
+            raise PystimError(
+                f"{sheets[position].name} already has codes that were given by hand, and --apply-codes would "
+                "replace them. Type the sheet's codes into that table, or name the raw replies in its place."
+            )
     first = next(iter(found.values()))
     sheet = read_table(file, ["id", *first.codes])
     given = pd.DataFrame({name: sheet.optional(name) for name in first.codes})
@@ -155,6 +162,8 @@ def compare(
             else agreement(ours.map(_key), theirs.map(_key), level)
         )
         foreign = theirs[~theirs.map(_key).isin([NOTHING, *replies.codes[name].map(_key)])]
+        if all(map(is_number, filter(None, replies.codes[name].unique()))):
+            foreign = foreign[~foreign.map(is_number).astype(bool)]
         if not replies.are_lists and len(foreign) > len(theirs) / 2:
             raise PystimError(
                 f"{file}: most codes for {name}, such as {listing(foreign.unique(), 3)}, are none that "
@@ -186,7 +195,7 @@ def compare(
     )
     used = "The analyses use pystim's coding."
     if is_applied:
-        used = "The analyses use the codes given by hand where there are any, and pystim's elsewhere."
+        used = "The analyses use these codes for each reply that reads the same, and pystim's elsewhere."
     note = [
         method,
         "Agreement is the share of equal lists, in any order, and overlap is Dice's coefficient of "

@@ -58,9 +58,9 @@ def wanted_by(analysis: Analysis | Paradigm, options: Any, reading: ReadingOptio
         columns, shape = list(analysis.columns(options)), analysis.shape(options) or Shape()
     theirs = [reading.columns[name] for name in shape.numbers if name in reading.columns]
     people = [shape.participant] if isinstance(analysis, Paradigm) else list(analysis.participants(options))
-    return Wanted(
-        [*columns, *reading.columns.values()], replace(shape, numbers=(*shape.numbers, *theirs)), people
-    )
+    is_pooled = isinstance(analysis, Paradigm) or analysis.pools_inputs
+    shape = replace(shape, numbers=(*shape.numbers, *theirs))
+    return Wanted([*columns, *reading.columns.values()], shape, people, is_pooled)
 
 
 def load_sheets(
@@ -72,10 +72,9 @@ def load_sheets(
     given = [one for each in inputs for one in (each if isinstance(each, list | tuple) else [each])]
     if not given:
         raise PystimError("Name at least one input: a table, a folder, data:NAME or example:NAME.")
-    frames = [id(one) for one in given if isinstance(one, pd.DataFrame)]
-    if len(set(frames)) < len(frames):
-        raise PystimError("The same data frame is given twice, so its rows would count double. Give it once.")
-    sheets = once_each([sheet for one in given for sheet in _load(one, wanted, reading, open_other)])
+    sheets = [sheet for one in given for sheet in _load(one, wanted, reading, open_other)]
+    if wanted.is_pooled:
+        sheets = once_each(sheets)
     # What pystim wrote itself stays as it is: the options are about the user's own tables.
     is_own = ["paradigm" not in sheet.record for sheet in sheets]
     if not any(is_own) and (
@@ -94,8 +93,7 @@ def load_sheets(
         )
     sheets = _with_one_name_for_each_source([sheet for sheet in sheets if not sheet.frame.empty])
     for person in wanted.people:
-        sheets = [own for sheet in sheets for own in with_one_spelling([sheet], person)]
-        sheets = with_people_apart(sheets, person, reading)
+        sheets = with_people_apart(with_one_spelling(sheets, person), person, reading)
     return (
         [sheets[0].warned(f"Beside it, no row of {listing(empty)} is left."), *sheets[1:]]
         if empty

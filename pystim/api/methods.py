@@ -84,10 +84,12 @@ def describe_coding(trials: pd.DataFrame) -> list[str]:
     by_hand = (~coders.isin(["", PYSTIM])).sum()
     if not by_hand:
         return []
+    total = (coders != "").sum()
+    if by_hand == total:
+        return [f"All {total:,} trials that come from replies were coded by hand."]
     return [
-        f"Of the {(coders != '').sum():,} trials that come from replies, {by_hand:,} were coded by hand, "
-        "and the "
-        "others by pystim's rules."
+        f"Of the {total:,} trials that come from replies, {by_hand:,} were coded by hand, and the others by "
+        "pystim's rules."
     ]
 
 

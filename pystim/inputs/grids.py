@@ -29,6 +29,8 @@ class Grid:
     rows: Callable[[], Iterator[Row]]
     """Those that are not empty, with their lines, from the start at each call."""
     record: dict[str, Any]
+    has_header: bool = False
+    """Whether the first row is known to be one, as in a file with typed columns."""
 
     def sample(self) -> list[Row]:
         return list(itertools.islice(self.rows(), SAMPLE_ROWS))
@@ -44,7 +46,7 @@ def as_grid(sheet: Sheet) -> Grid:
             texts = [as_text(column).tolist() for _, column in part.items()]
             yield from zip(part.index + 1, map(list, zip(*texts, strict=True)), strict=True)
 
-    return Grid(sheet.name, rows, sheet.record)
+    return Grid(sheet.name, rows, sheet.record, has_header=True)
 
 
 def hits(cells: Sequence[str], expected: Collection[str]) -> int:

@@ -91,3 +91,5 @@ class Wanted:
     shape: Shape = Shape()
     people: Collection[str] = ()
     """The columns that identify participants."""
+    is_pooled: bool = False
+    """Whether the inputs' rows are analyzed together, so that none may come twice."""

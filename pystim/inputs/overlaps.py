@@ -1,5 +1,6 @@
 """What several inputs have in common: one that is named twice, and participants who share an id."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,18 +29,23 @@ def is_person(column: str) -> bool:
 def once_each(sheets: Sequence[Sheet]) -> list[Sheet]:
     """Without a table that was named before, by any path or as a part of a folder."""
     first: dict[object, Sheet] = {}
-    contents: dict[object, Sheet] = {}
     for sheet in sheets:
-        title, digest = sheet.record.get("sheet"), sheet.record.get("sha256")
         is_frame = "format" not in sheet.record and "paradigm" not in sheet.record
         place = id(sheet) if is_frame else split_sheet(Path(sheet.name))[0].resolve()
-        # A run folder gives two tables: the models' replies and people's answers.
-        identity = (place, title, "collected" in sheet.record)
+        # A workbook has several sheets, and a run folder has the models' replies and people's answers.
+        identity = (place, sheet.record.get("sheet"), "collected" in sheet.record)
         if first.setdefault(identity, sheet) is not sheet:
             first[identity].warn("It was named more than once, and is read once.")
-        elif digest and (twin := contents.setdefault((digest, title), sheet)) is not sheet:
-            sheet.warn(f"It has exactly the content of {twin.name}. If it is a copy, leave it out.")
     return list(first.values())
+
+
+def refuse_copies(sheets: Sequence[Sheet]) -> None:
+    for first, second in itertools.combinations(sheets, 2):
+        if first.frame.equals(second.frame):
+            raise PystimError(
+                f"{first.name} and {second.name} have exactly the same rows, which would count twice. Leave "
+                "one out."
+            )
 
 
 def with_people_apart(sheets: Sequence[Sheet], person: str, options: ReadingOptions) -> list[Sheet]:

@@ -26,7 +26,17 @@ PLATFORMS = {
     "mturk": mturk,
     "labjs": labjs,
 }
-KINDS_OF_ANSWER = ("question", "trial_type", "Zone Name", "Object Name", "PennElementName", "loop", "sender")
+KINDS_OF_ANSWER = (
+    "question",
+    "trial_type",
+    "Zone Name",
+    "Object Name",
+    "PennElementName",
+    "loop",
+    "sender",
+    "Screen",
+    "Screen Number",
+)
 PARTICIPANT_NAMES = (
     "participant_id",
     "subject_id",
@@ -210,6 +220,8 @@ def _completed(sheet: Sheet, wanted: Wanted) -> Sheet:
 
 def _of_one_kind(sheet: Sheet, shape: Shape) -> Sheet:
     """A rating and the confidence in it must not be taken for two ratings."""
+    if not sheet.find(shape.value) and not sheet.find("reply"):
+        return sheet  # the analysis will say which column it lacks
     trial = [sheet.labels(name) for name in ("participant", *shape.keys) if sheet.find(name)]
     for name in filter(sheet.find, KINDS_OF_ANSWER):
         kinds = sheet.labels(name)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pystim.errors import listing
 from pystim.inputs.sheet import Sheet, as_text, recoded
+from pystim.inputs.text import natural_key
 
 # A spelling that is rarer than this beside another, in one table, is a slip.
 SLIP = 0.1
@@ -68,7 +69,7 @@ def _respelled(
     sheet: Sheet, names: Sequence[str], counts: Counter[str], changes: dict[str, str], apart: set[str]
 ) -> Sheet:
     what = " and ".join(names)
-    if kept := sorted(apart & counts.keys(), key=spelling_key):
+    if kept := sorted(apart & counts.keys(), key=natural_key):
         sheet.warn(
             f"In {what}, {listing(kept)} count as different labels. If some are one, spell those alike."
         )

@@ -46,6 +46,7 @@ OTHER_ENDINGS = (
     ".zip",
     ".gz",
 )
+MOST_TITLE_LINES = 4
 AS_THEY_ARE = ReadingOptions()
 
 
@@ -152,14 +153,14 @@ def parse_table(data: bytes, name: str) -> Sheet:
     return to_sheet(delimited.text_grid(text, name, {"input": name, "encoding": encoding}), ())
 
 
-def _plain_grid(path: Path, comments: bool = False) -> Grid:
+def _plain_grid(path: Path, expected: Collection[str], comments: bool = False) -> Grid:
     """A file's rows, whether or not it has a header. With `comments`, less those that start with #."""
     file, title = split_sheet(path)
     kind, record = _format(file), {"input": str(path)}
     if kind == "text":
         text = re.sub(r'(?m)^"?#.*$', "", read_text(path)) if comments else read_text(path)
         return delimited.text_grid(text, str(path), record)
-    grid = workbook_grid(file, title, record, ()) if kind == "xlsx" else as_grid(read_table(path))
+    grid = workbook_grid(file, title, record, expected) if kind == "xlsx" else as_grid(read_table(path))
     if not comments:
         return grid
     return replace(grid, rows=lambda: (row for row in grid.rows() if not row[1][0].startswith("#")))
@@ -175,7 +176,7 @@ def read_headless(path: Path, columns: Sequence[Collection[str]]) -> Sheet:
 
     Each of `columns` lists the names that a header may give it. Without one, they are in this order.
     """
-    grid = _plain_grid(path, comments=True)
+    grid = _plain_grid(path, [name for names in columns for name in names], comments=True)
     rows = list(grid.rows())
     if rows and _has_row_names(rows[0][1]):
         rows = [(line, cells[1:]) for line, cells in rows]
@@ -214,7 +215,7 @@ def read_column(path: Path, name: str) -> list[str]:
     if kind == "text":
         lines = [line for line in delimited.FENCED.sub(r"\1", read_text(path)).splitlines() if line.strip()]
     else:
-        lines = ["\t".join(cells) for _, cells in _plain_grid(path).rows()]
+        lines = ["\t".join(cells) for _, cells in _plain_grid(path, [name]).rows()]
     if not lines or _has_header(lines, name):
         return list(read_table(path, [name]).labels(name, required=True))
     # As R's write.csv saves a vector, and as any typed file has it, the one column has some other name.
@@ -232,5 +233,5 @@ def _has_header(lines: Sequence[str], name: str) -> bool:
     for position, line in enumerate(lines[:SAMPLE_ROWS]):
         cells = [header_key(cell) for cell in re.split(r'[\t;,|"]', line) if cell.strip()]
         if header_key(name) in cells:
-            return len(cells) > 1 or all(re.search(r"\S \S|:|=", title) for title in lines[:position])
+            return len(cells) > 1 or position <= MOST_TITLE_LINES
     return False

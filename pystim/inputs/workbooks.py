@@ -77,7 +77,8 @@ def _choose(book: Any, path: Path, expected: Collection[str]) -> tuple[str, list
         rows = [[_text(cell) for cell in row] for row in itertools.islice(_cells(worksheet), 50)]
         if any(map(any, rows)):
             found[worksheet.title] = max(hits(cells, expected) for cells in rows)
-    fitting = [title for title, count in found.items() if count > 1 or len(found) == 1]
+    enough = 1 if len(expected) == 1 else 2
+    fitting = [title for title, count in found.items() if count >= enough or len(found) == 1]
     if len(fitting) != 1 and found:
         raise PystimError(
             f"{path} has the sheets {listing(found, 30)}. Choose one with --sheet, or as {path.name}#SHEET."

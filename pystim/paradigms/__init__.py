@@ -29,6 +29,8 @@ class Analysis:
     analyze: "Callable[[Sequence[Sheet], Any], Result]"
     shape: "Callable[[Any], Shape | None]" = lambda _options: None
     """Given the options, what a row is."""
+    pools_inputs: bool = False
+    """Whether the inputs' rows are analyzed together, and not compared."""
     participants: Callable[[Any], Collection[str]] = lambda _options: ()
     """Given the options, the columns that identify participants."""
     check: "Callable[[Sequence[Sheet], Any], list[str]]" = lambda _sheets, _options: []

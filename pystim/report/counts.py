@@ -8,6 +8,8 @@ from pystim.report.tables import Column, Table
 
 ANALYZED = "analyzed"
 """The column that says whether a trial was analyzed. Every count comes from it, and `status` says why not."""
+# Trials with these statuses may hold a valid answer, and are left out by the design or by the user.
+NOT_NEEDED = ("surplus", "example", "excluded", "repeated")
 
 
 def with_analyzed(trials: pd.DataFrame, statuses: Collection[str] = ("ok",)) -> pd.DataFrame:
@@ -54,5 +56,6 @@ def loss_notes(trials: pd.DataFrame) -> list[str]:
         lost = own.loc[~own[ANALYZED], "status"].value_counts()
         if lost.sum():
             reasons = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in lost.items())
-            notes.append(f"{source}: {lost.sum():,} of {len(own):,} trials were not analyzed ({reasons}).")
+            what = "were not analyzed" if lost.index.isin(NOT_NEEDED).any() else "have no valid answer"
+            notes.append(f"{source}: {lost.sum():,} of {len(own):,} trials {what} ({reasons}).")
     return notes

@@ -19,6 +19,14 @@ class Collector:
         self.port = 0
         self.start()
 
+    @classmethod
+    def of_study(cls):
+        """For a study.toml that is there already."""
+        server = cls.__new__(cls)
+        server.port = 0
+        server.start()
+        return server
+
     def start(self):
         command = [
             sys.executable,
@@ -97,3 +105,16 @@ class Participant:
                 return self.view["round"]
             time.sleep(0.05)
         raise TimeoutError(self.view)
+
+
+def any_answer(view):
+    """A valid answer to a screen, which differs from one screen to the next."""
+    if view["kind"] in ("rating", "choice"):
+        return view["step"] % len(view["options"])
+    if view["kind"] == "several":
+        return [view["step"] % len(view["options"])]
+    if view["kind"] == "marking":
+        return ["birds", *[None] * (len(view["words"]) - 1)]
+    if view["kind"] == "text":
+        return ["she was kind", "paint"][: view["boxes"]]
+    return True

@@ -34,8 +34,13 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """By far the longest test goes first, so that the other process can take over the rest."""
+    for item in items:
+        # Whichever of these runs first pays for the report that they share.
+        if "report_of" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+    # By far the longest test goes first, so that the other process can take over the rest.
     items.sort(key=lambda item: item.name != "test_r_cmd_build_and_check_have_nothing_to_report")
 
 

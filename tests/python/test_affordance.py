@@ -24,6 +24,7 @@ def analyze(*inputs, **options):
     return pystim.analyze("affordance", *inputs, **{"draws": 100, "permutations": 499} | options)
 
 
+@pytest.mark.slow
 def test_a_planted_boundary_is_found_and_moves_with_the_body():
     places = {"own": 4, "cat": 3, "elephant": 6}
     data = pd.concat(judgments(5, boundary=place, condition=name) for name, place in places.items())
@@ -43,6 +44,7 @@ def test_a_planted_boundary_is_found_and_moves_with_the_body():
     assert list(clusters["estimate"]) == list(1 + (RANKS > 4))
 
 
+@pytest.mark.slow
 def test_the_tests_of_the_banks_equal_cocors(plain_r):
     data = judgments(1)
     data.pivot_table("afforded", "action", "size_rank").to_csv("ranks.csv")
@@ -87,6 +89,7 @@ def test_p_equals_the_share_of_all_arrangements():
     assert predicted.p_value == pytest.approx((null[:, 1] >= observed[1] - 1e-12).mean(), abs=0.012)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "lowest"), [("exchangeable", 0.02), ("gradient", 0)])
 def test_the_corrected_test_keeps_its_level(kind, lowest):
     random = np.random.default_rng(1)
@@ -98,6 +101,7 @@ def test_the_corrected_test_keeps_its_level(kind, lowest):
     )
 
 
+@pytest.mark.slow
 def test_the_neighbor_correlations_of_the_forbes_data(references):
     verbs = pd.read_csv(next(references.rglob("situated-affordances.csv"))).iloc[:, 3:]
     things = pd.read_csv(next(references.rglob("size_fixed.csv")), sep=";", index_col="uniqueID")["meanSize"]
@@ -128,6 +132,7 @@ def test_the_neighbor_correlations_of_the_forbes_data(references):
     )
 
 
+@pytest.mark.slow
 def test_odd_designs_get_a_stated_handling():
     data = judgments(1, people=5)
 
@@ -157,6 +162,7 @@ def test_odd_designs_get_a_stated_handling():
         analyze(data.assign(afforded=88))
 
 
+@pytest.mark.slow
 def test_groups_are_analyzed_apart_and_compared():
     data = pd.concat([judgments(5, gender="f"), judgments(5, boundary=5, gender="m")])
     shift = pick(analyze(data, by="gender").tidy(), analysis="shift", term="ranks")
@@ -325,6 +331,7 @@ def test_a_participant_is_one_conversation_with_a_check_of_the_height(server):
     assert "human_height" not in set(pystim.read_trials("affordance", "run", keep_heights=True)["status"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["google-bert/bert-base-uncased", "openai-community/gpt2"])
 def test_scored_models_give_each_nouns_probability_with_seeded_dropout(model):
     import torch
@@ -380,6 +387,7 @@ def test_the_dry_run_shows_each_model_its_own_form_of_the_prompt():
     assert "Which of them" in asked and "scored here" not in asked
 
 
+@pytest.mark.slow
 def test_a_lost_object_moves_no_boundary():
     own = judgments(5, boundary=4, condition="own")
     largest = own.loc[own["size_cm"].where(own["size_rank"] == 5).idxmax(), "object"]

@@ -42,6 +42,7 @@ def analyze(*inputs, **options):
     return pystim.analyze("association", *inputs, **AS_TYPED | options)
 
 
+@pytest.mark.slow
 def test_every_words_test_equals_kruskal_test(plain_r):
     data = sample()
     cues = data.drop_duplicates(["participant", "cue"])
@@ -73,6 +74,7 @@ def test_medians_of_each_group_and_of_the_rest(rows):
         assert [found["median"], found["rest_median"]] == pytest.approx(expected, nan_ok=True)
 
 
+@pytest.mark.slow
 def test_a_planted_negative_frame_is_recovered():
     data = sample()
     result = analyze(data)
@@ -110,6 +112,7 @@ def test_rarefaction_equals_the_mean_over_all_subsamples():
     )
 
 
+@pytest.mark.slow
 def test_a_larger_sample_of_the_same_people_differs_only_before_rarefaction():
     rows = analyze(sample(people=300, vocabulary=400), sample("few", 30, 400, seed=2)).tidy()
     size = {
@@ -238,6 +241,7 @@ def test_ratings_on_another_scale_need_it_named():
     assert set(pystim.read_trials("association", data, scale=(1, 9))["status"]) == {"ok"}
 
 
+@pytest.mark.slow
 def test_what_each_kind_of_normalizing_merges():
     typed = [
         "Numbers",
@@ -322,6 +326,7 @@ def test_warriners_norms_are_found_by_lemma(references):
     )
 
 
+@pytest.mark.slow
 def test_no_two_labels_of_a_star_overlap_or_leave_the_figure():
     data = sample(people=200, vocabulary=400)
     data["word"] += data["word"].map(lambda word: "W" * (sum(map(ord, word)) % 9))
@@ -382,6 +387,7 @@ def test_words_can_be_rated_in_requests_of_their_own(server):
     assert {len(body["messages"]) for body in server.requests} == {1}
 
 
+@pytest.mark.slow
 def test_a_copy_of_people_differs_from_them_neither_by_fewer_cues_nor_by_fewer_ratings():
     people = sample()
     two_cues = people[people["cue"].isin(["art", "sky"])].assign(source="two cues")

@@ -218,6 +218,7 @@ def test_padding_is_no_word_in_a_table_that_is_described_as_wide(cases):
     assert list_lengths(trials) == {"4": 8, "7": 5, "10": 7, "13": 4, "16": 6, "19": 9}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "saving",
     ['write.csv(x, "lists")', 'write.csv2(x, "lists")', 'write.table(x, "lists")', 'saveRDS(x, "lists.rds")'],
@@ -264,6 +265,7 @@ def other_forms(path):
     return [path.with_suffix(".xlsx"), "table.parquet", "with_row_names.csv", "sheets.xlsx#final"]
 
 
+@pytest.mark.slow
 def test_a_lexicon_may_be_any_table(cases):
     folder = cases / "workbooks"
     for lexicon in other_forms(folder / "valence.csv"):
@@ -295,6 +297,7 @@ def test_ids_that_two_files_share_need_the_users_word(cases, kind):
         pystim.analyze(kind, *sorted((cases / "two_labs").iterdir()), **TWO_LABS[kind])
 
 
+@pytest.mark.slow
 def test_two_labs_have_twelve_people_or_six_who_came_twice(cases):
     def rows(kind, shared_ids):
         return pystim.analyze(kind, cases / "two_labs", shared_ids=shared_ids, **TWO_LABS[kind]).tidy()
@@ -315,3 +318,68 @@ def test_a_file_that_is_named_twice_is_read_once(cases, again):
         [48, 8.75, 0.139], abs=0.005
     )
     assert "named more than once" in result.notes[0]
+
+
+def test_mturk_answers_that_are_numbered_otherwise_than_the_inputs_are_refused():
+    batch = {"HITId": "h", "WorkerId": "w", "Input.word1_1": "a", "Input.word2_1": "b"}
+    batch |= {"Input.word1_2": "a", "Input.word2_2": "c"}
+    pair = {"columns": {"a": "word1", "b": "word2"}}
+    alike = pd.DataFrame([batch | {"Answer.q1_sim": 6, "Answer.q2_sim": 2}])
+    assert valid("similarity", alike, **pair)[["b", "rating"]].to_numpy().tolist() == [["b", 6], ["c", 2]]
+    with pytest.raises(pystim.PystimError, match=r"not numbered like its inputs.*Answer\.sim_0"):
+        valid("similarity", pd.DataFrame([batch | {"Answer.sim_0": 6, "Answer.sim_1": 2}]), **pair)
+
+
+def gorilla_ratings(*rows):
+    export = pd.DataFrame(rows, columns=["Trial Number", "Screen", "Response"])
+    fixed = {"Event Index": 1, "Participant Private ID": 9, "Response Type": "response", "condition": "odd"}
+    return export.assign(**fixed, **{"Component Name": "Rating Scale"}, item=export["Trial Number"])
+
+
+def test_gorillas_two_screens_are_two_questions_and_a_changed_rating_is_one():
+    two = gorilla_ratings((1, "judge", 6), (1, "sure", 2), (2, "judge", 5), (2, "sure", 1))
+    with pytest.raises(pystim.PystimError, match="--where 'Screen=judge'"):
+        valid("experiment", two)
+    assert list(valid("experiment", two, where="Screen=judge")["response"]) == [6, 5]
+    changed = gorilla_ratings((1, "judge", 1), (1, "judge", 6), (2, "judge", 5))
+    assert list(valid("experiment", changed)["response"]) == [6, 5]
+
+
+def test_a_psychopy_loop_of_unpracticed_items_is_no_practice():
+    rows = {"item": [1, 2, 3], "condition": "odd", "key.keys": [1, 2, 3], "psychopyVersion": "2024"}
+    loops = {
+        "practice.thisN": [0, None, None],
+        "unpracticed.thisN": [None, 0, None],
+        "main.thisN": [None, None, 0],
+    }
+    assert list(valid("experiment", pd.DataFrame(rows | loops))["response"]) == [2, 3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "participant,word\np1,cat\np1,dog\np1,cow\np2,owl\np2,NA\np2,NA",
+        "id,w1,w10,w2\np1,cat,cow,dog\np2,owl,<NA>,<NA>",
+        '"","V1","V2","V3","V4"\n"1","p1","cat","dog","cow"\n"2","p2","owl",NA,NA',
+        "V3,V2,V1,\ncow,dog,cat,p1\nNA,NA,owl,p2",
+        "id,word1,rt1,word2,rt2,word3,rt3\np1,cat,1.5,dog,2,cow,3\np2,owl,1,99,99,99,99",
+    ],
+)
+def test_other_layouts_of_lists(text):
+    Path("lists.csv").write_text(text)
+    lists = valid("fluency", "lists.csv").groupby("participant")["word"].agg(list).to_dict()
+    assert lists == {"p1": ["cat", "dog", "cow"], "p2": ["owl"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("S01,S02\ncat,owl\ndog,ant", "--wide '{participant}'"),
+        ("id,animal_1,animal_2,fruit_1,fruit_2\nann,cat,dog,fig,pear", "--wide '{category}_{position}'"),
+    ],
+)
+def test_layouts_that_could_be_misread_ask_for_a_pattern(text, remedy):
+    Path("lists.csv").write_text(text)
+    with pytest.raises(pystim.PystimError, match=remedy):
+        valid("fluency", "lists.csv")
+    assert list(valid("fluency", "lists.csv", wide=remedy.split("'")[1])["word"][:2]) == ["cat", "dog"]

@@ -14,7 +14,7 @@ from scripted_server import completion
 
 import pystim
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")]
 SIZES = {"desktop": {"width": 1100, "height": 700}, "phone": {"width": 360, "height": 700}}
 MARKUP = "<img src=x onerror=alert(1)>"
 expect.set_options(timeout=20_000)

@@ -20,6 +20,7 @@ STIMULI = 'stimuli = ["salt", "sugar", "lemon", "coffee", "honey"]\nscale = [1, 
 ITEMS = ROOT / "pystim" / "paradigms" / "experiment" / "data" / "items.csv"
 
 
+@pytest.mark.slow
 def test_200_participants_lose_no_acknowledged_answer_when_the_server_is_killed():
     acknowledged, halfway = [], threading.Event()
 
@@ -48,6 +49,7 @@ def test_200_participants_lose_no_acknowledged_answer_when_the_server_is_killed(
     assert set(Counter(zip(trials["a"], trials["b"], strict=True)).values()) == {100}
 
 
+@pytest.mark.slow
 def test_the_routes_give_nothing_away_and_refuse_what_does_not_fit(pystim_cli):
     with Collector("similarity", STIMULI, "max_participants = 2") as server:
         first, thief = Participant(server, "PROLIFIC1"), Participant(server, "PROLIFIC1")
@@ -81,6 +83,7 @@ def test_the_routes_give_nothing_away_and_refuse_what_does_not_fit(pystim_cli):
     assert b"127.0.0.1" not in stored and first.token.encode() not in stored
 
 
+@pytest.mark.slow
 def test_one_study_file_serves_a_model_and_people_in_a_latin_square(server):
     design = f'items = "{ITEMS}"\nfactors = ["subject", "neighbor"]\ntemplate = "{{start}}\\n{{options}}"\n'
     design += 'response = "choice"\noptions = ["were", "was"]'
@@ -112,6 +115,7 @@ def pair_study(server, collect):
     return Collector("fluency", "", f'tasks = "pair"\nwait_seconds = 5\ndelay = 0.05\n{collect}', model)
 
 
+@pytest.mark.slow
 def test_order_category_role_and_first_turn_are_crossed(server):
     with pair_study(
         server, 'categories = ["animals", "clothes"]\nroles = ["convergent", "divergent"]'
@@ -130,6 +134,7 @@ def test_order_category_role_and_first_turn_are_crossed(server):
     assert len(rounds) == 32 and len(cells) == 16
 
 
+@pytest.mark.slow
 def test_a_study_that_changes_midway_is_warned_of_and_can_be_split():
     for scale in ("[1, 7]", "[1, 5]"):
         with Collector("similarity", STIMULI.replace("[1, 7]", scale)) as server:
@@ -138,6 +143,7 @@ def test_a_study_that_changes_midway_is_warned_of_and_can_be_split():
     assert list(pystim.read_trials("similarity", "run", where="study_version=2")["scale_max"]) == [5]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("partner", ["person", "model"])
 def test_a_partner_who_leaves_and_a_model_that_fails_look_the_same_and_are_marked(server, partner):
     server.script(completion("**Polar-Bear**"), *[error(500, "down")] * 9)
@@ -164,6 +170,7 @@ def test_a_partner_who_leaves_and_a_model_that_fails_look_the_same_and_are_marke
     assert list(pystim.read_trials("fluency", "run")["status"]) == [status] * 3
 
 
+@pytest.mark.slow
 def test_a_round_goes_on_after_a_restart_and_is_marked(server):
     server.script(completion("dog"), completion("dog"), completion("cow"))
     with pair_study(server, 'partners = "model"\nseconds = 4') as collector:
@@ -185,6 +192,7 @@ def test_a_models_delay_follows_the_truncated_exponential():
     assert stats.kstest(draws, stats.truncexpon(15 / 6, scale=6).cdf).pvalue > 0.01 and max(draws) < 15
 
 
+@pytest.mark.slow
 def test_a_models_latency_is_part_of_its_delay(server):
     server.respond, server.latency = lambda body: completion("dog"), 1
     with pair_study(server, 'partners = "model"') as collector:

@@ -294,6 +294,7 @@ def coded_real_replies(references):
     return pd.concat(part.assign(read=part["response"].astype("str").fillna("")) for part in parts)
 
 
+@pytest.mark.slow
 def test_real_replies_are_read_right_and_hardly_ever_wrong(references):
     coded = coded_real_replies(references)
     answered = coded[coded["expected"] != ""]
@@ -307,6 +308,7 @@ def test_real_replies_are_read_right_and_hardly_ever_wrong(references):
     )
 
 
+@pytest.mark.slow
 def test_real_replies_reach_a_report(references, pystim_cli):
     replies = pd.read_csv(references / "cases/replies/ratings.csv")
     # The replies come with no design, so they are dealt into one.

@@ -44,6 +44,7 @@ def likelihood_ratio(plain_r, data, full, dropped):
     )[0]
 
 
+@pytest.mark.slow
 def test_the_coreference_ladder_is_lme4s(plain_r):
     trials = coded()
     rows = pystim.analyze("continuation", trials).tidy()
@@ -69,6 +70,7 @@ def test_the_coreference_ladder_is_lme4s(plain_r):
     assert pick(rows, analysis="status", term="both")["n"] == (trials["referent"] == "both").sum()
 
 
+@pytest.mark.slow
 def test_the_form_ladder_is_lme4s(plain_r):
     trials = coded()
     trials["focus"] = trials["connective"].map({"because": "subject", "and so": "object"})
@@ -86,6 +88,7 @@ def test_the_form_ladder_is_lme4s(plain_r):
     assert pick(result.tables[0].data, test="Function × verb class")["mark"] == "✓"
 
 
+@pytest.mark.slow
 def test_marks_show_the_direction_and_unfit_sources_say_why(pystim_cli):
     contrary = coded("contrary").replace({"subject": "object", "object": "subject"})
     sources = [coded("like"), contrary, coded("stuck", referent="object"), coded("half", ["because"])]
@@ -137,6 +140,7 @@ def test_contradictions_in_the_data_are_errors():
         pystim.read_trials("continuation", pd.DataFrame({"verb": ["admired"], "bias": [-92]}))
 
 
+@pytest.mark.slow
 def test_the_example_is_correlated_with_the_english_norms(references):
     trials = pystim.read_trials("continuation", "example:continuation")
     trials = trials.query("source == 'GPT-2' and experiment == 'coreference'")

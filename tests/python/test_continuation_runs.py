@@ -35,6 +35,7 @@ def hosted(server):
     return f'id = "openai:scripted"\nbase_url = "{server.url}"'
 
 
+@pytest.mark.slow
 def test_a_local_run_crosses_the_factors_and_stores_the_pronouns_probabilities():
     design = f'{ITEMS}\nname_pairs = 1\nper_cell = 1\nconnectives = "because"'
     run = pystim.elicit(
@@ -57,6 +58,7 @@ def test_a_local_run_crosses_the_factors_and_stores_the_pronouns_probabilities()
     assert row["subject_probability"] == pytest.approx(he, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_cells_are_asked_until_they_are_full_or_capped(server):
     def respond(body):
         pronoun, name, verb = re.search(
@@ -90,6 +92,7 @@ def test_cells_are_asked_until_they_are_full_or_capped(server):
     assert not any("unfinished" in note for note in result.notes)
 
 
+@pytest.mark.slow
 def test_a_name_that_is_misread_fails_its_screening(server):
     def respond(body):
         prompt = body["messages"][0]["content"].rpartition("\n")[2]
@@ -109,6 +112,7 @@ def test_a_name_that_is_misread_fails_its_screening(server):
     assert "unreliable_name" not in set(pystim.analyze("continuation", run, keep_names=True).tidy()["term"])
 
 
+@pytest.mark.slow
 def test_the_papers_design_has_the_papers_size(references):
     items = 'language = "de"\nverbs = "data:ic-german"\nnames = "data:ic-german"\nper_cell = 1000'
     for experiment, size in (("coreference", 6080), ("coherence", 3040), ("form", 16_000)):

@@ -16,6 +16,8 @@ from pystim.elicitation.backends.token_tree import TokenTree
 from pystim.elicitation.study import Model
 from pystim.elicitation.trials import Request, Turn
 
+pytestmark = pytest.mark.slow
+
 RECORDED = list(map(json.loads, Path(__file__).with_name("beam_reference.jsonl").read_text().splitlines()))
 
 

@@ -15,6 +15,8 @@ from samples import distances, reaction_times
 import pystim
 from pystim.engine import pool, private
 
+pytestmark = pytest.mark.slow
+
 
 def test_values_survive_the_trip_to_r():
     frame = pd.DataFrame(

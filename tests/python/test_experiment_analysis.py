@@ -43,6 +43,7 @@ def test_a_models_effect_is_the_paired_test_of_its_item_means(study):
     assert [found.conf_low, found.conf_high] == pytest.approx(test.confidence_interval())
 
 
+@pytest.mark.slow
 def test_fifty_identical_repetitions_do_not_shrink_an_interval(study):
     trials, _ = study
     human, once = trials.query("source == 'human'"), trials.query("source == 'lm' and participant == 1")
@@ -56,6 +57,7 @@ def test_fifty_identical_repetitions_do_not_shrink_an_interval(study):
     pd.testing.assert_frame_equal(first, second)
 
 
+@pytest.mark.slow
 def test_peoples_effect_and_the_interaction_are_those_of_lmertest(study, plain_r):
     trials, rows = study
     trials.to_csv("trials.csv", index=False)
@@ -119,6 +121,7 @@ def test_a_mixed_design_with_three_levels_matches_the_multivariate_anova_of_r(pl
     assert found == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_choices_are_shares_for_all_and_log_odds_too_for_people(study, plain_r):
     trials = study[0].assign(response=np.where(study[0]["response"] > 4, "Yes", "no"))
     trials.loc[::7, "response"] = trials.loc[::7, "response"].str.upper()
@@ -295,6 +298,7 @@ def test_welchs_test_of_several_contrasts_matches_johansens_formula_on_the_cell_
     assert [row.statistic, row.df, row.df2] == pytest.approx([means @ inner @ means / (4 + a / 2), 4, 16 / a])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kept", "terms", "printed"),
     [
@@ -324,6 +328,7 @@ def test_peoples_scarce_conditions_have_variances_of_their_own(study, plain_r, k
     assert ("variances by condition" in row.note) == printed.startswith("gr(")
 
 
+@pytest.mark.slow
 def test_a_sources_ceiling_does_not_depend_on_the_other_sources(study):
     trials, _ = study
     part = trials[(trials["source"] == "lm") & (trials["item"] <= 12)].assign(source="part")

@@ -89,6 +89,7 @@ def test_a_faulty_design_is_refused_before_any_model_is_called(server, pystim_cl
     assert not server.requests and not Path("run").exists()
 
 
+@pytest.mark.slow
 def test_reversed_ratings_are_recoded_and_a_model_that_ignores_the_anchors_shows_a_bias(server):
     write_items(4)
     design = RATING.replace("Rate:", "{low} is {low_label}, {high} is {high_label}:")
@@ -110,6 +111,7 @@ def test_reversed_ratings_are_recoded_and_a_model_that_ignores_the_anchors_shows
     assert rows["scale_bias", "scripted (ignores)", "reversed"] == pytest.approx((2 - 6 + 5 - 3) / 2)
 
 
+@pytest.mark.slow
 def test_options_rotate_so_that_always_answering_a_shows_as_position_bias_and_no_effect(server):
     write_items(6)
     design = RATING.replace("rating", "choice").replace("Rate:", "{options}") + 'options = ["x", "y", "z"]'
@@ -172,6 +174,7 @@ def test_replies_are_coded_by_the_rules(rule, reply, expected):
     assert rule.read(reply, "stop") == expected
 
 
+@pytest.mark.slow
 def test_surprisal_is_that_of_the_target_in_bits_and_is_scored_once():
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -195,6 +198,7 @@ def test_surprisal_is_that_of_the_target_in_bits_and_is_scored_once():
         assert row.response == pytest.approx(-logs[2:].sum().item() / math.log(2), abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_manuals_study_goes_from_a_spreadsheet_to_a_word_table_on_a_local_model(pystim_cli):
     page = (ROOT / "docs" / "experiment.md").read_text()
     Path("study.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])

@@ -132,6 +132,7 @@ def test_replies_are_read_however_they_are_laid_out():
     assert [reply for reply in trials["raw_reply"].dropna() if reply] == [reply for reply in replies if reply]
 
 
+@pytest.mark.slow
 def test_short_lists_and_missing_resources_are_stated_and_never_zero(pystim_cli):
     animals = lists("cat,dog,hamster,shark,whale", "cat,dog,hamster,cow", "cat", "", category="Animals", rt=0)
     pd.concat([animals, lists("saw,axe,drill", "axe,saw", category="tools", rt=1)]).to_csv(

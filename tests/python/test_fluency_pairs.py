@@ -46,6 +46,7 @@ def simulate():
     return pd.DataFrame(rows).assign(source="human"), pd.DataFrame(alone).assign(source="human")
 
 
+@pytest.mark.slow
 def test_planted_effects_are_found():
     turns, alone = simulate()
     turns.loc[0, "rt"] = 0
@@ -87,6 +88,7 @@ def test_planted_effects_are_found():
     )
 
 
+@pytest.mark.slow
 def test_the_regression_recovers_the_slowing():
     turns, _ = simulate()
     rows = pystim.analyze("fluency", turns, draws=100).tidy()
@@ -98,6 +100,7 @@ def test_the_regression_recovers_the_slowing():
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["pair as participant", "person as participant", "source by speaker"])
 def test_pairs_are_recognized_in_other_layouts(layout):
     turns, _ = simulate()

@@ -7,6 +7,8 @@ from samples import pick, read_results
 
 import pystim
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"draws": 100, "permutations": 9}
 SNAFU = {"scheme": "data:snafu-scheme", **QUICK}
 

@@ -42,6 +42,7 @@ def prompt_of(body):
     return body["messages"][-1]["content"]
 
 
+@pytest.mark.slow
 def test_predictions_are_scored_without_the_example_list(server):
     def respond(body):
         prompt = prompt_of(body)
@@ -157,6 +158,7 @@ def test_the_second_half_is_compared_with_the_repetition_control(server):
     assert (result.trials["status"] == "surplus").sum() == 4
 
 
+@pytest.mark.slow
 def test_perplexity_is_that_of_a_plain_forward_pass():
     run = pystim.elicit(
         study('tasks = "score"\nprefix = 3', 'id = "hf:openai-community/gpt2"\nbos = false'), "run"
@@ -186,6 +188,7 @@ def test_perplexity_is_that_of_a_plain_forward_pass():
     )
 
 
+@pytest.mark.slow
 def test_two_models_take_turns_and_see_each_others_words(server):
     stock = {"first": ["cat", "dog", "hamster"], "second": ["Shark", "Cow", "Eagle", "Yak"]}
     server.respond = lambda body: completion(
@@ -216,6 +219,7 @@ def test_two_models_take_turns_and_see_each_others_words(server):
     )
 
 
+@pytest.mark.slow
 def test_a_models_suggestions_apply_only_once_they_are_passed_back(server):
     def respond(body):
         if "yes or no" in prompt_of(body):

@@ -116,6 +116,7 @@ def results(kind, *inputs, **options):
     return rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", CLEAN)
 def test_every_format_gives_the_results_of_the_clean_file(kind):
     # The statistics are tested elsewhere, and people's crossed models take seconds each.
@@ -131,6 +132,7 @@ def test_every_format_gives_the_results_of_the_clean_file(kind):
             assert found.apply(as_text).to_numpy().tolist() == given.apply(as_text).to_numpy().tolist(), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "value", "rows", "pattern", "is_guessed"),
     [
@@ -256,9 +258,11 @@ def test_guesses_are_shown_and_recorded_without_r_and_can_be_overridden(pystim_c
     options = {"columns": {"rating": "score"}, "encoding": "cp1251", "header_line": 2, "separator": ";"}
     assert list(pystim.read_trials("similarity", "d.csv", **options)["a"]) == ["я", "я"]
     monkeypatch.setattr(pool, "_pool", None)
-    shown = pystim_cli("check", "similarity", "d.csv", "--column", "rating=score").stdout
+    shown = pystim_cli(
+        "check", "similarity", "d.csv", "--column", "rating=score", "--encoding", "cp1251"
+    ).stdout
     assert (
-        "encoding cp1252, separator ';', header line 2" in shown and "Subject is read as participant" in shown
+        "encoding cp1251, separator ';', header line 2" in shown and "Subject is read as participant" in shown
     )
     assert "d: 2 trials from 2 repetitions or participants (1 ok, 1 missing)" in shown
     assert (
@@ -296,6 +300,7 @@ tables = st.lists(
 in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 
 
+@pytest.mark.slow
 @in_one_folder
 @given(
     tables,

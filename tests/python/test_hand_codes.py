@@ -36,6 +36,7 @@ def test_a_corrected_code_counts_whatever_its_old_status(pystim_cli, has_copies)
     assert "replace pystim's in 4 rows" in result.notes[0]
 
 
+@pytest.mark.slow
 def test_each_trial_says_who_coded_it_and_keeps_that_through_a_report():
     table = pystim.annotate("experiment", rating_replies(), scale="1,7")
     table.loc[0, ["response", "coded_by"]] = 4, "AB"
@@ -119,6 +120,7 @@ def test_a_blind_sheets_codes_can_be_applied_in_every_paradigm(kind):
     assert list(trials.loc[0, [code, "status", "coded_by"]]) == [value, "ok", "AB"]
 
 
+@pytest.mark.slow
 def test_a_coder_writes_a_rating_as_the_reply_has_it_on_a_reversed_scale(server, pystim_cli):
     items = rating_replies()[["item", "condition"]]
     items.assign(sentence=items.index).to_csv("items.csv", index=False)
@@ -143,6 +145,7 @@ def test_a_coder_writes_a_rating_as_the_reply_has_it_on_a_reversed_scale(server,
     assert pick(read_results("report"), analysis="hand_agreement")["estimate"] == 14 / 16
 
 
+@pytest.mark.slow
 def test_a_corrected_continuation_is_analyzed():
     rows = {"verb": "admire", "verb_class": "es", "subject_name": "Mary", "object_name": "Jane"}
     rows |= {"subject_gender": "f", "object_gender": "f", "prompt": "Mary admired Jane because"}
@@ -152,6 +155,7 @@ def test_a_corrected_continuation_is_analyzed():
     assert list(trials["status"]) == ["ok", "ok"] and set(trials["coded_by"]) == {"hand"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", registry.PARADIGMS)
 def test_every_count_in_a_report_comes_from_one_column(report_of, kind):
     folder = report_of("pystim demo") / kind
@@ -161,7 +165,7 @@ def test_every_count_in_a_report_comes_from_one_column(report_of, kind):
     table = pd.read_csv(folder / "tables" / "trials.csv", thousands=",")
     page, methods = ((folder / name).read_text(encoding="utf-8") for name in ("report.html", "methods.md"))
     assert [table["Trials"].sum(), table["Valid"].sum()] == [len(trials), trials["analyzed"].sum()]
-    warned = re.findall(r"([\d,]+) of [\d,]+ trials were not analyzed", page)
+    warned = re.findall(r"([\d,]+) of [\d,]+ trials (?:were not analyzed|have no valid answer)", page)
     assert sum(int(count.replace(",", "")) for count in warned) == (~trials["analyzed"]).sum()
     for _, own in trials.groupby("source"):
         valid = "all" if own["analyzed"].all() else f"{own['analyzed'].sum():,}"
@@ -170,6 +174,7 @@ def test_every_count_in_a_report_comes_from_one_column(report_of, kind):
         assert list(trials["status"] == "ok") == list(trials["outcome"].notna())
 
 
+@pytest.mark.slow
 def test_models_never_see_pictures_and_everything_says_so(server, pystim_cli):
     items = rating_replies()[["item", "condition"]]
     items.assign(prompt=[f"Rate it ({n})" for n in items.index], image="cup.png").to_csv(
@@ -195,3 +200,11 @@ def test_a_folder_of_media_for_people_is_warned_of_in_any_paradigm(server, caplo
     study.write_text(f'{study.read_text()}\n[collect]\nconsent = "May we?"\nmedia = "sounds"\n')
     result = pystim.analyze("similarity", pystim.elicit(study, "run"))
     assert "in the folder sounds" in caplog.text and "in the folder sounds" in result.notes[0]
+
+
+def test_a_sheet_does_not_overwrite_corrections_in_a_table():
+    table = pystim.annotate("experiment", rating_replies(), scale="1,7")
+    sheet = pystim.annotate("experiment", table, blind=8)
+    sheet.assign(response="4").to_csv("sheet.csv", index=False)
+    with pytest.raises(pystim.PystimError, match="already has codes that were given by hand"):
+        pystim.analyze("experiment", table.fillna({"response": 2}), coded="sheet.csv", apply_codes=True)

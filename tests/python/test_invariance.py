@@ -92,6 +92,7 @@ def check_same(ours, theirs, columns):
     pd.testing.assert_frame_equal(ours[columns], theirs[columns], rtol=2e-3, atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ANALYSES)
 def test_the_unit_changes_no_test_and_only_scales_the_estimates(name):
     make, measured, _, analyze = ANALYSES[name]
@@ -108,6 +109,7 @@ def test_the_unit_changes_no_test_and_only_scales_the_estimates(name):
         check_same(rows, usual, ESTIMATES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ANALYSES)
 def test_the_order_of_the_rows_changes_nothing(name):
     make, _, _, analyze = ANALYSES[name]
@@ -115,13 +117,14 @@ def test_the_order_of_the_rows_changes_nothing(name):
     check_same(in_order(analyze(shuffled)), in_order(analyze(make())), TESTS + ESTIMATES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ANALYSES)
 def test_other_labels_change_nothing_but_which_random_draws_fall_on_whom(name):
     make, _, labeled, analyze = ANALYSES[name]
     data = make().astype(dict.fromkeys(labeled, "str"))
     labels = sorted(set(data[labeled].to_numpy().ravel()), reverse=True)
     data[labeled] = data[labeled].replace({label: f"é {number}" for number, label in enumerate(labels)})
-    rows, usual = analyze(data).tidy(), analyze(make()).tidy()
+    rows, usual = in_order(analyze(data)), in_order(analyze(make()))
     is_halved = usual["analysis"].isin(["split_half", "spearman_brown", "ceiling"])
     is_drawn = is_halved | usual["method"].str.contains("resampl|permutation|bootstrap", case=False)
     check_same(rows[~is_drawn], usual[~is_drawn], TESTS + ESTIMATES)
@@ -140,6 +143,7 @@ def test_a_mantel_test_has_no_unit_and_no_order():
         )
 
 
+@pytest.mark.slow
 def test_a_response_in_volts_has_lmertests_degrees_of_freedom_for_microvolts(plain_r):
     data = reaction_times()
     data.to_csv("times.csv")
@@ -150,6 +154,7 @@ def test_a_response_in_volts_has_lmertests_degrees_of_freedom_for_microvolts(pla
     assert [row["estimate"] * 1e6, row["std_error"] * 1e6, row["df"]] == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["affordance", "association", "continuation", "fluency", "naming"])
 def test_the_order_of_a_paradigms_trials_changes_no_statistic(report_of, kind):
     folder = report_of("pystim demo") / kind

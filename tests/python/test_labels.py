@@ -94,3 +94,8 @@ def test_lists_of_an_experiment_that_count_their_people_alike(caplog):
     assert "share the ids '0', '1', '2' in participant" in caplog.text
     apart = pystim.read_trials("experiment", "list0.csv", "list1.csv", shared_ids="different")
     assert apart["participant"].nunique() == 6
+
+
+def test_a_copy_of_a_table_is_refused():
+    with pytest.raises(pystim.PystimError, match="exactly the same rows"):
+        pystim.analyze("mixed", judgments(), judgments(), formula="response ~ condition + (1 | item)")

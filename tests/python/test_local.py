@@ -20,6 +20,8 @@ from pystim.elicitation.backends.token_tree import TokenTree, takes_tree
 from pystim.elicitation.study import Model
 from pystim.elicitation.trials import Request, Turn
 
+pytestmark = pytest.mark.slow
+
 CHAT, BASE, MASKED = (
     "HuggingFaceTB/SmolLM2-135M-Instruct",
     "openai-community/gpt2",

@@ -22,6 +22,8 @@ from samples import read_results
 import pystim
 from pystim.api import registry
 
+pytestmark = pytest.mark.slow
+
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 # These install, or serve a public address. `make test` itself does the first.
 NOT_RUN = ("source ", "pip install ", "Rscript -e 'install.packages", "caddy ")

@@ -77,6 +77,7 @@ def test_indices_and_their_jackknife_equal_scikit_learns():
     assert "answers to each" in pick(rows, analysis="split_half", source="one")["method"]
 
 
+@pytest.mark.slow
 def test_halves_agree_as_much_as_two_samples_of_that_size():
     people = answers("human", 1, people=8, stimuli=400, noise=0.6).drop(columns="participant")
     halves = pick(pystim.analyze("naming", people, draws=100).tidy(), analysis="split_half")

@@ -149,6 +149,7 @@ def gorilla():
     return write("task.csv", [*rows, ["END OF FILE"]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("export", [qualtrics, jspsych, psychopy, pcibex, gorilla])
 def test_an_export_becomes_a_trial_table_and_no_one_can_be_identified_in_the_report(export):
     result = pystim.analyze("experiment", export(), out="report" if export is psychopy else None)

@@ -7,6 +7,8 @@ from samples import pick, read_results
 
 import pystim
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_similarity_study_is_reproduced(references, report_of):
     rows = read_results(report_of("pystim analyze similarity data:sensory-similarity"))

@@ -5,10 +5,13 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from samples import distances, ratings, reaction_times, stored
 
 import pystim
 from pystim.stats.results import tidy_rows
+
+pytestmark = pytest.mark.slow
 
 SCRIPT = """
 library(pystim)

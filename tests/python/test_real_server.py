@@ -13,6 +13,8 @@ from samples import stored
 import pystim
 from pystim import PystimError
 
+pytestmark = pytest.mark.slow
+
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 

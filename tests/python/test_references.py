@@ -8,6 +8,8 @@ from samples import QUICK
 import pystim
 from pystim.report.references import cited
 
+pytestmark = pytest.mark.slow
+
 CITATION = re.compile(
     r"[A-Z][\w]+(?: et al\.| (?:and|&) (?:van )?[A-Z]\w+| Core Team)?(?:'s)?(?:, | \()(?:18|19|20)\d\d\b"
 )

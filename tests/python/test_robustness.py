@@ -16,6 +16,7 @@ import pystim
 WORDINGS = '[wordings.usual]\n[wordings.terse]\ntemplate = "terse.txt"'
 
 
+@pytest.mark.slow
 def test_each_wording_gets_its_headline_and_stored_replies_are_kept(server):
     Path("terse.txt").write_text("{a} and {b}? ```")
     pystim.elicit(server.study(stimuli=7), "run")
@@ -105,6 +106,7 @@ def test_lists_that_were_coded_by_hand_are_compared_entry_by_entry():
     assert [rows["hand_agreement"], rows["hand_overlap"]] == pytest.approx([1 / 2, 8 / 9])
 
 
+@pytest.mark.slow
 def test_a_paradigm_from_another_package_runs_as_the_manual_shows(server):
     page = (ROOT / "docs" / "extending.md").read_text()
     Path("numbers_game.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])

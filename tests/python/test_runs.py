@@ -32,6 +32,7 @@ def trials_of(folder):
     return pystim.annotate("similarity", folder)
 
 
+@pytest.mark.slow
 def test_faults_and_a_kill_end_with_one_answer_per_trial(server, start_pystim, monkeypatch):
     key = "sk-test-0123456789abcdef"
     monkeypatch.setenv("MY_KEY", key)
@@ -67,6 +68,7 @@ def test_faults_and_a_kill_end_with_one_answer_per_trial(server, start_pystim, m
     assert not any(key.encode() in data for data in contents(Path()).values())
 
 
+@pytest.mark.slow
 def test_ctrl_c_stores_the_replies_on_their_way(server, start_pystim):
     server.latency = 0.5
     process = start_pystim("elicit", server.study(stimuli=20), "--out", "run")
@@ -77,6 +79,7 @@ def test_ctrl_c_stores_the_replies_on_their_way(server, start_pystim):
     assert len(stored("run")) == len(server.requests) < 190
 
 
+@pytest.mark.slow
 def test_two_processes_on_one_run_ask_each_trial_once(server, start_pystim):
     server.latency = 0.1
     study = server.study(stimuli=10, repetitions=2)
@@ -134,6 +137,7 @@ def test_invalid_replies_are_asked_again_and_every_attempt_is_kept(server):
     assert len({request["seed"] for request in server.requests}) == 7
 
 
+@pytest.mark.slow
 def test_the_report_shows_the_commonest_words_of_the_explanations(server, pystim_cli):
     explanations = iter(
         ["The octave, the OCTAVE.", "An octave and a ratio.", "<think>secret</think>A ratio, an octave."] * 2

@@ -78,6 +78,7 @@ def test_unmatched_stimuli_are_refused_or_counted():
     assert "2 unmatched" in pick(result.tidy(), analysis="mantel")["note"]
 
 
+@pytest.mark.slow
 def test_a_constant_or_silent_source_gets_a_row_that_says_so():
     stuck, silent = (ratings("stuck", 2).assign(rating=0.1), ratings("silent", 2).assign(rating=np.nan))
     result = analyze(ratings("human", 1), ratings("model", 2), stuck, silent, out="r")
@@ -112,6 +113,7 @@ def test_two_inputs_are_not_pooled_under_one_name_by_accident():
         analyze(ratings("human", 1), ratings("model", 2), ratings("model", 3))
 
 
+@pytest.mark.slow
 def test_a_reports_trials_give_the_same_results_again():
     distances(1, ["=1+1", "-a", *LABELS]).to_csv("human.csv")
     analyze("human.csv", ratings("model", 2, 3, ["=1+1", "-a", *LABELS]), dissimilarity="human", out="first")

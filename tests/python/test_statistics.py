@@ -22,6 +22,7 @@ def times():
     return data
 
 
+@pytest.mark.slow
 def test_a_linear_model_through_pymer4_equals_lmertest(times, plain_r, pystim_cli):
     pystim_cli(
         "analyze",
@@ -46,6 +47,7 @@ def test_a_linear_model_through_pymer4_equals_lmertest(times, plain_r, pystim_cl
     assert "The factor a is centered: x = −0.5, y = +0.5" in Path("r/tables/fixed_effects.md").read_text()
 
 
+@pytest.mark.slow
 def test_bootstrap_intervals_through_pymer4_are_near_wald_ones(times):
     def limits(**options):
         rows = pystim.fit_mixed("rt ~ a + (1 | participant)", times, **options).tidy()
@@ -91,6 +93,7 @@ def test_missing_values_are_refused_or_counted(times):
     assert list(result.tidy().query("analysis == 'fixed'")["term"]) == ["(Intercept)", "ay"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["pearson", "spearman"])
 @pytest.mark.parametrize("alternative", ["greater", "less", "two-sided"])
 def test_mantel_agrees_with_scikit_bio(method, alternative):
@@ -170,6 +173,7 @@ def f_tests(rows, analysis):
 AOV = "f <- function(m) for (s in summary(m)) cat(t(na.omit(s[[1]][4:5])), ''); "
 
 
+@pytest.mark.slow
 def test_repeated_measures_anova_equals_aov(times, plain_r, pystim_cli):
     pystim_cli(
         "analyze", "anova", "rt.csv", "--response", "rt", "--within", "a", "--within", "b", "--out", "r"

@@ -121,7 +121,7 @@ def _lines(answer: str) -> list[str]:
     numbered = re.sub(r"(?<=\w) (?=• )", "\n", numbered)
     lines = [line.rstrip() for line in numbered.splitlines() if line.strip() and "```" not in line]
     lines = _from_table(lines)
-    if lines and re.search(r"(?:^|\s)1[.)]\s", lines[0]) and re.search(r"\s2[.)]\s", lines[0]):
+    if lines and re.search(r"(?:^|\s)1[.)]\s", lines[0]) and re.search(r"\S\s\d+[.)]\s", lines[0]):
         lines[:1] = INLINE_NUMBER.split(lines[0])
     return _one_level(lines)
 

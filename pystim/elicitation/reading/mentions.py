@@ -205,6 +205,9 @@ def _are_joined(first: Mention[T], second: Mention[T]) -> bool:
         return False
     # A gloss may follow each, as in "3 (neutral) or 4".
     between = re.sub(r" \([^()]+\)", "", plain(between)).replace("–", "-")
+    is_letter = first.end - first.start == 1 and first.reply[first.start].isalpha()
+    if is_letter and between in (". ", ": ", " - "):
+        return second.end - second.start > 1  # an option's letter and its text
     if between == ", ":
         return bool(re.match(r"(?: \([^()]+\))?(?:,| or | and |\)|$)", second.after))
     return bool(JOINT.fullmatch(between))

@@ -160,7 +160,7 @@ def _without_cue(answer: Reading[str], mentions: Sequence[Mention[T]], needs_no_
     candidates = [
         mention
         for mention in standing
-        if mention.is_asserted and cues.AFTER_PLAIN_ANSWER.match(mention.after)
+        if mention.is_asserted and not mention.may_start_list and cues.AFTER_PLAIN_ANSWER.match(mention.after)
         if needs_no_cue or _is_between(mention, cues.QUOTES)
     ]
     # A question back, or a disclaimer that has the last word, leaves the question open.

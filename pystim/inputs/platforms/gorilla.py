@@ -47,6 +47,11 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
         sheet, is_answer = _with_timeouts(sheet, is_answer, kind == "timedOut", pd.Series(False, kind.index))
     elif sheet.find("Question Key"):
         is_answer = ~key.str.endswith(("QUESTIONNAIRE", "-quantised"))
+    if is_answer is not None and sheet.find("Trial Number"):
+        is_rating = is_answer & sheet.optional("Component Name").str.contains("Rating|Slider|Dropdown")
+        places = pd.DataFrame({name: sheet.optional(name) for name in (*TRIAL, "Object Name", "Object ID")})
+        is_changed = places[is_rating].duplicated(keep="last").reindex(is_rating.index, fill_value=False)
+        sheet = sheet.keeping(~is_changed, "are ratings that were changed")
     if (
         is_answer is not None
         and (attempt := pd.to_numeric(sheet.optional("Attempt"), errors="coerce")).max() > 1

@@ -6,13 +6,17 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from pystim.errors import PystimError
+from pystim.errors import PystimError, listing
 from pystim.inputs.platforms.export import Export, with_participant
 from pystim.inputs.privacy import is_private_name
 from pystim.inputs.sheet import Sheet, as_text
 
 # The number is a trial's place in the HIT, and not its item: that differs between lists.
-NUMBERED = re.compile(r"(Input|Answer)\.(.*?[^\W\d_])[_.-]*(\d+)")
+NUMBERED = (
+    re.compile(r"(?P<name>.+?)[_.-]+(?P<number>\d+)"),  # word2_10
+    re.compile(r"\D{0,8}(?P<number>\d+)[_.-]+(?P<name>.+)"),  # trial10_word
+    re.compile(r"(?P<name>.*\D)(?P<number>\d+)"),  # word10
+)
 UNANSWERED = "{}"
 
 
@@ -24,9 +28,10 @@ def _numbered(sheet: Sheet, side: str) -> dict[str, dict[int, str]]:
     """By name and position, the columns of the inputs or of the answers that come once for each trial."""
     found: dict[str, dict[int, str]] = defaultdict(dict)
     for column in sheet.frame.columns:
-        match = NUMBERED.fullmatch(column)
-        if match and match[1] == side:
-            found[match[2]][int(match[3])] = column
+        prefix, _, rest = column.partition(".")
+        match = next(filter(None, (pattern.fullmatch(rest) for pattern in NUMBERED)), None)
+        if match and prefix.title() == side:
+            found[match["name"]][int(match["number"])] = column
     return {name: columns for name, columns in found.items() if len(columns) > 1}
 
 
@@ -35,20 +40,21 @@ def refuse_positions_as_items(sheet: Sheet) -> None:
     for columns in _numbered(sheet, "Input").values():
         if varying := [column for column in columns.values() if sheet.labels(column).nunique() > 1]:
             raise PystimError(
-                f"--wide: {varying[0]} differs between the workers in {sheet.name}, so a column's number "
-                "is a "
-                "position and no item. Leave out --wide, and each answer gets the inputs that have its "
-                "number."
+                f"--wide: {varying[0]} differs between the workers in {sheet.name}, so a column's number is "
+                "a position and no item. Leave out --wide, and each answer gets the inputs with its number."
             )
 
 
 def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
     inputs, answers = _numbered(sheet, "Input"), _numbered(sheet, "Answer")
     positions = sorted({position for columns in inputs.values() for position in columns})
-    if not any(position in columns for columns in answers.values() for position in positions):
+    # Answers that count from 0 beside inputs that count from 1 would all meet the wrong item.
+    strays = [column for own in answers.values() for number, column in own.items() if number not in positions]
+    if strays or not answers:
         raise PystimError(
-            f"{sheet.name} has no answers that are numbered like its inputs, as Answer.rating_1 is like "
-            "Input.item_1. To read it as it stands, add --platform none."
+            f"The answers in {sheet.name} are not numbered like its inputs, as Answer.rating_1 is like "
+            f"Input.item_1{f' (see {listing(strays, 3)})' if strays else ''}. Rename their columns to match, "
+            "or add --platform none to read the file as it stands."
         )
     if rejected := (sheet.optional("AssignmentStatus") == "Rejected").sum():
         sheet = sheet.warned(
@@ -80,6 +86,6 @@ def _about_assignments(sheet: Sheet, numbered: Collection[dict[int, str]]) -> pd
     }
     for column in sheet.frame.columns:
         side, _, name = column.partition(".")
-        if side in ("Input", "Answer") and column not in per_trial and not is_private_name(name):
+        if side.title() in ("Input", "Answer") and column not in per_trial and not is_private_name(name):
             shared.setdefault(name, as_text(sheet.frame[column]).replace(UNANSWERED, ""))
     return pd.DataFrame(shared)

@@ -121,5 +121,6 @@ def _is_controllers_question(sheet: Sheet) -> pd.Series:
     kind = sheet.optional("PennElementType")
     has_value = ~sheet.optional("response").isin(["", "NULL"])
     is_timed = sheet.optional("rt") != ""
-    is_judgment = kind.isin(["Controller-Question", "Controller-AcceptabilityJudgment"])
-    return kind.str.fullmatch("Controller-.*(?:Question|Judgment)") & (is_timed | (is_judgment & has_value))
+    is_judgment = kind.str.fullmatch("Controller-.*Judgment") & is_timed
+    is_judgment |= (kind == "Controller-AcceptabilityJudgment") & has_value
+    return is_judgment | (kind == "Controller-Question")

@@ -5,10 +5,12 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from pystim.errors import listing
 from pystim.inputs.platforms.export import Export, with_participant, without
 from pystim.inputs.sheet import Sheet, recoded
 
 COUNTER = r"\.this(?:N|TrialN|RepN|Index)$"
+PRACTICE = r"(?i)(?<!un)(?<!cons)(?:pract|train)(?!i[cs]ed|ed)"
 ANSWER = r"\.(?:keys|response|text|clicked_name)$"
 
 
@@ -24,8 +26,11 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
     in_loop = None
     if counters:
         loops = pd.DataFrame(counters)
-        is_practice = loops.filter(regex="(?i)pract|train").any(axis="columns")
+        practice = loops.filter(regex=PRACTICE)
+        is_practice = practice.any(axis="columns")
         in_loop = loops.any(axis="columns") & (~is_practice | is_practice[loops.any(axis="columns")].all())
+        if (is_practice & ~in_loop).any():
+            sheet = sheet.noting(f"The loop {listing(practice.columns)} is taken for practice.")
         if len(counters) > 1 and not sheet.find("loop"):
             sheet = sheet.holding(
                 sheet.frame.assign(loop=loops.idxmax(axis="columns").where(loops.any(axis="columns"), ""))

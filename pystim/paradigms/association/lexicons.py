@@ -88,7 +88,7 @@ def _emotions(path: Path, names: tuple[str, ...]) -> pd.Series | None:
             )
         except (ValueError, TypeError):
             raise PystimError(f"{path} must be JSON that lists each word's emotions, or a table.") from None
-    sheet = read_table(path, (*WORD, *EMOTIONS))
+    sheet = read_table(path, (*WORD, *EMOTIONS, *VALENCE, *AROUSAL))
     if sheet.frame.columns[0] == "":
         sheet = sheet.holding(sheet.frame.iloc[:, 1:])  # R's row names
     if wide := [name for name in EMOTIONS if sheet.find(name) and sheet.find(name) != sheet.frame.columns[0]]:

@@ -60,6 +60,7 @@ STATUSES = (
 NO_MARK = ("", "2", "2.0", "na")
 # What fills a short list up to the length of the longest. 99 is SemNetCleaner's mark for no word.
 PADDING = ("99", "-99", "999", "-999", "99.0")
+NO_VALUE = ("NA", "NaN", "nan", "<NA>", "#N/A")
 UNIT = [
     "source",
     "task",
@@ -141,23 +142,24 @@ def read_sheet(sheet: Sheet) -> pd.DataFrame:
 def _without_padding(sheet: Sheet) -> Sheet:
     """A list that is all padding keeps one row, with no word."""
     words = sheet.labels("word")
-    is_padding = words.isin(PADDING)
-    if words[~is_padding].str.fullmatch(r"-?\d+").mean() > 0.5 or sheet.find("raw_reply"):
-        is_padding[:] = False  # the words are numbers, or a model wrote them
-    lists = [sheet.optional(name) for name in ("source", "participant", "category", "list")]
-    if sheet.lines is not None:
-        # In a row of words, R's NA and empty cells are padding too, unless a word follows.
-        is_absent = is_padding | words.isin(["", "NA", "NaN", "nan"])
-        is_padding |= is_absent[::-1].groupby([own[::-1] for own in lists]).cummin()[::-1]
-    if not is_padding.any():
+    is_code = words.isin(PADDING)
+    are_numbers = words[~is_code].str.fullmatch(r"-?\d+").mean() > 0.5
+    if are_numbers or "paradigm" in sheet.record or sheet.find("status"):
         return sheet
-    is_kept = ~is_padding | (
-        is_padding.groupby(lists).transform("all") & (words.groupby(lists).cumcount() == 0)
-    )
-    if codes := words[is_padding & words.isin(PADDING)].tolist():
-        sheet.warn(f"{len(codes):,} cells with {listing(sorted(set(codes)))} are taken for no word.")
+    is_absent = is_code | words.isin(NO_VALUE)
+    if sheet.lines is not None:  # the words stood side by side
+        is_absent |= words == ""
+    if not is_absent.any():
+        return sheet
+    lists = [sheet.optional(name) for name in ("source", "participant", "category", "list")]
+    # NA is a word like any other if another follows it.
+    is_trailing = is_absent[::-1].groupby([own[::-1] for own in lists]).cummin()[::-1]
+    is_padding = is_code | is_trailing
+    if marks := words[is_padding & (words != "")].tolist():
+        sheet.warn(f"{len(marks):,} cells with {listing(sorted(set(marks)))} are taken for no word.")
+    stands_for_list = is_padding.groupby(lists).transform("all") & (words.groupby(lists).cumcount() == 0)
     frame = sheet.frame.assign(**{str(sheet.find("word")): words.mask(is_padding, "")})
-    return sheet.holding(frame[is_kept])
+    return sheet.holding(frame[~is_padding | stands_for_list])
 
 
 def _check_participants(rows: pd.DataFrame, sheet: Sheet) -> None:

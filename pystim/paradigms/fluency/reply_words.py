@@ -30,7 +30,7 @@ def split_words(joined: str) -> list[str]:
 
 def to_words(sheet: Sheet) -> pd.DataFrame:
     frame = sheet.frame.loc[:, ~sheet.frame.columns.duplicated()].rename(
-        columns={sheet.find("reply"): "reply"}
+        columns={sheet.find("reply"): "reply", sheet.find("finish"): "finish"}
     )
     texts = {
         name: frame[name].astype(object).fillna("").map(str)

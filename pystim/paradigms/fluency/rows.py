@@ -8,6 +8,7 @@ import pandas as pd
 from pystim.errors import PystimError, listing
 from pystim.inputs import limits, numbers
 from pystim.inputs.grids import Grid, Row
+from pystim.inputs.overlaps import is_person
 from pystim.inputs.sheet import Sheet, header_key
 from pystim.paradigms.fluency.layout import ALIASES, PADDING
 
@@ -17,9 +18,11 @@ NAMES = {key: name for key, name in NAMES.items() if name != "reply"} | {
     "reply": "reply",
 }
 ABOUT_THE_LIST = ("source", "participant", "category", "list")
-NUMBERED = re.compile(r"(?:word|w|item|response|r|entry|animal|v|x)?\d+|words|responses|items|")
+NUMBERED = re.compile(r"(?:word|w|item|response|r|entry|animal|v|x)?\d+|words|responses|items")
 # What R and pandas head the names of rows with, when they save them and when they have read them back.
 ROW_NAMES = ("", "x", "unnamed:0", "rownames")
+# A platform's export numbers its questions, and has a reader of its own.
+OF_EXPORTS = ("responseid", "startdate", "hitid", "trialtype", "sendertype", "eventindex", "psychopyversion")
 FEWEST_WORDS = 3
 
 
@@ -27,23 +30,21 @@ def from_rows(grid: Grid) -> Sheet | None:
     """None for a table with a header and one word, or one reply, to a row."""
     sample = grid.sample()
     keys = [[header_key(cell) for cell in cells] for _, cells in sample[:20]]
-    if len(sample) < 2 or any(
-        NAMES.get(key) in ("word", "reply", "predicted") for row in keys for key in row
-    ):
+    is_table = any(NAMES.get(key) in ("word", "reply", "predicted") for row in keys for key in row)
+    if len(sample) < 2 or is_table or set(keys[0]) & set(OF_EXPORTS):
         return None
     for position, row in enumerate(keys):
         (line, header), below = sample[position], [cells for _, cells in sample[position + 1 :]]
         # R's write.table leaves the column of row names out of the header.
         if below and all(len(cells) == len(row) + 1 for cells in below) and all(map(NUMBERED.fullmatch, row)):
             row, header = ["", *row], ["", *header]
-        about = {NAMES[key]: i for i, key in enumerate(row) if NAMES.get(key) in ABOUT_THE_LIST}
-        if places := _word_columns(row, below, grid.name):
-            others = [i for i in range(len(row)) if i not in places and i not in about.values()]
-            if "participant" not in about and others and (row[others[0]] in ROW_NAMES or others == [0]):
-                about["participant"] = others.pop(0)
-            covariates = {header[i].strip(): i for i in others if row[i] not in ROW_NAMES}
-            return _lists(grid, line, covariates | about, places, len(row))
-        if about:
+        places = _word_columns(row, below, grid.name)
+        if grid.has_header and len(places) < 2:
+            return None
+        if places:
+            about = _about_the_list(header, places, below)
+            return _lists(grid, line, about, [i for i in places if i not in about.values()], len(row))
+        if any(NAMES.get(key) in ABOUT_THE_LIST for key in row):
             return None
     rows = [[cell.strip() for cell in cells if cell.strip()] for _, cells in sample]
     rows = [[cells[0], *(cell for cell in cells[1:] if cell not in PADDING)] for cells in rows if cells]
@@ -68,24 +69,49 @@ def from_rows(grid: Grid) -> Sheet | None:
 
 
 def _word_columns(keys: list[str], below: list[list[str]], name: str) -> list[int]:
-    """Where the words stand, if this row is a header: in columns such as word1, word2, or V1, V2."""
-    has_owner = any(NAMES.get(key) in ABOUT_THE_LIST for key in keys)
-    usual = [i for i, key in enumerate(keys) if NUMBERED.fullmatch(key) and (key or i > 0)]
-    if any(keys[i] for i in usual) and (has_owner or len(usual) >= len(keys) - (keys[0] in ROW_NAMES)):
-        return usual
-    series = defaultdict(list)
-    for i, key in enumerate(keys):
-        if numbered := re.fullmatch(r"(\D.*?)\d+", key):
-            series[numbered[1]].append(i)
-    lists = {
-        stem: places for stem, places in series.items() if len(places) > 1 and _hold_words(places, below)
-    }
+    """Where the words stand, in order, if this row is a header such as word1, word2 or V1, V2."""
+    series: dict[str, dict[int, int]] = defaultdict(dict)
+    for place, key in enumerate(keys):
+        if numbered := re.fullmatch(r"(.*?)(\d{1,4})", key):
+            series[numbered[1]][int(numbered[2])] = place
+    # Bare numbers head columns only if they count them, unlike an id and the 99s of a list without a header.
+    if series[""] and max(series[""]) > len(keys):
+        del series[""]
+    in_order = {stem: [places[number] for number in sorted(places)] for stem, places in series.items()}
+    lists = {stem: own for stem, own in in_order.items() if len(own) > 1 and _hold_words(own, below)}
     if len(lists) > 1:
         raise PystimError(
             f"{name} has words under several names ({listing(lists)}). Say how the columns are named, as in "
             "--wide '{category}_{position}'."
         )
-    return next(iter(lists.values()), [])
+    if any(stem and is_person(stem) for stem in lists):
+        raise PystimError(
+            f"{name} seems to have a column for each person. If so, add --wide '{{participant}}'. If each "
+            "row "
+            "is a list, head its columns word1, word2, and so on."
+        )
+    if lists:
+        return lists.popitem()[1]
+    # All of a list's words may stand in one cell.
+    has_owner = any(NAMES.get(key) in ABOUT_THE_LIST for key in keys)
+    single = [place for place, key in enumerate(keys) if key and NUMBERED.fullmatch(key)]
+    return single if has_owner or (single and len(keys) == 1) else []
+
+
+def _about_the_list(header: list[str], places: list[int], below: list[list[str]]) -> dict[str, int]:
+    """By name, where a row says whose list it is, and what else it says about that person."""
+    keys = [header_key(cell) for cell in header]
+    about = {NAMES[key]: i for i, key in enumerate(keys) if NAMES.get(key) in ABOUT_THE_LIST}
+    others = [i for i in range(len(keys)) if i not in places and i not in about.values()]
+    row_names = [i for i in others if keys[i] in ROW_NAMES and all("".join(row[i : i + 1]) for row in below)]
+    firsts = ["".join(row[places[0] : places[0] + 1]) for row in below]
+    if "participant" not in about:
+        if len(set(firsts)) == len(firsts) and all(re.search(r"\d", first) for first in firsts):
+            about["participant"] = places[0]
+        elif row_names or others == [0]:
+            about["participant"] = (row_names or others)[0]
+    covariates = [i for i in others if keys[i] not in ROW_NAMES and i not in about.values()]
+    return {header[i].strip(): i for i in covariates} | about
 
 
 def _hold_words(places: list[int], rows: list[list[str]]) -> bool:
@@ -100,7 +126,7 @@ def _lists(grid: Grid, header_line: int, about: dict[str, int], places: list[int
     is_one_cell = len(places) == 1 and header_line > 0
 
     def words(row: Row) -> list[str]:
-        cells = [cell for i, cell in enumerate(row[1]) if i in places or i >= width]
+        cells = [row[1][i] for i in places if i < len(row[1])] + row[1][width:]
         cells = re.split("[,;\n]", ",".join(cells)) if is_one_cell else cells
         return [cell for cell in cells if cell.strip()] or [""]
 

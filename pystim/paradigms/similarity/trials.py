@@ -20,7 +20,8 @@ MEASURES = ("similarity", "dissimilarity", "confusion")
 
 
 def read_trials(sheets: Sequence[Sheet], options: Options) -> pd.DataFrame:
-    sheets = with_one_spelling(sheets, "a", "b")
+    # Between inputs, a stimulus that is spelled in two ways is unmatched, and that error names it.
+    sheets = [with_one_spelling([sheet], "a", "b")[0] for sheet in sheets]
     parts = [_from_sheet(sheet, options) for sheet in sheets]
     trials = pd.concat(parts, keys=range(len(parts)))
     _name_domains(trials)
