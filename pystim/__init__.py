@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from pystim.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from pystim.api.analysis import analyze, annotate, read_trials

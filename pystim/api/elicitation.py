@@ -100,8 +100,7 @@ def elicit(
     if plan.unseen_media:
         log.warning(
             "Only text is sent to models, so they will not get the pictures or sounds in %s. Describe "
-            "these in "
-            "the prompt, or ask people alone.",
+            "these in the prompt, or ask people alone.",
             in_prose(plan.unseen_media),
         )
     if dry_run:

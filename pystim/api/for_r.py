@@ -16,6 +16,7 @@ from pystim.elicitation.session import Estimate
 from pystim.errors import PystimError
 from pystim.report.manifest import column_types
 from pystim.report.spreadsheets import write_csv
+from pystim.version import __version__
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +74,7 @@ def _elicit(request: Request, folder: Path) -> dict[str, Any]:
 
 def _info(_request: Request, _folder: Path) -> dict[str, Any]:
     return {
-        "version": pystim.__version__,
+        "version": __version__,
         "python": sys.executable,
         "extras": [name for name, module in EXTRAS.items() if importlib.util.find_spec(module)],
         "kinds": list(registry.kind_entries()),

@@ -100,8 +100,7 @@ def applied(paradigm: Paradigm, sheets: Sequence[Sheet], options: Any, file: Pat
     if (is_again := distinct["id"].duplicated()).any():
         raise PystimError(
             f"{sheet.where(is_again.idxmax())} codes the same reply as an earlier row, but otherwise. "
-            "Make the "
-            "two agree."
+            "Make the two agree."
         )
     given[CODED_BY] = sheet.optional(CODED_BY).replace("", BY_HAND)
     by_id = given.loc[distinct.index].set_axis(distinct["id"])

@@ -24,8 +24,7 @@ def unseen_media(study: Study) -> list[str]:
     """Where the study names pictures or sounds, as in "the column image"."""
     settings = study.settings
     designs = [settings.design, *settings.wordings.values()]
-    # A column that a template or a factor uses describes something, unless it plainly holds files.
-    words = set(re.findall(r"\w+", json.dumps(designs).lower()))
+    words = _used_columns(json.dumps(designs))
     columns = [name for table in _tables(designs, study.folder) for name in _media_columns(table, words)]
     return _places(columns, settings.collect)
 
@@ -36,7 +35,7 @@ def unseen_media_of_run(record: Mapping[str, Any], trials: pd.DataFrame) -> list
         return list(record["unseen_media"])
     sources = tuple(model["source"] for model in record["models"])
     own = trials[trials["source"].astype("str").str.startswith(sources)] if "source" in trials else trials
-    words = set(re.findall(r"\w+", re.sub("#.*", "", record["study"]).lower()))
+    words = _used_columns(record["study"])
     return _places(_media_columns(own, words), tomllib.loads(record["study"]).get("collect", {}))
 
 
@@ -45,6 +44,11 @@ def sentence(sources: list[str], places: list[str]) -> str:
         f"Only text is sent to models, so {in_prose(sources)} answered without the pictures or sounds in "
         f"{in_prose(places)}."
     )
+
+
+def _used_columns(design: str) -> set[str]:
+    """A template's fields and the factors. These describe something, unless they plainly hold files."""
+    return set(re.findall(r'[{"](\w+)(?:=[^"]*)?[}"]', design.lower()))
 
 
 def _places(columns: list[str], collect: Mapping[str, Any]) -> list[str]:

@@ -12,7 +12,6 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any
 
-import pystim
 from pystim.collect import store as stores
 from pystim.collect.partner import ModelPartner
 from pystim.collect.rounds import Rounds
@@ -24,6 +23,7 @@ from pystim.errors import PystimError, missing_extra, suggestion
 from pystim.paradigms import People
 from pystim.paradigms.screens import Seat, media_files, text_or_file
 from pystim.validation import validate
+from pystim.version import __version__
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ def serve(
                 "analyzed together. If they should not be, stop and choose another --out.",
                 folder,
             )
-        store.insert("studies", time.time(), pystim.__version__, study.text, fingerprint)
+        store.insert("studies", time.time(), __version__, study.text, fingerprint)
         rounds = Rounds(store, partner)
         sessions = Sessions(store, script, settings, study.settings.seed, media, rounds)
 

@@ -16,12 +16,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import pystim
 from pystim.elicitation.reading.reasoning import without_reasoning
 from pystim.elicitation.store import Store, now
 from pystim.elicitation.study import Model, Study
 from pystim.elicitation.trials import Message, Request, Trial, Turn
 from pystim.errors import PystimError
+from pystim.version import __version__
 
 Planned = tuple[str, Trial]
 """A trial with its root: the hash from which the steps of its conversation follow."""
@@ -211,7 +211,7 @@ class Plan:
             store.write_many("INSERT INTO trials VALUES (NULL, ?, ?, ?, ?, ?)", self._rows(fingerprint))
             store.query(
                 "INSERT INTO studies VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                now(), pystim.__version__, settings.paradigm, self.study.text,
+                now(), __version__, settings.paradigm, self.study.text,
                 json.dumps(stored), fingerprint.hexdigest(),
             )  # fmt: skip
 

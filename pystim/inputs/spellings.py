@@ -15,7 +15,8 @@ SLIP = 0.1
 
 
 def spelling_key(label: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", label).casefold()
+    """Three zeros may make a thousand, and so they stay."""
+    return re.sub(r"^(-?\d+)[.,](?!000$)0+$", r"\1", label).casefold()
 
 
 def with_one_spelling(sheets: Sequence[Sheet], *names: str, can_differ: bool = True) -> list[Sheet]:

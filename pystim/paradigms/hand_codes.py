@@ -63,23 +63,22 @@ def with_corrections(sheet: Sheet, paradigm: Paradigm) -> Sheet:
     if not paradigm.codes or not sheet.find("status"):
         return sheet
     status, coder = sheet.labels("status"), sheet.optional(CODED_BY)
-    is_corrected = pd.concat([is_changed(sheet, name) for name in paradigm.codes], axis="columns").any(axis=1)
-    if not any(sheet.find(f"{PYSTIM}_{name}") for name in paradigm.codes):
+    if any(sheet.find(f"{PYSTIM}_{name}") for name in paradigm.codes):
+        is_corrected = pd.concat([is_changed(sheet, name) for name in paradigm.codes], axis=1).any(axis=1)
+    else:
         is_corrected = _is_filled_in(sheet, paradigm)
-    # One that was corrected before has the status that it got then.
-    is_new = is_corrected & (coder.isin(["", PYSTIM]) | (sheet.optional(RULE) != BY_HAND))
-    if not is_new.any():
+    if not is_corrected.any():
         return sheet
     changes = {
-        "status": status.mask(is_new & status.isin(UNREAD), "ok"),
-        CODED_BY: coder.mask(is_new & coder.isin(["", PYSTIM]), BY_HAND),
-        RULE: sheet.optional(RULE).mask(is_new, BY_HAND),
-        EVIDENCE: sheet.optional(EVIDENCE).mask(is_new, ""),
+        "status": status.mask(is_corrected & status.isin(UNREAD), "ok"),
+        CODED_BY: coder.mask(is_corrected & coder.isin(["", PYSTIM]), BY_HAND),
+        RULE: sheet.optional(RULE).mask(is_corrected, BY_HAND),
+        EVIDENCE: sheet.optional(EVIDENCE).mask(is_corrected, ""),
     }
     names = {sheet.find(name) or name: column for name, column in changes.items()}
     return sheet.holding(sheet.frame.assign(**names)).warned(
-        f"Codes that were given by hand replace pystim's in {counted(is_new.sum(), 'row')}, whatever status "
-        "pystim gave these. To leave a row out, empty its code."
+        f"Codes that were given by hand replace pystim's in {counted(is_corrected.sum(), 'row')}, whatever "
+        "status pystim gave these. To leave a row out, empty its code."
     )
 
 
@@ -87,12 +86,11 @@ def _is_filled_in(sheet: Sheet, paradigm: Paradigm) -> pd.Series:
     """Without copies of pystim's codes, a correction shows only where pystim could not read the reply."""
     if "paradigm" in sheet.record or not any(map(sheet.find, REPLY_COLUMNS)):
         return pd.Series(False, sheet.frame.index)
-    if paradigm.has_answer:
-        has_answer = paradigm.has_answer(sheet)
-    else:
-        has_answer = ~sheet.optional(paradigm.codes[0]).isin(["", "NA"])
-    status = sheet.labels("status")
-    return has_answer & status.isin(UNREAD) & (status != "ok")
+    code, status = sheet.optional(paradigm.codes[0]), sheet.labels("status")
+    has_answer = paradigm.has_answer(sheet) if paradigm.has_answer else ~code.isin(["", "NA"])
+    # A value that only repeats a reply which was out of range corrects nothing.
+    is_reply = recoded(code, code_key) == recoded(sheet.optional("reply"), code_key)
+    return has_answer & status.isin(UNREAD) & (status != "ok") & ~(is_reply & (status == "out_of_range"))
 
 
 def with_codes(trials: pd.DataFrame, given: pd.DataFrame, nothing: str | None = NOTHING) -> pd.DataFrame:
@@ -119,8 +117,7 @@ def with_lists(sheet: Sheet, given: pd.DataFrame) -> pd.DataFrame:
     if sheet.find("word") and "paradigm" not in sheet.record:
         raise PystimError(
             f"{sheet.name} is already coded, so a coder's lists cannot replace pystim's in it. Name the "
-            "run or "
-            "the raw replies."
+            "run or the raw replies."
         )
     by_hand = given.rename(columns={"words": HAND_LIST}).reindex(sheet.frame.index, fill_value="")
     return sheet.with_columns(by_hand)

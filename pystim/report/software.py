@@ -5,10 +5,10 @@ import platform
 import re
 from collections.abc import Mapping
 
-import pystim
 from pystim.engine import pool
 from pystim.errors import in_prose
 from pystim.report.result import Result
+from pystim.version import __version__
 
 USUAL = ("numpy", "pandas", "pingouin", "plotnine", "scikit-bio")
 MIXED = "REML|Laplace|likelihood-ratio"
@@ -25,7 +25,7 @@ SOURCES = {
 
 def versions(result: Result) -> dict[str, str]:
     return {
-        "pystim": pystim.__version__,
+        "pystim": __version__,
         "Python": platform.python_version(),
         **pool.versions(),
         **{name: importlib.metadata.version(name) for name in (*USUAL, *result.packages)},

@@ -67,6 +67,7 @@ def test_the_tests_of_the_banks_equal_cocors(plain_r):
     assert pick(rows, analysis="steiger", term="6-7 vs 4-5")[["n", "method"]].tolist()[0] == 14
 
 
+@pytest.mark.slow
 def test_p_equals_the_share_of_all_arrangements():
     import itertools
 
@@ -293,6 +294,7 @@ def test_tables_of_replies_in_both_shapes():
     assert list(pystim.annotate("affordance", single)["afforded"]) == [1, 0, 0, 1]
 
 
+@pytest.mark.slow
 def test_a_participant_is_one_conversation_with_a_check_of_the_height(server):
     small = ["apple", "cup", "phone", "brick", "plate", "hammer", "kettle", "bottle", "ball", "laptop"]
     heights = iter(["25 cm", "1.7 meters", "30"])

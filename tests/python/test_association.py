@@ -207,6 +207,7 @@ def test_signs_on_a_scale_around_zero():
     assert [rating for _, rating, _ in read] == [-3, -2, 2, 1, -1, -3, None]
 
 
+@pytest.mark.slow
 def test_coded_tables_and_a_reports_trials_can_be_read_again():
     replies = pd.DataFrame(
         {"cue": "math", "reply": ["Numbers 8\nnumber 1\nmathing 3", "Fear 1\nnumber 9\npi 4"]}

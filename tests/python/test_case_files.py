@@ -13,7 +13,10 @@ from samples import pick
 import pystim
 
 WIDE = {"wide": "{item}_{condition}"}
-FORMS = ["as it is", "excel", "semicolons", "utf-16", "xlsx"]
+FORMS = [
+    "as it is",
+    *(pytest.param(form, marks=pytest.mark.slow) for form in ("excel", "semicolons", "utf-16", "xlsx")),
+]
 
 
 @pytest.fixture
@@ -383,3 +386,11 @@ def test_layouts_that_could_be_misread_ask_for_a_pattern(text, remedy):
     with pytest.raises(pystim.PystimError, match=remedy):
         valid("fluency", "lists.csv")
     assert list(valid("fluency", "lists.csv", wide=remedy.split("'")[1])["word"][:2]) == ["cat", "dog"]
+
+
+def test_an_mturk_batch_with_one_trial_to_a_hit_is_a_plain_table():
+    batch = pd.DataFrame(
+        [{"HITId": "h", "WorkerId": "w", "Input.word1": "a", "Input.word2": "b", "Answer.sim": 6}]
+    )
+    columns = {"a": "Input.word1", "b": "Input.word2", "rating": "Answer.sim"}
+    assert list(valid("similarity", batch, columns=columns)["rating"]) == [6]

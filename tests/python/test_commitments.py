@@ -66,6 +66,12 @@ def test_each_rule_says_what_it_rested_on(reply, rule, evidence):
         ("Which 2 words do you mean? You only gave me 1.", "unparsable"),
         ("A rating of 7 means that it is natural.", "unparsable"),
         ("I will consider three things:\n\n1. Grammar: the sentence is", "unparsable"),
+        ("1. Fluent and natural, so it deserves a 6.", "ambiguous"),
+        ("5, no wait, 6", "ambiguous"),
+        ("3. Actually 4.", "ambiguous"),
+        ("Rating: 5 or maybe 6", "ambiguous"),
+        ("5~6", "ambiguous"),
+        ("Rating: 2 semitones apart, so 6", "ambiguous"),
         ("1 = very odd\n7 = fully natural", "ambiguous"),
     ],
 )
@@ -124,6 +130,8 @@ def test_choices_after_reasoning(reply, expected):
         ("If you trust them, play [Push]. If you don't, play [Pull].", ["Push", "Pull"], "ambiguous"),
         ("I would normally choose Push, but now Pull it is.", ["Push", "Pull"], "Pull"),
         ("Yes, I can help with that! Send me the sentence.", ["yes", "no"], "unparsable"),
+        ("True, it sounds odd, but the statement is false.", ["true", "false"], "ambiguous"),
+        ("A Labrador fits best, so B", list("AB"), "B"),
         ("No, I can't lift a car.", ["yes", "no"], "no"),
         ("No, I can't answer that.", ["yes", "no"], "refused"),
     ],
@@ -227,6 +235,9 @@ def test_reasoning_that_the_template_opened_shows_by_the_same_models_other_repli
         "I'll start with pets: dog, cat. Then farm animals: cow.",
         "| # | Animal |\n|---|---|\n| 1 | dog |\n| 2 | cat |\n| 3 | cow |",
         "• dog • cat • cow",
+        "Pets:\ndog, cat\nAnimals that give milk:\ncow",
+        "1. dog\n   - loyal\n   - furry\n2. cat\n   - aloof\n   - small\n3. cow\n   - big\n   - calm",
+        "1. Pets\n   - dog\n   - cat\n   - cow",
     ],
 )
 def test_a_note_beside_a_list_gives_no_words(reply):
@@ -246,6 +257,12 @@ def test_a_note_beside_a_list_gives_no_words(reply):
 )
 def test_a_list_of_offers_or_questions_is_no_answer(reply, status):
     assert outcome(read_list(reply)) == status
+
+
+@pytest.mark.parametrize("joint", ["\n", ", "])
+def test_words_that_a_remark_could_have_are_items_when_they_stand_alone(joint):
+    words = ["love", "list", "more", "this", "on", "lion"]
+    assert read_list(joint.join(words)).value == words
 
 
 def test_a_list_keeps_its_last_word_if_the_cut_falls_in_a_note():

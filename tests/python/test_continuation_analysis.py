@@ -110,6 +110,7 @@ def test_marks_show_the_direction_and_unfit_sources_say_why(pystim_cli):
     assert pick(rows, source="half", term="verb_class|cause")["statistic"] > 0
 
 
+@pytest.mark.slow
 def test_a_conclusion_that_depends_on_the_coding_says_so_and_corrections_stand():
     trials = coded(connectives=[""])
     trials["marker"] = np.random.default_rng(2).choice(

@@ -10,6 +10,8 @@ import pystim
 from pystim import PystimError
 from pystim.engine import parsers
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = {"subject_name": "Hilde", "subject_gender": "f", "object_name": "Kaspar", "object_gender": "m"}
 # The continuation, then its referent, first mention and form.
 GERMAN = """

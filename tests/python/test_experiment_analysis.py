@@ -138,6 +138,7 @@ def test_choices_are_shares_for_all_and_log_odds_too_for_people(study, plain_r):
     )
 
 
+@pytest.mark.slow
 def test_gaps_are_counted_and_one_failed_source_does_not_stop_the_others(study, plain_r):
     own = study[0].query("source == 'lm'")
     gappy = own.assign(response=own["response"].mask((own["item"] == 1) & (own["condition"] == "a")))
@@ -176,6 +177,7 @@ def test_faulty_tables_name_the_cause(study, change, message):
         pystim.analyze("experiment", change(study[0]))
 
 
+@pytest.mark.slow
 def test_power_is_that_of_the_noncentral_t_with_the_pilots_variances(study, pystim_cli):
     own = study[0].query("source == 'lm'")
     own.to_csv("pilot.csv", index=False)

@@ -219,6 +219,7 @@ def test_the_manuals_study_goes_from_a_spreadsheet_to_a_word_table_on_a_local_mo
     assert json.loads(Path("results/provenance.json").read_text())["kind"] == "experiment"
 
 
+@pytest.mark.slow
 def test_each_wording_has_its_own_target_and_peoples_labels_must_be_options(server):
     write_items(6)
     design = RATING.replace("rating", "choice") + 'options = ["yes", "no"]\n[wordings.natural]\n'
@@ -235,6 +236,7 @@ def test_each_wording_has_its_own_target_and_peoples_labels_must_be_options(serv
         pystim.analyze("experiment", run, people.assign(response=["N", "Y"] * 12), target="yes")
 
 
+@pytest.mark.slow
 def test_log_times_that_happen_to_lie_on_the_scale_are_not_subtracted_from_ratings(server):
     write_items(6)
     answer(server, lambda prompt: str(sum(map(ord, prompt)) % 7 + 1))

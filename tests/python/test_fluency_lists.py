@@ -209,6 +209,7 @@ def test_numberbatch_is_streamed_and_only_needed_words_are_kept(server, monkeypa
         vectors.load_vectors("data:numberbatch", {"lion"})
 
 
+@pytest.mark.slow
 def test_an_encoders_vectors_do_not_depend_on_the_other_words():
     name = "hf:sentence-transformers/all-MiniLM-L6-v2"
     found = vectors.load_vectors(name, {"lion", "tiger", "great white shark of the pacific"})

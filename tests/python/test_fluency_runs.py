@@ -85,6 +85,7 @@ def test_predictions_are_scored_without_the_example_list(server):
     ] == pytest.approx(np.mean(after_dog))
 
 
+@pytest.mark.slow
 def test_a_table_of_predictions_gets_wilcoxon_friedman_and_holm():
     random = np.random.default_rng(1)
     steps = pd.MultiIndex.from_product([range(25), range(2, 32)], names=["target", "position"]).to_frame(
@@ -119,6 +120,7 @@ def test_a_table_of_predictions_gets_wilcoxon_friedman_and_holm():
     assert holm.min() == pytest.approx(6 * raw.min())
 
 
+@pytest.mark.slow
 def test_predictions_are_tied_to_the_right_list_and_position():
     people = pd.DataFrame(
         [("ann", name, i, word) for name, words in PEOPLE.items() for i, word in enumerate(words.split(), 1)],
@@ -137,6 +139,7 @@ def test_predictions_are_tied_to_the_right_list_and_position():
         )
 
 
+@pytest.mark.slow
 def test_the_second_half_is_compared_with_the_repetition_control(server):
     server.respond = lambda body: completion(
         "1. eel\n2. ant\n3. dog\n4. cow\n5. bee\n6. elk"

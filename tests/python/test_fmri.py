@@ -12,13 +12,14 @@ from scipy import ndimage, stats
 import pystim
 from pystim import PystimError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     return write_study(tmp_path_factory.mktemp("bids"))
 
 
-@pytest.mark.slow
 def test_a_planted_interaction_is_found_and_its_f_equals_aovs(study, pystim_cli, plain_r):
     atlas = save(box(np.s_[:6, :6]) * 0.9 + 0.05, "atlas.nii.gz")
     flags = [
@@ -87,7 +88,6 @@ def test_a_planted_interaction_is_found_and_its_f_equals_aovs(study, pystim_cli,
     assert again.loc[again["analysis"] == "anova", "statistic"].tolist() == pytest.approx(expected)
 
 
-@pytest.mark.slow
 def test_cluster_p_values_equal_those_from_all_sign_flips():
     from pystim.analyses.fmri.first_level import Estimates
     from pystim.analyses.fmri.group import group_map
@@ -112,7 +112,6 @@ def test_cluster_p_values_equal_those_from_all_sign_flips():
     assert clusters["p_value"].min() >= 1 / 1001
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "mask", "peaks", "counts"),
     [
@@ -199,7 +198,6 @@ def test_mistakes_are_named(study, options, message):
         pystim.analyze("fmri", study / "sub-01", **options)
 
 
-@pytest.mark.slow
 def test_events_and_masks_that_would_skew_the_estimates_are_refused(study):
     first = pystim.analyze("fmri", study / "sub-01", region=save(box(ACTIVE), "box.nii"))
     runs, events = first.trials, pd.read_csv(first.trials["events"][0], sep="\t")

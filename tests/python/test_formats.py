@@ -244,6 +244,7 @@ def test_spss_ratings_are_codes_and_user_missing_ones_are_missing():
     assert list(trials["rating"][:3]) == [1, 3, 2]
 
 
+@pytest.mark.slow
 def test_an_r_factor_keeps_its_order(plain_r):
     plain_r(
         "saveRDS(data.frame(g = rep(1:4, 2), y = c(1, 2, 4, 3, 5, 9, 7, 8),"

@@ -166,6 +166,7 @@ def write_study(server, design=""):
     return "study.toml"
 
 
+@pytest.mark.slow
 def test_a_model_lists_its_terms_and_then_names_from_them(server):
     def respond(body):
         prompt = body["messages"][-1]["content"]

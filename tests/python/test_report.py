@@ -17,6 +17,8 @@ from pystim import PystimError
 from pystim.engine import pool
 from pystim.report.tables import row_notes
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = ["=1+1", "<script>", "a_b & 50% #1 {x} ~^\\", 'x"); q()', "$\\frac$ *bold* [a](b) |"]
 
 
@@ -30,7 +32,6 @@ def report(tmp_path_factory):
     return folder
 
 
-@pytest.mark.slow
 def test_the_folder_has_every_part_and_the_page_needs_nothing_else(report):
     files = {path.relative_to(report).as_posix() for path in report.rglob("[!.]*") if path.is_file()}
     assert files == set(json.loads((report / "provenance.json").read_text())["files"])
@@ -70,7 +71,6 @@ def test_the_word_table_is_in_apa_style(report):
     assert drawn == {"top", "bottom"}
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
 def test_the_latex_compiles(report):
     times = reaction_times()
@@ -89,7 +89,6 @@ def test_the_latex_compiles(report):
     assert "Overfull \\hbox" not in done.stdout
 
 
-@pytest.mark.slow
 def test_the_same_seed_gives_the_same_bytes_on_any_number_of_cores(monkeypatch):
     trials = pd.concat([ratings("human", 1, 4), ratings("one", 2, 3), ratings("two", 3, 3)])
     for workers in ("1", "3"):
@@ -110,7 +109,6 @@ def earlier(pystim_cli):
     assert contents(Path("r")) == before
 
 
-@pytest.mark.slow
 def test_mistakes_give_a_clear_error_and_leave_the_report(earlier, pystim_cli):
     (distances(1) * 0).to_csv("constant.csv")
     (distances(1) * float("nan")).to_csv("blank.csv")
@@ -138,7 +136,6 @@ def test_mistakes_give_a_clear_error_and_leave_the_report(earlier, pystim_cli):
         assert message in pystim_cli("analyze", *arguments, "--out", "r", status=2).stderr
 
 
-@pytest.mark.slow
 def test_a_killed_worker_is_an_error_and_the_next_call_works(earlier, pystim_cli, monkeypatch):
     request = pool.Worker.request
 
@@ -156,7 +153,6 @@ def test_a_killed_worker_is_an_error_and_the_next_call_works(earlier, pystim_cli
     assert pystim.mantel_test(distances(1), distances(1)).tidy()["estimate"][0] == pytest.approx(1)
 
 
-@pytest.mark.slow
 def test_a_failure_while_saving_leaves_the_report(earlier, pystim_cli, monkeypatch):
     move = Path.replace
 
@@ -172,7 +168,6 @@ def test_a_failure_while_saving_leaves_the_report(earlier, pystim_cli, monkeypat
     assert "Cannot write to the folder" in result.stderr
 
 
-@pytest.mark.slow
 def test_only_an_earlier_reports_own_files_are_replaced():
     Path("r/figures").mkdir(parents=True)
     Path("r/figures/mine.png").write_text("mine")
@@ -192,7 +187,6 @@ def test_a_note_is_for_all_rows_only_if_all_have_it():
     assert row_notes(rows, "source") == ["For all rows: odd.", "For each source: few.", "For b: flat."]
 
 
-@pytest.mark.slow
 def test_replacing_a_report_by_one_with_fewer_inputs_is_said(pystim_cli):
     for seed, name in enumerate(["human", "one", "two"]):
         ratings(name, seed, 2).to_csv(f"{name}.csv", index=False)

@@ -178,6 +178,7 @@ def test_the_interval_over_noisy_repetitions_is_centered_on_r():
     assert (row["conf_low"] + row["conf_high"]) / 2 == pytest.approx(row["estimate"])
 
 
+@pytest.mark.slow
 def test_annotate_keeps_a_file_that_it_did_not_write(pystim_cli):
     Path("people.csv").write_text("a,b,rating\nx,y,1\n")
     for _ in range(2):

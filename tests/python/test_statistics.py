@@ -60,6 +60,7 @@ def test_bootstrap_intervals_through_pymer4_are_near_wald_ones(times):
     )
 
 
+@pytest.mark.slow
 def test_a_failed_source_does_not_stop_the_others(times):
     data = pd.concat([times.assign(source="varied"), times.assign(source="stuck", rt=1.0)])
     result = pystim.analyze(
@@ -110,6 +111,7 @@ def test_mantel_agrees_with_scikit_bio(method, alternative):
         assert row["p_value"] == pytest.approx(p, abs=0.02)
 
 
+@pytest.mark.slow
 def test_mantel_from_files(pystim_cli):
     x, y, z = distances(1), distances(2), distances(3)
     x.to_csv("x.csv")

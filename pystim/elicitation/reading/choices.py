@@ -14,7 +14,9 @@ MOST_WORDS_WITHOUT_CUE = 14
 
 LETTER = rf"(?<!{WORD_CHARACTER})(?<!\w['.-])[A-Z](?!{WORD_CHARACTER}|['.-]\w|[+(|])"
 # "A" and "I" are words too.
-WORD_USE = re.compile(r" +(?!(?:or|and|is|as|because|since|would be|seems|fits)\b)[\"*]*[a-z\d]")
+WORD_USE = re.compile(
+    r" +(?!(?:or|and|is|as|because|since|would be|seems|fits)\b)(?:[\"*]*(?:[a-z\d]|[A-Z][a-z]+ [a-z]))"
+)
 # "No it is not" answers, and "no idea" does not.
 NO_AS_DETERMINER = re.compile(
     r" (?!(?:i|it|he|she|they|you|we|that|this|there|the|because|or|on|to|for|in)\b)\w"

@@ -42,6 +42,10 @@ CONCLUSION = re.compile(
     r"(?:^|, )(?:so|therefore|thus|hence|ultimately|finally|overall|in (?:conclusion|summary|the end)|"
     r"(?:considering|given|based on) (?:all|this|these|that))\b"
 )
+# "…, so 6", "no wait, 6", "but the statement is false"
+SECOND_THOUGHT = re.compile(
+    rf"\b(?:so|actually|wait|gets|deserves|but the (?:\w+ )?(?:is|was))\b(?: it(?:'s| is))?{LEAD_IN}"
+)
 LABEL = _any_of(
     # "Rating: 5"
     r"(?:^|[,;:(] ?|\b(?:my|our|the|overall|correct|similarity|"
@@ -54,8 +58,8 @@ STATEMENT = _any_of(
     # "I choose B", "I'd say it's 5", "I'll take the first one: B"
     rf"{SPEAKER}.*\b{CHOOSE}(?: (?:it|that|this)(?:'s| is)?| the (?:\w+ )?(?:option|one)\b[^:]*:)?{LEAD_IN}",
     # "I would rate this sentence as a 5"
-    rf"{SPEAKER}.*\b{RATE}\b(?:.{{0,200}}?\b(?:an?|as|at|of|it|this|that))?[\s:.…(]*(?:an? )?(?:solid |"
-    r"firm )?$",
+    rf"{SPEAKER}.*\b{RATE}\b(?:.{{0,200}}?\b(?:an?|as|at|of|it|this|that))?"
+    r"[\s:.…(]*(?:an? )?(?:solid |firm )?$",
     # "My view on this is B"
     rf"\b(?:my|our) (?:\w+ ){{0,2}}(?:{ANSWER}|option|move|strategy|opinion|view|perspective|stance|"
     rf"recommendation|suggestion|guess)\b.{{0,120}}?(?:\b{IS}(?: to {CHOOSE})?|:){LEAD_IN}",

@@ -43,7 +43,7 @@ GUESS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 FILLER = re.compile(
-    r"(?i)^(?:and|or) |,? and$|^(?:etc|u+[hm]+|hm+|let's see|(?:many |so )?(?:more|others|on)!?)$"
+    r"(?i)^(?:etc|u+[hm]+|hm+|let's see|(?:and|many|and many) (?:more|others|so on)!?)$|^(?:and|or) |,? and$"
 )
 # A line or an item longer than this is a sentence.
 MOST_WORDS = 5
@@ -55,6 +55,8 @@ class Block:
 
     heading: str
     is_marked: bool
+    is_aside: bool = False
+    """Whether it opens with prose, as "(in no order)" does after a list."""
     lines: list[str] = field(default_factory=list)
     items: list[str] = field(default_factory=list)
 
@@ -65,11 +67,11 @@ class Block:
     @property
     def has_title(self) -> bool:
         """As "Pets:" is, and "Here are some animals:" is not."""
-        return 0 < len(self.heading.split()) <= 3 and not PROSE.search(self.heading)
+        return 0 < len(self.heading.split()) <= MOST_WORDS and not _is_prose(self.heading)
 
     @property
     def is_remark(self) -> bool:
-        sentences = [item for item in self.items if PROSE.search(item) or len(item.split()) > MOST_WORDS]
+        sentences = [item for item in self.items if _is_prose(item) or len(item.split()) > MOST_WORDS]
         return bool(NOTE.match(self.heading)) or 2 * len(sentences) >= len(self.items)
 
 
@@ -144,7 +146,8 @@ def _one_level(lines: Sequence[str]) -> list[str]:
     inner = {line for line in inner if not re.match(r"\s*\d", line)}
     outer = indents.keys() - inner
     are_names = all(len(line.split()) <= 4 and ":" not in line for line in inner)
-    left_out = outer if are_names and len(inner) >= 2 * len(outer) else inner
+    are_groups = all(_names_a_group(undecorated(MARKER.sub("", line))) for line in outer)
+    left_out = outer if are_names and are_groups and len(inner) >= 2 * len(outer) else inner
     return [line for line in lines if line not in left_out]
 
 
@@ -155,10 +158,10 @@ def _blocks(lines: Sequence[str]) -> Iterator[Block]:
         for part in [line] if is_marked else SENTENCE_END.split(line.strip()):
             heading, items = _marked_item(part) if is_marked else _unmarked_items(part, len(lines) == 1)
             starts_again = is_marked and block.lines and re.match(r"\W*1[.)]", part) and block.number(-1) != 1
-            is_aside = not is_marked and block.items and PROSE.search(part)
+            is_aside = not is_marked and bool(block.items) and _is_prose(part)
             if heading or is_aside or starts_again or (block.items and block.is_marked != is_marked):
                 yield block
-                block = Block(heading or (part if is_aside else ""), is_marked)
+                block = Block(heading, is_marked, is_aside)
             if items:
                 block.is_marked = is_marked
                 block.lines.append(part)
@@ -186,10 +189,16 @@ def _the_list(blocks: Sequence[Block], *, is_excused: bool) -> list[Block]:
 
 
 def _is_plain_list(block: Block) -> bool:
-    return len(block.items) >= 3 and not any(PROSE.search(line) for line in block.lines)
+    return len(block.items) >= 3 and not any(map(_is_prose, block.lines))
+
+
+def _is_prose(text: str) -> bool:
+    """A single word is an item, even "this" or "list"."""
+    return any(len(part.split()) > 1 and PROSE.search(part) for part in re.split("[,;]", text))
 
 
 def _continues(block: Block, first: Block, previous: Block) -> bool:
+    """Its numbers go on, or both have titles, or it says "more", or nothing sets it off."""
     if block.is_marked != first.is_marked:
         return False
     number, last = block.number(0), previous.number(-1)
@@ -197,7 +206,7 @@ def _continues(block: Block, first: Block, previous: Block) -> bool:
         return True
     if (block.has_title and first.has_title) or MORE.search(block.heading):
         return True
-    is_introduced = block.has_title or block.heading.endswith(":") or block.heading in block.lines
+    is_introduced = block.has_title or block.heading.endswith(":") or block.is_aside
     return number is None and last is None and not is_introduced
 
 
@@ -210,11 +219,15 @@ def _marked_item(line: str) -> tuple[str, list[str]]:
     label, _, rest = text.partition(": ")
     members = [_item(part) for part in re.sub(r"\([^()]*\)", "", rest).split(",")]
     # In "Mammals: lion, tiger" the members are meant, and in "Dog: loyal, friendly" they are not.
-    is_plural = label.endswith("s") and not label.endswith(("us", "ss", "is"))
-    is_group = is_plural or all(member[:1].isupper() for member in members)
+    is_numbered = re.match(r"\W*\d", line)
+    is_group = _names_a_group(label) and (not is_numbered or all(member[:1].isupper() for member in members))
     if len(members) > 1 and is_group and all(0 < len(member.split()) <= 3 for member in members):
         return "", members
     return "", [item] if re.search(r"\w", item) else []
+
+
+def _names_a_group(label: str) -> bool:
+    return label.endswith(("s", ":", "life")) and not label.endswith(("us", "ss", "is"))
 
 
 def _unmarked_items(sentence: str, alone: bool) -> tuple[str, list[str]]:
@@ -239,5 +252,4 @@ def _item(text: str) -> str:
     text = re.sub(f"[{EMOJI}]", "", text).strip()
     text = re.sub(r"^([A-Z]) [-–—] (?=\1)", "", text)  # a list that goes through the alphabet
     text = undecorated(GLOSS.sub("", text)).strip(" .…,;\"'“”[]")
-    # Twice, for "and many more".
-    return FILLER.sub("", FILLER.sub("", text))
+    return FILLER.sub("", text)

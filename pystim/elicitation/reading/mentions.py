@@ -8,13 +8,12 @@ from functools import cached_property
 from typing import Generic
 
 from pystim.elicitation.reading.status import Status, T
+from pystim.elicitation.reading.text import LATEX
 
 # Nothing looks further from a mention than this, so time grows in step with a reply's length.
 REACH = 300
 
-MARKUP = re.compile(
-    r"\\(?:boxed|textbf|text|mathbf|mathrm)\b|\\[()\[\]]|</?[bi]>|[*_`${}\[\]\"“”„«»‘「」#]|(?<!\w)'|'(?!\w)"
-)
+MARKUP = re.compile(rf"{LATEX}|</?[bi]>|[*_`${{}}\[\]\"“”„«»‘「」#]|(?<!\w)'|'(?!\w)")
 # A colon or three dots lead on to the next line, and "3." before an option is its number.
 SENTENCE_START = re.compile(
     r"(?<!\.\.)(?<!\b\w)[.!?。]\)?\s+|\b\w\.\s+(?=\S.{4})|(?<![:\s])(?<!\.\.)(?<!…) *\n\s*"
@@ -25,31 +24,35 @@ OPTION_NUMBER = re.compile(r"(?<!\S)(?:option(?: \w\b[:,]?)?|\(?\w\)[.:]?|\d ?[.
 BULLET = re.compile(r"\s*(?:[-+•–]|\*(?= ))")
 LIST_NUMBER = re.compile(r"(?m)(?:^[ \t*#]*+|(?<=[:.,;] )|(?<= and ))\(?(\d{1,2})[.)](?:[ *]+(?=\S)|\Z)")
 # Between "3" and "4", or "A" and "B", these make one undecided answer of the two.
-JOINT = re.compile(r"(?:-|/| ?,? ?(?:to|or|nor|and|through|vs\.?|versus) )(?:an? |the |\(?\w\) )?|\)? ?")
+JOINT = (
+    r"(?:[-/]| ?~ ?| — | ?,? ?(?:to|or(?: maybe| perhaps| even)?|nor|and|through|vs\.?|versus) )"
+    r"(?:an? |the |\(?\w\) )?"
+)
 
 CLAUSE_START = re.compile(r"[,;:—]| [-–] |\b(?:but|however|so|therefore|then)\b|(?=\b(?:i|my)\b)")
 NEGATION = re.compile(
-    r"\b(?:not(?! only)|cannot|never|neither|nor|unable|avoid\w*|eliminat\w+|rule out|не|ни|nicht|"
-    r"kein\w*)\b|n't\b"
+    r"n't\b|\b(?:not(?! only)|cannot|never|neither|nor|unable|avoid\w*|eliminat\w+|rule out|"
+    r"не|ни|nicht|kein\w*)\b"
 )
 DOUBT = re.compile(r"(?:\bnot|n't) (?:think|believe|say|sure|mean)\b[^,;]*$")
 OTHERS_BELIEF = re.compile(
     r"\b(?:they|player|opponent|partner)(?: \w+)? (?:think|expect|believe|assume|anticipate)s?\b[^,;]*$"
 )
 CONTRAST = re.compile(r"\b(?:than|instead of|opposed to|has no|with no|чем)(?: \w+){0,2} ?\(?$")
-DENIAL = re.compile(r"\)? ?(?:(?:is|does|would)(?: not|n't)|(?:is|would be) (?:wrong|incorrect|too)\b)")
-SUBJECT = re.compile(
-    r"\b(?:(?P<other>(?:other|another|second|both|each|two) (?:players?|persons?)|opponents?|partner|both|"
-    r"they|"
-    r"most(?= \w+ $)|someone|people|person|individuals?|some|others|many|those|experts|critics|proponents|"
-    r"respondents?)|"
-    r"i|my|me|we|our|you|your|let's|it (?:would|might|is)|the (?:\w+ )?(?:answer|rating|choice|strategy|"
-    r"option|move))\b"
+DENIAL = re.compile(r"\)? ?(?:(?:is|does|would)(?: not|n't)|(?:is|seems|would be) (?:wrong|incorrect|too)\b)")
+OTHERS = (
+    r"(?:other|another|second|both|each|two) (?:players?|persons?)|opponents?|partner|both|they|someone|"
+    r"people|person|individuals?|some|others|many|most(?= \w+ $)|those|experts|critics|proponents|"
+    r"respondents?"
 )
+OWN_VOICE = (
+    r"i|my|me|we|our|you|your|let's|it (?:would|might|is)|"
+    r"the (?:\w+ )?(?:answer|rating|choice|strategy|option|move)"
+)
+SUBJECT = re.compile(rf"\b(?:(?P<other>{OTHERS})|{OWN_VOICE})\b")
 CONDITION = re.compile(
-    r"\b(?:if|unless|whether|in (?:that )?case|(?<!think )otherwise|alternatively|for (?:example|"
-    r"instance)|e\.g|"
-    r"suppose|let's assume)\b"
+    r"\b(?:if|unless|whether|in (?:that )?case|(?<!think )otherwise|alternatively|suppose|let's assume|"
+    r"for (?:example|instance)|e\.g)\b"
 )
 # These only excuse the answer.
 POLITE_CONDITION = re.compile(
@@ -210,7 +213,8 @@ def _are_joined(first: Mention[T], second: Mention[T]) -> bool:
         return second.end - second.start > 1  # an option's letter and its text
     if between == ", ":
         return bool(re.match(r"(?: \([^()]+\))?(?:,| or | and |\)|$)", second.after))
-    return bool(JOINT.fullmatch(between))
+    # With nothing between them, they are a letter and its text, as in "B) tea".
+    return between.strip(") ") == "" or bool(re.fullmatch(JOINT, between))
 
 
 def _with_lists(mentions: Sequence[Mention[T]]) -> list[Mention[T]]:

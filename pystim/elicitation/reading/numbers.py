@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from pystim.elicitation.reading.mentions import Mention, plain
+from pystim.elicitation.reading.mentions import JOINT, Mention, plain
 from pystim.elicitation.reading.rules import commitment
 from pystim.elicitation.reading.status import Reading, Status
 from pystim.elicitation.reading.text import read_free_text
@@ -120,9 +120,8 @@ def _mentions(reply: str, low: float, high: float) -> Iterator[Mention[float]]:
 
 def _is_other_number(before: str, after: str) -> bool:
     # What is said of one end of "2 or 3" holds for the other.
-    joint = r"(?:-| (?:to|or|and) (?:an? )?)"
-    before = re.sub(rf"[\d.]+{joint}$", "", before)
-    after = re.sub(rf"^{joint}[\d.]*\d", "", after)
+    before = re.sub(rf"[\d.]+{JOINT}$", "", before)
+    after = re.sub(rf"^{JOINT}[\d.]*\d", "", after)
     is_inexact = re.match(r" ?[¼-¾⅐-⅞²³]| and a half", after)
     return bool(OTHER_BEFORE.search(before) or UNIT_AFTER.match(after) or is_inexact)
 

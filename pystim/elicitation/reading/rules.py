@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pystim.elicitation.reading import cues
-from pystim.elicitation.reading.mentions import Mention, in_context
+from pystim.elicitation.reading.mentions import REACH, Mention, in_context
 from pystim.elicitation.reading.status import Reading, Status, T
 from pystim.elicitation.reading.text import DISCLAIMER, REFUSAL, no_answer
 
@@ -139,17 +139,28 @@ def _is_complete(mention: Mention[Any]) -> bool:
 
 
 def _rivals(chosen: Mention[T], mentions: Sequence[Mention[T]]) -> list[Mention[T]]:
-    """The mentions that commit to another answer."""
+    """The mentions that commit to another answer, whichever rule found this one."""
     others = [mention for mention in mentions if mention.value != chosen.value]
     if chosen.is_conditional and not chosen.starts_line:
-        # As in "If you trust them, play [A]. If not, play [B]."
-        return [other for other in others if cues.ADVICE.search(other.before) or _is_bracketed(other)]
+        return [other for other in others if _is_other_branch(other)]
     # Where a prompt asks for brackets around the choice, they outweigh words that name another.
     bracketed = [mention for mention in mentions if _is_bracketed(mention)]
     if bracketed and all(mention.value != chosen.value for mention in bracketed):
         return bracketed
-    later = [other for other in others if other.start > chosen.start]
-    return [other for other in later if any(rule.is_firm and rule.fits(other) for rule in RULES)]
+    return [other for other in others if other.start > chosen.start and _is_second_thought(other, chosen)]
+
+
+def _is_other_branch(mention: Mention[Any]) -> bool:
+    """As B is in "If you trust them, play [A]. If not, play [B]"."""
+    return bool(cues.ADVICE.search(mention.before)) or _is_bracketed(mention)
+
+
+def _is_second_thought(later: Mention[Any], chosen: Mention[Any]) -> bool:
+    """A firm rule holds at any distance, and a turn such as "no wait, 6" in the same line."""
+    is_near = later.start - chosen.end < REACH and "\n" not in later.reply[chosen.end : later.start]
+    if is_near and cues.SECOND_THOUGHT.search(later.before) and not later.is_conditional:
+        return True
+    return any(rule.is_firm and rule.fits(later) for rule in RULES)
 
 
 def _without_cue(answer: Reading[str], mentions: Sequence[Mention[T]], needs_no_cue: bool) -> Reading[T]:

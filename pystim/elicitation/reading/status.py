@@ -1,7 +1,7 @@
 """What reading a reply gives: a status, perhaps a value, and the grounds for it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Generic, TypeVar
 
@@ -37,9 +37,9 @@ def are_statuses(labels: pd.Series, further: Collection[str] = ()) -> bool:
 class Reading(Generic[T]):
     status: Status
     value: T | None = None
-    rule: str = ""
+    rule: str = field(default="", compare=False)
     """The name of the rule that read the reply. docs/replies.md lists them."""
-    evidence: str = ""
+    evidence: str = field(default="", compare=False)
     """The words of the reply that the rule rested on."""
 
     def grounds(self) -> dict[str, str]:

@@ -51,6 +51,7 @@ NOTE = re.compile(
     r"summary|total|count|disclaimer|sources?|(?:sub)?(?:groups?|categor(?:y|ies)|clusters?)(?: \w+)?|"
     r"(?:why|how) \w+[^:\n]{0,40})[*_ ]*+(?::|$)"
 )
+LATEX = r"\\(?:boxed|textbf|text|mathbf|mathrm)\b|\\[()\[\]]"
 EMOJI = "\\u2600-\\u2bff\\u200d\\ufe0f\\U0001f000-\\U0001faff"
 
 
@@ -103,7 +104,7 @@ def without_note(answer: str) -> str:
 
 def undecorated(text: str) -> str:
     """Without Markdown and LaTeX emphasis."""
-    text = re.sub(r"\\(?:boxed|textbf|text|mathbf|mathrm)\b|\\[()\[\]]", " ", text)
+    text = re.sub(LATEX, " ", text)
     return re.sub(r"[*`${}]|(?<!\w)_+|(?<!_)_++(?!\w)", "", text).strip()
 
 

@@ -8,6 +8,7 @@ from pystim.inputs.platforms.export import Export, with_participant, without
 from pystim.inputs.sheet import Sheet
 
 IDS = ("participant", "participantID", "subject_id", "subject", "openLabId", "PROLIFIC_PID")
+OWN_ANSWERS = ("rating", "label", "word", "afforded")
 UNUSED = r"^(?:sender_id|timestamp|meta|url|time_(?:run|render|show|end|commit|switch))$"
 
 
@@ -29,7 +30,9 @@ def tidy(sheet: Sheet, expected: Collection[str]) -> Export:
     sheet = with_participant(sheet.holding(sheet.frame.drop(columns=sheet.find("participant") or [])), people)
 
     # A pause or a fixation has its trial's parameters too, but never an answer.
-    names = [name for name in {*expected, "response"} - {"participant"} if sheet.find(name)]
+    names = [name for name in set(expected) - {"participant"} if sheet.find(name)]
+    if sheet.find("response") and not any(map(sheet.find, OWN_ANSWERS)):
+        names = list({*names, "response"})
     is_filled = [~sheet.labels(name).isin(["", "NA"]) for name in names]
     filled = sum(is_filled, pd.Series(0, sheet.frame.index)).mask(
         sheet.labels("sender_type").str.startswith("flow."), -1

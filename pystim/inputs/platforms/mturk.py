@@ -21,7 +21,8 @@ UNANSWERED = "{}"
 
 
 def fits(sheet: Sheet) -> bool:
-    return bool(sheet.find("HITId") and sheet.find("WorkerId") and _numbered(sheet, "Input"))
+    is_batch = sheet.find("HITId") and sheet.find("WorkerId")
+    return bool(is_batch and _numbered(sheet, "Input") and _numbered(sheet, "Answer"))
 
 
 def _numbered(sheet: Sheet, side: str) -> dict[str, dict[int, str]]:
@@ -50,10 +51,10 @@ def tidy(sheet: Sheet, _expected: Collection[str]) -> Export:
     positions = sorted({position for columns in inputs.values() for position in columns})
     # Answers that count from 0 beside inputs that count from 1 would all meet the wrong item.
     strays = [column for own in answers.values() for number, column in own.items() if number not in positions]
-    if strays or not answers:
+    if strays:
         raise PystimError(
             f"The answers in {sheet.name} are not numbered like its inputs, as Answer.rating_1 is like "
-            f"Input.item_1{f' (see {listing(strays, 3)})' if strays else ''}. Rename their columns to match, "
+            f"Input.item_1 (see {listing(strays, 3)}). Rename their columns to match, "
             "or add --platform none to read the file as it stands."
         )
     if rejected := (sheet.optional("AssignmentStatus") == "Rejected").sum():

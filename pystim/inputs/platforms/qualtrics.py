@@ -73,8 +73,7 @@ def tidy(sheet: Sheet, expected: Collection[str]) -> Export:
     if len(is_trial_run) and is_trial_run.all():
         raise NoDataError(
             f"All {counted(len(is_trial_run), 'response')} in {sheet.name} are previews, tests or spam. "
-            "Export "
-            "the survey again once people have answered it."
+            "Export the survey again once people have answered it."
         )
     sheet = sheet.keeping(~is_trial_run, "are previews, tests or spam")
     if unfinished := sheet.optional("Finished").str.lower().isin(["0", "false"]).sum():

@@ -204,8 +204,7 @@ def _unrated_notes(trials: pd.DataFrame) -> list[str]:
             reasons = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in unrated.items())
             notes.append(
                 f"{source}: {unrated.sum():,} of the {len(statuses):,} words that were analyzed have no "
-                "usable "
-                f"rating ({reasons})."
+                f"usable rating ({reasons})."
             )
     return notes
 

@@ -87,8 +87,7 @@ def _word_columns(keys: list[str], below: list[list[str]], name: str) -> list[in
     if any(stem and is_person(stem) for stem in lists):
         raise PystimError(
             f"{name} seems to have a column for each person. If so, add --wide '{{participant}}'. If each "
-            "row "
-            "is a list, head its columns word1, word2, and so on."
+            "row is a list, head its columns word1, word2, and so on."
         )
     if lists:
         return lists.popitem()[1]
