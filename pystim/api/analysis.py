@@ -187,7 +187,8 @@ def _sheets_for(
             if (own := sheet.record.get("paradigm") or sheet.record.get("kind")) not in (None, kind):
                 raise PystimError(f"{sheet.name} is a run of {own}, so it cannot be read as {kind}.")
         sheets = [_with_open_reasoning(sheet) for sheet in sheets]
-        if not afresh:
+        # A table with one word to a row is never coded afresh, so its corrections stay.
+        if not afresh or "word" in analysis.codes:
             sheets = [hand_codes.with_corrections(sheet, analysis) for sheet in sheets]
     else:
         sheets = load_sheets(inputs, wanted, reading, lambda path: options and analysis.open(path, options))

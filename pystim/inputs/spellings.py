@@ -23,20 +23,25 @@ def with_one_spelling(sheets: Sequence[Sheet], *names: str, can_differ: bool = T
     """The columns `names` hold the same kind of label, and each label gets one spelling in all of them.
 
     With `can_differ`, spellings that one table uses regularly side by side stay apart, as `A` and `a` must
-    in a study of letters. Either way a warning names them.
+    in a study of letters. A run's spellings always do. Either way a warning names them.
     """
     counts = [_counts(sheet, names) for sheet in sheets]
     spellings = defaultdict(list)
     for label in _by_authority(sheets, counts):
         spellings[spelling_key(label)].append(label)
+    authoritative = [own for sheet, own in zip(sheets, counts, strict=True) if can_differ or _is_run(sheet)]
     changes: dict[str, str] = {}
     apart: set[str] = set()
     for alike in (alike for alike in spellings.values() if len(alike) > 1):
-        if can_differ and any(_are_deliberate([own[label] for label in alike]) for own in counts):
+        if any(_are_deliberate([own[label] for label in alike]) for own in authoritative):
             apart.update(alike)
         else:
             changes |= dict.fromkeys(alike[1:], alike[0])
     return [_respelled(sheet, names, own, changes, apart) for sheet, own in zip(sheets, counts, strict=True)]
+
+
+def _is_run(sheet: Sheet) -> bool:
+    return "paradigm" in sheet.record
 
 
 def _counts(sheet: Sheet, names: Iterable[str]) -> Counter[str]:
@@ -49,12 +54,7 @@ def _counts(sheet: Sheet, names: Iterable[str]) -> Counter[str]:
 def _by_authority(sheets: Sequence[Sheet], counts: Sequence[Counter[str]]) -> list[str]:
     """A run's spellings come first, then whole numbers without decimals, and then the commonest."""
     total = sum(counts, Counter[str]())
-    of_runs = {
-        label
-        for sheet, own in zip(sheets, counts, strict=True)
-        if "paradigm" in sheet.record
-        for label in own
-    }
+    of_runs = {label for sheet, own in zip(sheets, counts, strict=True) if _is_run(sheet) for label in own}
     return sorted(
         total, key=lambda label: (label not in of_runs, len(label), -total[label], label.swapcase())
     )

@@ -14,6 +14,9 @@ NOT_NEEDED = ("surplus", "example", "excluded", "repeated")
 
 def with_analyzed(trials: pd.DataFrame, statuses: Collection[str] = ("ok",)) -> pd.DataFrame:
     """With that column after `status`: true for trials that have one of these statuses."""
+    earlier = trials.get(ANALYZED, pd.Series()).dropna().astype("str").str.lower()
+    if not earlier.isin(["true", "false", ""]).all():  # a column of the user's own
+        trials = trials.rename(columns={ANALYZED: f"{ANALYZED}_original"})
     trials = trials.drop(columns=ANALYZED, errors="ignore")
     trials.insert(trials.columns.get_loc("status") + 1, ANALYZED, trials["status"].isin(statuses))
     return trials

@@ -337,3 +337,9 @@ def test_real_replies_reach_a_report(references, pystim_cli):
     means = replies[trials["analyzed"]].groupby(["item", "condition"])["expected"].mean().unstack()
     effect = pick(pd.read_csv("report/results.csv"), analysis="effect")
     assert effect["estimate"] == pytest.approx((means[1] - means[0]).mean())
+
+
+def test_a_yes_or_no_about_one_object_is_read_behind_its_reasoning():
+    replies = ["<think>No, too heavy?</think>Yes.", "As an AI, I have no body. No."]
+    rows = pd.DataFrame({"action": "lift", "object": ["cup", "bed"], "reply": replies})
+    assert list(pystim.annotate("affordance", rows)["afforded"]) == [1, 0]

@@ -208,3 +208,14 @@ def test_a_sheet_does_not_overwrite_corrections_in_a_table():
     sheet.assign(response="4").to_csv("sheet.csv", index=False)
     with pytest.raises(pystim.PystimError, match="already has codes that were given by hand"):
         pystim.analyze("experiment", table.fillna({"response": 2}), coded="sheet.csv", apply_codes=True)
+
+
+@pytest.mark.parametrize("kind", ["association", "fluency"])
+def test_annotating_a_corrected_table_of_words_keeps_the_correction(kind):
+    row, code, value, _ = UNREADABLE[kind]
+    corrected = pystim.annotate(kind, pd.DataFrame([row])).assign(**{code: value})
+    assert list(pystim.annotate(kind, corrected).loc[0, [code, "status", "coded_by"]]) == [
+        value,
+        "ok",
+        "hand",
+    ]

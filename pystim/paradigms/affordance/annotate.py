@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pystim.elicitation.reading import GROUNDS, Reading, Status, read_choice
+from pystim.elicitation.reading import GROUNDS, Reading, Status, read_choice, read_free_text
+from pystim.elicitation.reading.text import committed_part
 from pystim.elicitation.trials import SCORED, turn_name
 from pystim.errors import PystimError, listing
 from pystim.inputs.sheet import Sheet
@@ -70,7 +71,8 @@ def _coded(reading: Reading[frozenset[str]], label: str) -> Row:
 def _of_object(reply: str, finish: str, label: str, offered: tuple[str, ...], read: Any) -> Row:
     """The reply may be a list of objects, or a yes or no about this one."""
     reading = read(reply, finish, offered)
-    if re.match(r"\W*(?:yes|no)\b(?! objects?| items?)", reply, re.IGNORECASE):
+    answer = committed_part(read_free_text(reply, finish).value or "")
+    if re.match(r"\W*(?:yes|no)\b(?! objects?| items?)", answer, re.IGNORECASE):
         verdict = read_choice(reply, finish, options=("yes", "no"))
         picked = {"yes": frozenset([label]), "no": frozenset()}
         reading = verdict.holding(picked.get(verdict.value or ""))
