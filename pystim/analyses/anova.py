@@ -78,9 +78,11 @@ def report(data: pd.DataFrame, options: Options) -> Section:
         except PystimError as error:
             raise PystimError(f"{options.by} = {group}: {error}" if options.by else str(error)) from None
         parts.append(outcome.tidy().assign(source=group))
-        remarks |= {
-            f"{group}: " * bool(group and "left out" in note.lower()) + note: None for note in outcome.notes
-        }
+        for note in outcome.notes:
+            if group and "left out" in note.lower():
+                remarks[f"{group}: {note}"] = None
+            else:
+                remarks[note] = None
     rows = pd.concat(parts, ignore_index=True)
     counts = " to ".join(
         dict.fromkeys(f"{count:.0f}" for count in of(rows, "anova")["n"].agg(["min", "max"]))
@@ -172,7 +174,7 @@ def _plot(means: pd.DataFrame, options: Options) -> Any:
         "term", "estimate", ymin="conf_low", ymax="conf_high", color="group", shape="group", group="group"
     )
     dodge = p9.position_dodge(0.3)
-    return p9.ggplot(data, limits) + [
+    plot = p9.ggplot(data, limits) + [
         p9.geom_line(position=dodge, size=0.5, show_legend=False),
         p9.geom_pointrange(position=dodge, size=0.5, fatten=3, show_legend=two),
         *figures.group_scales(
@@ -180,12 +182,14 @@ def _plot(means: pd.DataFrame, options: Options) -> Any:
         ),
         p9.scale_y_continuous(labels=figures.true_minus),
         p9.labs(x=figures.literal(options.factors[0]), y=figures.literal(options.response)),
-        *[p9.facet_wrap("panel", ncol=2, scales="free_y")] * bool(options.by),
         figures.theme(
             figures.COLUMN_WIDTH if means["term"].nunique() < 6 and panels == 1 else figures.PAGE_WIDTH,
             0.8 + 2 * math.ceil(panels / 2),
         ),
     ]
+    if options.by:
+        plot += p9.facet_wrap("panel", ncol=2, scales="free_y")
+    return plot
 
 
 ANALYSIS = Analysis(

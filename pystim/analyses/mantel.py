@@ -59,14 +59,16 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     if options.control:
         rows = rows.assign(term="partial", method=f"{rows['method'][0]}; {names[2]} held constant")
 
-    symbol = "Partial " * bool(options.control) + ("*r*" if options.method == "pearson" else "*r*~s~")
-    method = f"{'Partial ' * bool(options.control)}Mantel test (Mantel, 1967): {plain(rows['method'][0])}."
+    partial = "Partial " if options.control else ""
+    symbol = partial + ("*r*" if options.method == "pearson" else "*r*~s~")
+    method = f"{partial}Mantel test (Mantel, 1967): {plain(rows['method'][0])}."
     columns = [Column("Matrix", "source"), Column("Compared with", "reference"), Column("*n*", "n", "count")]
     columns += [Column(symbol, "estimate", "bounded"), Column("*p*", "p_value", "p")]
     note = [method, "*n* counts stimuli, which were matched by label.", *row_notes(rows)]
-    note += [
-        "*p* is too small unless both matrices are linear in the control, and otherwise exchangeable."
-    ] * bool(options.control)
+    if options.control:
+        note.append(
+            "*p* is too small unless both matrices are linear in the control, and otherwise exchangeable."
+        )
     draw = functools.partial(_plot, test.draws, rows["estimate"][0], options)
     figure = Figure(
         "null", "Correlations Under Permutation", "The line marks the observed correlation.", draw
@@ -93,7 +95,7 @@ def _plot(null: Any, observed: float, options: Options) -> Any:
         p9.geom_histogram(bins=40, fill="#999999"),
         p9.geom_vline(xintercept=observed, color=figures.COLORS[1], size=0.8),
         p9.scale_x_continuous(labels=figures.no_leading_zero),
-        p9.labs(x="Partial " * bool(options.control) + symbol, y="Permutations"),
+        p9.labs(x=f"Partial {symbol}" if options.control else symbol, y="Permutations"),
         figures.theme(figures.COLUMN_WIDTH, 2.3),
     ]
 

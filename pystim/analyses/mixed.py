@@ -97,15 +97,16 @@ def analyze(sheets: Sequence[Sheet], options: Options) -> Result:
     note = f"Lines are {percent(options.conf_level)} intervals. The intercept is not shown."
     figure = Figure("coefficients", "Fixed Effects", note, functools.partial(_plot, drawn, options))
     problems = rows[rows["note"] != ""].drop_duplicates(["source", "note"])
+    method = [*model, _inference(options)]
+    if options.test:
+        method.append(_lrt_sentence(options))
     return Result(
         title="Mixed Model",
         rows=fit.tidy(),
         trials=data,
         tables=[table for table in tables if not table.data.empty],
         figures=[] if drawn.empty else [figure],
-        methods=[
-            " ".join([*model, _inference(options), *[_lrt_sentence(options)] * bool(options.test), CITATIONS])
-        ],
+        methods=[" ".join([*method, CITATIONS])],
         notes=[
             *(f"{row.source or 'The model'}: {row.note}." for row in problems.itertuples()),
             *_advice(" ".join(problems["note"]), data, options),

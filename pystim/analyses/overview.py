@@ -51,7 +51,7 @@ def _analyze(sheets: Sequence[Sheet], options: Options) -> Result:
                 name: sheet.numbers(name) if name in NUMBERS else sheet.labels(name)
                 for name in headlines.COLUMNS
             }
-        ).assign(paradigm=kind + f" ({sheet.record['report']})" * (kinds.count(kind) > 1))
+        ).assign(paradigm=f"{kind} ({sheet.record['report']})" if kinds.count(kind) > 1 else kind)
         for sheet, kind in zip(sheets, kinds, strict=True)
     )
     if options.model:

@@ -205,9 +205,11 @@ def _draw(data: pd.DataFrame) -> Any:
     # A logarithmic axis cannot be drawn around one value.
     axis = p9.scale_x_log10 if len(sizes) > 1 else p9.scale_x_continuous
     width = min(figures.PAGE_WIDTH, max(figures.COLUMN_WIDTH, 0.8 + 2 * data["label"].nunique()))
-    return p9.ggplot(data, p9.aes("items", "power", color="repetitions", shape="repetitions")) + [
-        p9.geom_hline(yintercept=GOAL, linetype="dashed", color="#999999", size=0.3),
-        *[p9.geom_line(size=0.5, show_legend=False)] * (len(sizes) > 1),
+    plot = p9.ggplot(data, p9.aes("items", "power", color="repetitions", shape="repetitions"))
+    plot += p9.geom_hline(yintercept=GOAL, linetype="dashed", color="#999999", size=0.3)
+    if len(sizes) > 1:
+        plot += p9.geom_line(size=0.5, show_legend=False)
+    return plot + [
         p9.geom_point(size=1.5, stroke=0.2),
         *figures.group_scales(names.values(), per_row=5 if width > figures.COLUMN_WIDTH else 3),
         axis(breaks=sizes, labels=figures.true_minus),

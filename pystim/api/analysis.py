@@ -98,7 +98,8 @@ def analyze(
 def _warn_of_lost_inputs(out: Path, records: Sequence[Mapping[str, Any]]) -> None:
     """Adding repetitions with `run` would otherwise drop the comparison with people in silence."""
     earlier, now = earlier_inputs(out), {record.get("input") for record in records}
-    if lost := [name for name in earlier if name not in now] * (now < set(earlier)):
+    if now < set(earlier):
+        lost = [name for name in earlier if name not in now]
         log.warning("The earlier report in %s also had %s. Name it again to keep it.", out, listing(lost))
 
 

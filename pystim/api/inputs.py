@@ -129,7 +129,8 @@ def describe(sheet: Sheet, *, only_unusual: bool = False) -> list[str]:
         for name in usual
         if (value := sheet.record.get(name)) is not None and not (only_unusual and value == usual[name])
     ]
-    return [f"Read with {', '.join(facts)}."] * bool(facts) + sheet.record.get("steps", [])
+    opening = [f"Read with {', '.join(facts)}."] if facts else []
+    return [*opening, *sheet.record.get("steps", [])]
 
 
 def _load(

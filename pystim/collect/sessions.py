@@ -83,7 +83,7 @@ class Sessions:
             )
         }
         slot = next(slot for slot in itertools.count() if slot not in taken)
-        opening = [Screen("info", self._settings.instructions)] * bool(self._settings.instructions)
+        opening = [Screen("info", self._settings.instructions)] if self._settings.instructions else []
         screens = [*opening, *self._script.screens(Seat(slot, (self._seed, count + 1)))]
         self._store.enroll(self.token_hash(token), code, slot, screens)
 
@@ -173,10 +173,8 @@ class Sessions:
         elif given.part == FINAL:
             is_timely = time.time() - parts[START]["time"] > screen.seconds - 2
         else:
-            is_timely = (
-                given.part == len(parts)
-                and parts[max(parts)]["ms"] * (given.part > 1) <= given.ms <= 1000 * screen.seconds
-            )
+            earliest = parts[max(parts)]["ms"] if given.part > 1 else 0
+            is_timely = given.part == len(parts) and earliest <= given.ms <= 1000 * screen.seconds
         if not is_timely:
             raise RefusedError(409, "stale")
 
