@@ -40,11 +40,23 @@ def test_kept_caches_give_the_logits_of_a_fresh_pass(config, computed, monkeypat
         # The first two part ways in the third turn, and each turn has options that are not taken.
         talks = [(*talk, 20 + turn, 30 + place * (turn == 2), 40) for place, talk in enumerate(talks)]
         sequences = [talk + option for talk in talks for option in ((), (5,), (5, 6), (7,))]
-        kept.start_turn()
+        kept.start_turn(talks)
         with torch.inference_mode():
             fresh = torch.stack([network(torch.tensor([one])).logits[0, -1] for one in sequences])
         torch.testing.assert_close(kept.next_logits(sequences), fresh, atol=1e-3, rtol=1e-3)
     assert sum(tokens for _, tokens in computed) <= 83 + 12 * 3 * 6
+
+
+def test_new_conversations_take_the_room_of_those_that_have_ended():
+    network, instruction = tiny_model(LLAMA), tuple(range(100, 140))
+    kept = KeptCaches(network)
+    for wave in range(3):
+        talks = [(*instruction, 200 + place, 300 + wave, 40, 41) for place in range(wave, wave + 4)]
+        kept.start_turn(talks)
+        with torch.inference_mode():
+            fresh = network(torch.tensor(talks)).logits[:, -1]
+        torch.testing.assert_close(kept.next_logits(talks), fresh, atol=1e-3, rtol=1e-3)
+        assert len(kept._caches) == len(talks)
 
 
 def elicited(model, folder, **design):

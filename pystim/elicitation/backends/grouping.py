@@ -48,10 +48,10 @@ class Grouper:
         self.sight: Sight | None = None
         """While a prompt with pictures is answered, what computes all of its sequences."""
 
-    def start_turn(self, *, is_continued: bool) -> None:
-        """`is_continued` says whether the next sequences go on from earlier ones."""
-        self._is_continued = is_continued
-        self._kept.start_turn()
+    def start_turn(self, prompts: Sequence[Tokens]) -> None:
+        """`prompts` are the turn's, if any of them goes on from an earlier one, and else empty."""
+        self._is_continued = bool(prompts)
+        self._kept.start_turn(prompts)
 
     def _keeps_caches(self, longest: int) -> bool:
         is_plain = self._tree is not None and self._width == 1 and longest < self._longest_in_tree

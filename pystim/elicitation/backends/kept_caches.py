@@ -28,7 +28,6 @@ class _Cache:
     """What comes after so many tokens is a reply or an option, which may be written over."""
     layers: dict[int, torch.Tensor] = field(default_factory=dict)
     """Each layer's keys and values, with room for more."""
-    is_in_use: bool = True
 
     def start_of(self, length: int) -> "_Cache":
         layers = {layer: both[..., :length, :].clone() for layer, both in self.layers.items()}
@@ -72,16 +71,33 @@ def _attend(
 transformers.AttentionInterface.register(ATTENTION, _attend)
 
 
+def _nearest(sequence: Tokens, known: Sequence[_Cache]) -> tuple[_Cache, int]:
+    """Of the sorted caches, the one that shares most with the sequence, and how many tokens that is."""
+    # In sorted order, the longest shared start is a neighbor's.
+    place = bisect.bisect(known, sequence, key=lambda cache: cache.tokens)
+    shared = {cache: shared_length(cache.tokens, sequence) for cache in known[max(0, place - 1) : place + 1]}
+    cache = max(shared, key=lambda one: (shared[one], shared[one] >= one.prompt_length))
+    return cache, shared[cache]
+
+
 class KeptCaches:
     def __init__(self, network: Any) -> None:
         self._network = network
         self._caches: list[_Cache] = []
 
-    def start_turn(self) -> None:
-        """Forget the conversations that were not in the last turn."""
-        self._caches = [cache for cache in self._caches if cache.is_in_use]
-        for cache in self._caches:
-            cache.is_in_use = False
+    def start_turn(self, prompts: Sequence[Tokens]) -> None:
+        """Forget all that these prompts cannot use, before new conversations take more room."""
+        if not self._caches:
+            return
+        known = sorted(self._caches, key=lambda cache: cache.tokens)
+        needed: dict[_Cache, int] = {}
+        for prompt in prompts:
+            cache, shared = _nearest(prompt, known)
+            needed[cache] = max(shared, needed.get(cache, 0))
+        for cache, length in needed.items():
+            # So a new conversation can take over the room of one that has ended.
+            cache.prompt_length = min(cache.prompt_length, length)
+        self._caches = list(needed)
 
     @torch.inference_mode()
     def next_logits(self, sequences: Sequence[Tokens]) -> torch.Tensor:
@@ -108,23 +124,18 @@ class KeptCaches:
                 batch[cache], lengths[cache], last = sequence, length, sequence
         # Only now, as other sequences may have copied from them.
         for cache, length in lengths.items():
-            cache.tokens, cache.is_in_use = cache.tokens[:length], True
+            cache.tokens = cache.tokens[:length]
         return batch
 
     def _cache_for(self, sequence: Tokens, known: Sequence[_Cache]) -> tuple[_Cache, int]:
-        """The cache that shares most with it, and how many of its tokens can be used."""
-        # In sorted order, the longest shared start is a neighbor's.
-        place = bisect.bisect(known, sequence, key=lambda cache: cache.tokens)
-        shared = {
-            cache: shared_length(cache.tokens, sequence) for cache in known[max(0, place - 1) : place + 1]
-        }
-        if not shared:
+        """The cache that it goes on from, and how many of its tokens can be used."""
+        if not known:
             self._caches.append(_Cache())
             return self._caches[-1], 0
-        cache = max(shared, key=lambda one: (shared[one], shared[one] >= one.prompt_length))
+        cache, shared = _nearest(sequence, known)
         # A cache holds no logits, so the last token is always computed.
-        length = min(shared[cache], len(sequence) - 1)
-        if shared[cache] < cache.prompt_length:
+        length = min(shared, len(sequence) - 1)
+        if shared < cache.prompt_length:
             # It is another conversation's, which still needs all of it.
             cache = cache.start_of(length)
             self._caches.append(cache)

@@ -106,7 +106,11 @@ class LocalBackend:
                 scored.append(request)
             else:
                 questions.append(Question(request, self._format.prompt(request)))
-        self._grouper.start_turn(is_continued=not clozes and any(one.request.earlier for one in questions))
+        without_media = [one for one in questions if not one.request.media]
+        if not clozes and any(one.request.earlier for one in without_media):
+            self._grouper.start_turn([self._tokens(one.prompt) for one in without_media])
+        else:
+            self._grouper.start_turn([])
         if self._checkpoint.is_masked and not all(map(self._is_forced, questions)):
             raise PystimError(
                 f"{self._model.id} is a masked model and writes no text. Set forced_choice = true, "
@@ -116,7 +120,7 @@ class LocalBackend:
             yield from self._fill_gaps(clozes, control)
             yield from self._score_words(by_word, control)
             yield from self._score_pieces(scored, control)
-            yield from self._answer([one for one in questions if not one.request.media], control)
+            yield from self._answer(without_media, control)
             yield from self._look_and_answer([one for one in questions if one.request.media], control)
         except torch.OutOfMemoryError:
             raise out_of_memory(self._model) from None
