@@ -22,11 +22,11 @@ from pystim.report.tables import plain
 
 def sample(ratings: Ratings, _options: Options) -> Finding:
     valid = ratings.trials[ratings.trials["status"] == "ok"]
-    sizes = [_size(str(source), rows) for source, rows in valid.groupby("source")]
+    sizes = [_size(str(source), rows, ratings.noun) for source, rows in valid.groupby("source")]
     methods = [
         f"There were {'; '.join(sizes)}.",
-        "Ratings were averaged for each pair of different stimuli, over both orders and all "
-        "participants or repetitions.",
+        f"{ratings.noun.capitalize()} were averaged for each pair of different stimuli, over both orders and "
+        "all participants or repetitions.",
     ]
     measures = set(ratings.trials["measure"])
     if "dissimilarity" in measures:
@@ -39,12 +39,12 @@ def sample(ratings: Ratings, _options: Options) -> Finding:
     return Finding(methods=methods, notes=ratings.notes, question=statements.question(ratings))
 
 
-def _size(source: str, rows: pd.DataFrame) -> str:
+def _size(source: str, rows: pd.DataFrame, noun: str) -> str:
     people = rows["participant"].replace("", None).nunique()
     if not is_people(source) or people < 2:
-        return f"{len(rows):,} valid ratings by {plain(source)}"
+        return f"{len(rows):,} valid {noun} by {plain(source)}"
     untied = (rows["participant"] == "").sum()
-    size = f"{len(rows) - untied:,} valid ratings by {plain(source)} ({people:,} participant ids)"
+    size = f"{len(rows) - untied:,} valid {noun} by {plain(source)} ({people:,} participant ids)"
     if untied:
         size += f", and {untied:,} values for pairs that are tied to no participant"
     return size

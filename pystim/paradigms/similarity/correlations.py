@@ -115,7 +115,7 @@ def _correlation_table(rows: pd.DataFrame, ratings: Ratings, options: Options) -
     columns += [Column("Pairs", "n", "count"), Column("*r*", "estimate", "bounded")]
     columns += both_interval_columns("repetitions", options.conf_level, "bounded")
     columns.append(Column("*p*", "p_value_mantel", "p"))
-    note = ["*r* is the Pearson correlation of mean ratings over pairs of different stimuli."]
+    note = [f"*r* is the Pearson correlation of mean {ratings.noun} over pairs of different stimuli."]
     if PHYSICAL in references:
         note.append(REVERSED_SIGN)
     note += [
@@ -134,16 +134,17 @@ def _correlation_table(rows: pd.DataFrame, ratings: Ratings, options: Options) -
             "only as a description."
         )
     note += table_notes(rows[rows["analysis"] != "difference"])
-    title = f"Correlations of Similarity Ratings With {_reference_title(references)}"
+    values = "Similarity Ratings" if ratings.noun == "ratings" else "Similarities"
+    title = f"Correlations of {values} With {_reference_title(references, ratings.noun)}"
     return Table("correlations", title, data, columns, note, len(ratings.domain_column))
 
 
-def _reference_title(references: list[str]) -> str:
+def _reference_title(references: list[str], noun: str) -> str:
     if len(references) != 1:
         return "the Reference"
     if references[0] == PHYSICAL:
         return "Physical Distance"
-    return "People's Ratings" if is_people(references[0]) else plain(references[0])
+    return f"People's {noun.capitalize()}" if is_people(references[0]) else plain(references[0])
 
 
 def _difference_table(rows: pd.DataFrame, ratings: Ratings, options: Options) -> Table:

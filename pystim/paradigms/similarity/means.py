@@ -31,7 +31,8 @@ def pair_means(ratings: Ratings, _options: Options) -> Finding:
         return finding
     means = means.sort_values(["subset", "source", "estimate"], ascending=[True, True, False], kind="stable")
     means = means.assign(analysis="mean", term=means["a"] + " and " + means["b"], method="mean rating")
-    return combined([finding, Finding([means], [_table(means, ratings)]), statements.extremes(means)])
+    in_words = statements.extremes(means, ratings.noun)
+    return combined([finding, Finding([means], [_table(means, ratings)]), in_words])
 
 
 def _table(means: pd.DataFrame, ratings: Ratings) -> Table:

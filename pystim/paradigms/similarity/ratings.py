@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from pystim.elicitation.embeddings import FROM_VECTORS
 from pystim.errors import PystimError, in_prose
 from pystim.inputs.text import natural_key
 from pystim.measures import ceilings
@@ -31,6 +32,12 @@ class Ratings:
     @property
     def domain_column(self) -> list[Column]:
         return subset_column("Domain", [domain.name for domain in self.domains])
+
+    @functools.cached_property
+    def noun(self) -> str:
+        """What the report calls the values, as no one rated a brain's matrix or an encoder's."""
+        has_vectors = FROM_VECTORS in self.trials
+        return "similarities" if has_vectors or (self.trials["measure"] != "similarity").any() else "ratings"
 
     @functools.cached_property
     def reliability(self) -> pd.DataFrame:

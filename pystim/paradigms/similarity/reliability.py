@@ -36,9 +36,10 @@ def reliability(ratings: Ratings, options: Options) -> Finding:
         *table_notes(data),
     ]
     ceiling = of(rows, "ceiling")
+    title = f"Reliability of the Reference {ratings.noun.capitalize()}"
     finding = Finding(
         rows=[rows],
-        tables=[Table("reliability", "Reliability of the Reference Ratings", data, columns, note)],
+        tables=[Table("reliability", title, data, columns, note)],
         methods=[ceilings.METHOD, f"The random seed was {options.seed}."],
         benchmarks=[ceiling.assign(label="r with " + ceiling["source"], benchmark_label="noise ceiling")],
     )

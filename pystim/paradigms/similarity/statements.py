@@ -28,15 +28,15 @@ def correlations(rows: pd.DataFrame, ratings: Ratings) -> Finding:
     """From the correlations with their intervals over stimuli."""
     ceilings = of(ratings.reliability, "ceiling").set_index("subset")["estimate"]
     statistic = Statistic("*r*", ratings.options.conf_level, is_bounded=True)
-    parts = []
+    parts, noun = [], ratings.noun
     for reference, compared in rows.assign(ceiling=rows["subset"].map(ceilings)).groupby(
         "reference", sort=False
     ):
-        other = "physical closeness" if reference == PHYSICAL else belonging_to(reference, "ratings")
+        other = "physical closeness" if reference == PHYSICAL else belonging_to(reference, noun)
         claim = Claim(
-            f"a correlation of the ratings with {other}",
-            f"Ratings correlated positively with {other}",
-            f"Ratings correlated negatively with {other}",
+            f"a correlation of the {noun} with {other}",
+            f"{noun.capitalize()} correlated positively with {other}",
+            f"{noun.capitalize()} correlated negatively with {other}",
         )
         parts.append(judged(compared, claim, statistic))
     sentence = (
@@ -53,13 +53,13 @@ def correlations(rows: pd.DataFrame, ratings: Ratings) -> Finding:
     return combined([*parts, Finding(answer=[sentence], results=[sentence])])
 
 
-def extremes(means: pd.DataFrame) -> Finding:
+def extremes(means: pd.DataFrame, noun: str) -> Finding:
     """Of the first source and domain."""
     (subset, source), pairs = next(iter(means.groupby(["subset", "source"], sort=False)))
     most, least = (pairs.loc[place] for place in (pairs["estimate"].idxmax(), pairs["estimate"].idxmin()))
     domain = f" of {plain(subset)}" if subset else ""
     sentence = (
-        f"In the ratings{domain} by {in_sentence(source)}, no pair was more alike than {plain(most['term'])} "
+        f"In the {noun}{domain} by {in_sentence(source)}, no pair was more alike than {plain(most['term'])} "
         f"(*M* = {number(most['estimate'])}), and none less than {plain(least['term'])} "
         f"(*M* = {number(least['estimate'])})."
     )
