@@ -178,6 +178,7 @@ def _reshaped(tables: list[InputTable], wanted: Wanted, options: ReadingOptions)
                 f"{listing(tables[0].frame.columns, 20)}."
             )
         tables = [new or table for new, table in zip(long, tables, strict=True)]
+    is_described = [False] * len(tables)
     if options.join:
         key = read_table(Path(options.join))
         added = [selection.joined(table, key) if len(table.frame) else None for table in tables]
@@ -191,9 +192,15 @@ def _reshaped(tables: list[InputTable], wanted: Wanted, options: ReadingOptions)
             replace(new, record=new.record | about) if new else table
             for new, table in zip(added, tables, strict=True)
         ]
+        if key.find("question") and any(map(key.find, wanted.layout.keys[:1])):
+            # The key has said what each question is about, so its name holds nothing more to guess.
+            is_described = [new is not None for new in added]
     if options.wide or not wanted.layout.is_guessed:
         return tables
-    return [shapes.guessed(table, wanted) if len(table.frame) else table for table in tables]
+    return [
+        table if is_known or not len(table.frame) else shapes.guessed(table, wanted)
+        for table, is_known in zip(tables, is_described, strict=True)
+    ]
 
 
 def _completed(table: InputTable, wanted: Wanted) -> InputTable:

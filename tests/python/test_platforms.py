@@ -215,6 +215,14 @@ def test_a_key_turns_questions_into_trials_and_a_filter_picks_rows():
         pystim.read_trials("experiment", export, join="key.csv", where="condition=c")
 
 
+def test_questions_that_a_key_describes_are_not_taken_for_conditions():
+    named = [(item, frame) for item in ("flood", "fire") for frame in ("gain", "loss")]
+    write("key.csv", [("question", "item", "frame"), *(("_".join(trial), *trial) for trial in named)])
+    trials = pystim.read_trials("experiment", qualtrics(["_".join(trial) for trial in named]), join="key.csv")
+    assert set(zip(trials["item"], trials["frame"], strict=True)) == set(named)
+    assert trials["condition"].nunique() == 1
+
+
 def test_identifying_values_are_found_under_any_name():
     people = {
         "participant": [SECRETS[3], "bob@example.org"],
