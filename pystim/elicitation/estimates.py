@@ -53,13 +53,16 @@ def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
     check_before_asking(plan, batch)
     counts = {model.source: Counter[str]() for model in plan.study.settings.models}
     samples: dict[tuple[str, str], Turn] = {}
+    longest = 0
     with stores.reading(folder) if folder and stores.is_run(folder) else stores.empty() as store:
         plan = in_stored_spelling(plan, store).informed(store, guess=True)
         models = {model.source: model for model in plan.study.settings.models}
         for source, owner in models.items():
             for conversation, first in plan.waiting(owner, store):
                 counts[source]["trials"] += 1
-                for request, earlier_tokens in _likely_requests(conversation, first):
+                requests = list(_likely_requests(conversation, first))
+                longest = max(longest, len(conversation.transcript.turns) - 1 + len(requests))
+                for request, earlier_tokens in requests:
                     model = models[request.turn.speaker or source]
                     tokens = earlier_tokens + likely_input_tokens(model, replace(request, earlier=()))
                     own = counts[model.source]
@@ -69,10 +72,9 @@ def estimate_plan(plan: Plan, folder: Path | None, *, batch: bool) -> Estimate:
                         # An item starts with the part of the design that it belongs to.
                         samples.setdefault((conversation.trial.item[0], request.turn.name), request.turn)
     if plan.is_adaptive:
-        log.info(
-            "The answers may decide what is asked. This estimate rests on made-up ones, and on at most %d "
-            "questions in each conversation.", MOST_REHEARSED,
-        )  # fmt: skip
+        log.info("The answers may decide what is asked, and this estimate rests on made-up ones.")
+    if plan.is_adaptive and longest >= MOST_REHEARSED:
+        log.warning("The estimate stops at %d questions in a conversation, so it is too low.", MOST_REHEARSED)
     rows = [_row(model, counts[source], batch) for source, model in models.items()]
     prompts = [_as_sent(turn, list(models.values())) for turn in samples.values()]
     hashes = {"study": study_hash(plan.study.text)}

@@ -263,13 +263,15 @@ def test_true_and_false_are_numbers_in_a_run_and_in_any_table(server):
     assert pystim.read_trials("bandit", "mine.csv")["won"].tolist() == [1, 0, 1]
 
 
-def test_a_script_may_wait_for_an_answer_that_no_rehearsal_gives(server):
+def test_a_script_may_wait_for_an_answer_that_no_rehearsal_gives(server, caplog):
     change_bandit(
         "    for _ in range(design.trials):",
         '    while (yield Ask("Type go.", Text())) != "go":\n        pass\n    for _ in range(0):',
         "import Ask,",
         "import Text, Ask,",
     )
+    pystim.elicit(study("bandit", server, top="repetitions = 1"), dry_run=True)
+    assert "stops at 2000 questions in a conversation" in caplog.text
     server.script(completion("no"), completion("go"))
     run = pystim.elicit(study("bandit", server, top="repetitions = 1"), "run")
     assert pystim.read_trials("bandit", run)["response"].tolist() == ["no", "go"]
