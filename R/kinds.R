@@ -363,6 +363,7 @@
 #' * `hrf`: The model of the hemodynamic response. One of `"glover"`, `"spm"`. Default: `"glover"`.
 #' * `high_pass`: Drifts slower than this, in Hz, are modeled. Default: `0.01`.
 #' * `smoothing`: The width (FWHM) of Gaussian smoothing, in mm.
+#' * `conf_level`: The level of intervals. Default: `0.95`.
 #' * `seed`: The same seed gives the same numbers. Default: `1`.
 #' @name kinds
 NULL

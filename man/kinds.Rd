@@ -439,6 +439,7 @@ motion.
 \item \code{hrf}: The model of the hemodynamic response. One of \code{"glover"}, \code{"spm"}. Default: \code{"glover"}.
 \item \code{high_pass}: Drifts slower than this, in Hz, are modeled. Default: \code{0.01}.
 \item \code{smoothing}: The width (FWHM) of Gaussian smoothing, in mm.
+\item \code{conf_level}: The level of intervals. Default: \code{0.95}.
 \item \code{seed}: The same seed gives the same numbers. Default: \code{1}.
 }
 }

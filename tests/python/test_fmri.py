@@ -11,6 +11,7 @@ from scipy import ndimage, stats
 
 import pystim
 from pystim import PystimError
+from pystim.analyses.fmri.region_effects import means_against_zero
 
 pytestmark = pytest.mark.slow
 
@@ -150,6 +151,14 @@ def test_a_mask_on_another_grid_is_resampled_or_refused(study):
     fine[:3, 3] = 500
     with pytest.raises(PystimError, match="covers no voxel of the runs"):
         pystim.analyze("fmri", study / "sub-01", region=save(box(ACTIVE), "far.nii", fine))
+
+
+def test_a_regions_contrast_equals_a_t_test_at_the_level_that_was_asked_for():
+    values = [0.3, 0.1, 0.5, -0.2, 0.4]
+    estimates = pd.DataFrame({"region": "SPL", "contrast": "a - b", "estimate": values})
+    row, expected = means_against_zero(estimates, 0.9).iloc[0], stats.ttest_1samp(values, 0)
+    assert [row["conf_low"], row["conf_high"]] == pytest.approx(list(expected.confidence_interval(0.9)))
+    assert row["p_value"] == pytest.approx(expected.pvalue)
 
 
 def test_a_table_of_runs_with_fsls_motion_and_a_run_that_lacks_a_condition(study):

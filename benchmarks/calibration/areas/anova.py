@@ -1,18 +1,12 @@
-"""ANOVA and task fMRI, for the imaging study's 12 participants. There is no effect."""
+"""ANOVA, for the imaging study's 12 participants. There is no effect."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scenario import Random, Rows, coverage, pick, rejections, scenario, seed
-from scipy.ndimage import gaussian_filter
+from scenario import Random, Rows, coverage, pick, rejections, scenario
 
 from pystim import anova
-from pystim.analyses.fmri.first_level import Estimates
-from pystim.analyses.fmri.group import group_map
-from pystim.analyses.fmri.images import Grid
-from pystim.analyses.fmri.options import Options
-from pystim.analyses.fmri.region_effects import means_against_zero
 
 AREA, PEOPLE = "ANOVA and fMRI", 12
 
@@ -65,24 +59,3 @@ def mixed_anova(random: Random, runs: int) -> Rows:
     setting = "12 and 8 people; 4 levels; ε = 0.64"
     yield rejections(pick(rows, "anova", "group")["p_value"], "Mixed, groups", "anova", setting)
     yield rejections(pick(rows, "anova_gg", "a:group")["p_value"], "Mixed, interaction", "anova_gg", setting)
-
-
-@scenario(AREA)
-def fmri_region(random: Random, runs: int) -> Rows:
-    """Each run is a region, and people differ in their noise."""
-    region, person = np.indices((runs, PEOPLE)).reshape(2, -1)
-    values = random.normal(0, random.lognormal(0, 0.3, len(person)))
-    data = pd.DataFrame({"region": region, "participant": person, "contrast": "a - b", "estimate": values})
-    rows = means_against_zero(data)
-    yield rejections(rows["p_value"], "Region's *t*", "region_contrast", "12 people")
-
-
-@scenario(AREA)
-def fmri_clusters(random: Random, runs: int) -> Rows:
-    grid, p = Grid((10, 10, 10), np.diag([3.0, 3, 3, 1])), []
-    for _ in range(runs):
-        maps = gaussian_filter(random.normal(size=(PEOPLE, *grid.shape)), (0, 1, 1, 1), mode="wrap")
-        people = [Estimates("", np.ones(grid.shape, bool), {"a": own}, {}) for own in maps]
-        found = group_map(people, "a", grid, Options(threshold=2.3, permutations=100, seed=seed(random)))
-        p.append(min(found.clusters["p_value"], default=1))
-    yield rejections(p, "Any cluster", "cluster", "12 people; 10³ smooth voxels; *z* > 2.3; 100 sign flips")

@@ -59,7 +59,10 @@ def individual_maps(study: Study, options: Options) -> Finding:
         Column(f"Voxels above {threshold:g}", "estimate", "count"),
         Column("Voxels", "n", "count"),
     ]
-    note = ["Not corrected for the number of voxels."]
+    note = [
+        "Not corrected for the number of voxels. One participant's *z* runs too high where the noise is "
+        "slow, so it describes and does not test."
+    ]
     finding.rows.append(data)
     if not study.group_maps:
         finding.answer.append("Without a test over a group, the maps only describe these participants.")

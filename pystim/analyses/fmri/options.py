@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from pystim.validation import Checked, Locations, Names, Seed
+from pystim.validation import Checked, ConfLevel, Locations, Names, Seed
 
 
 class Options(Checked):
@@ -47,4 +47,5 @@ class Options(Checked):
     """Drifts slower than this, in Hz, are modeled."""
     smoothing: float | None = Field(None, gt=0)
     """The width (FWHM) of Gaussian smoothing, in mm."""
+    conf_level: ConfLevel = 0.95
     seed: Seed = 1

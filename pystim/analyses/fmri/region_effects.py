@@ -64,18 +64,20 @@ def _by_cell(study: Study) -> pd.DataFrame:
     return estimates[["participant", "region", *cells, "estimate", "voxels"]]
 
 
-def region_anova(study: Study, _options: Options) -> Finding:
+def region_anova(study: Study, options: Options) -> Finding:
     response = "percent signal change"
     data = _by_cell(study).rename(columns={"estimate": response})
     data = data[data.groupby("region")["participant"].transform("nunique") > 1]
     if data.empty:
         return Finding()
-    options = anova.Options(response=response, within=tuple(study.design.cells), by="region")
-    anovas = anova.fit(data, options)
-    return combined([measure(anovas, options) for measure in anova.MEASURES])
+    anova_options = anova.Options(
+        response=response, within=tuple(study.design.cells), by="region", conf_level=options.conf_level
+    )
+    anovas = anova.fit(data, anova_options)
+    return combined([measure(anovas, anova_options) for measure in anova.MEASURES])
 
 
-def region_contrasts(study: Study, _options: Options) -> Finding:
+def region_contrasts(study: Study, options: Options) -> Finding:
     estimates, cells = study.estimates, study.design.cells
     if estimates.empty:
         return Finding()
@@ -91,7 +93,7 @@ def region_contrasts(study: Study, _options: Options) -> Finding:
     if is_group:
         # A contrast that chose the voxels is bound to look significant in them.
         estimates = estimates[~estimates["contrast"].isin([*cells.index, *study.conjunction])]
-    means = means_against_zero(estimates)
+    means = means_against_zero(estimates, options.conf_level)
     digits = max(3, digits_for(means["std_error"]))
     columns = [
         Column("Region", "source"),
@@ -102,7 +104,7 @@ def region_contrasts(study: Study, _options: Options) -> Finding:
     if is_group:
         finding.rows.append(means)
         columns += [
-            interval_column(0.95, digits=digits),
+            interval_column(options.conf_level, digits=digits),
             Column("*t*", "statistic", "number"),
             Column("*df*", "df", "df"),
             Column("*p*", "p_value", "p"),
@@ -114,7 +116,7 @@ def region_contrasts(study: Study, _options: Options) -> Finding:
     return finding
 
 
-def means_against_zero(estimates: pd.DataFrame) -> pd.DataFrame:
+def means_against_zero(estimates: pd.DataFrame, conf_level: float) -> pd.DataFrame:
     """A t test over participants for each region and contrast."""
     from scipy import stats
 
@@ -124,7 +126,7 @@ def means_against_zero(estimates: pd.DataFrame) -> pd.DataFrame:
     )
     df = means["n"] - 1
     t = means["estimate"] / means["std_error"]
-    margin = means["std_error"] * stats.t.ppf(0.975, df)
+    margin = means["std_error"] * stats.t.ppf((1 + conf_level) / 2, df)
     return means.assign(
         analysis="region_contrast",
         conf_low=means["estimate"] - margin,
