@@ -25,7 +25,7 @@ def error_rate(kind: str, rate: float) -> float:
 
 def needs_rerun(row: Row, scenario: Scenario) -> bool:
     errors = error_rate(row.kind, np.nanmean(row.outcomes))
-    return errors > MOST[row.kind] and not (scenario.costly and row.role == "paper's" and errors > FAR)
+    return errors > MOST[row.kind] and not (scenario.costly and errors > FAR)
 
 
 def verdict(kind: str, rate: float, runs: int) -> str:

@@ -64,7 +64,7 @@ SCENARIOS: dict[str, Scenario] = {}
 def scenario(area: str, *, costly: bool = False, **levels: Sequence[Any]) -> Callable[[Any], Any]:
     """Register `function(random, runs, **one of each of levels)`, as `function-level-level`.
 
-    A `costly` scenario is not run again for a paper's method that misses by far.
+    A `costly` scenario is not run again for a method that misses by far.
     """
 
     def register(function: Callable[..., Rows]) -> Callable[..., Rows]:

@@ -47,6 +47,20 @@ def mantel(random: Random, runs: int, method: str, size: int) -> Rows:
     yield rejections(rows["p_value"], method.title(), "mantel", f"{size} stimuli; 499 permutations")
 
 
+@scenario(MANTEL, lacking=["same", "other"])
+def missing_cells(random: Random, runs: int, lacking: str) -> Rows:
+    def gaps() -> np.ndarray:
+        return np.array([squareform(own) for own in random.random((runs, 91)) < 0.3])
+
+    pair, first = unrelated(random, runs, 14), gaps()
+    pair["x"][first] = np.nan
+    pair["y"][first if lacking == "same" else gaps()] = np.nan
+    rows = each_matrix("mantel_test", random, pair, permutations=199)
+    which = "the same in both matrices" if lacking == "same" else "others in each matrix"
+    setting = f"14 stimuli; 30% of the cells missing, {which}; 199 permutations"
+    yield rejections(rows["p_value"], "Pearson, with missing cells", "mantel", setting)
+
+
 @scenario(MANTEL)
 def transitions(random: Random, runs: int) -> Rows:
     def matrices() -> np.ndarray:

@@ -5,7 +5,9 @@ import functools
 import numpy as np
 import pandas as pd
 from scenario import Random, Rows, coverage, pick, rejections, scenario, seed, stream
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
+from scipy.stats import mode
 from sklearn.metrics import adjusted_rand_score
 
 from pystim.engine import pool
@@ -36,10 +38,15 @@ def index_over_all_colors() -> float:
 
 def compare(random: Random, counts: list[np.ndarray], pairs: list[tuple], draws: int) -> pd.DataFrame:
     cells = np.indices(np.shape(counts)).reshape(3, -1).T.repeat(np.ravel(counts), axis=0) + 1
+    answers = pd.DataFrame(cells, columns=["namer", "stimulus", "label"]).assign(person=np.nan)
+    return compare_answers(random, answers, pairs, draws)
+
+
+def compare_answers(random: Random, answers: pd.DataFrame, pairs: list[tuple], draws: int) -> pd.DataFrame:
     return pool.call(
         "compare_namers",
-        answers=pd.DataFrame(cells, columns=["namer", "stimulus", "label"]).assign(person=np.nan),
-        names=list("abc")[: len(counts)],
+        answers=answers,
+        names=list("abc")[: answers["namer"].max()],
         pairs=pd.DataFrame(pairs, columns=["first", "second", "reference"], dtype=float),
         draws=draws,
         conf_level=0.95,
@@ -56,6 +63,33 @@ def ari_answers(random: Random, runs: int) -> Rows:
     yield coverage(
         pick(rows, "ari"), truth, "Bootstrap of answers", "ari", setting, "paper's", "`ari_stimuli`"
     )
+
+
+@scenario(AREA, costly=True)
+def ari_participants(random: Random, runs: int) -> Rows:
+    """Each of 19 people names all chips, by prototypes of their own. The model always gives one answer."""
+
+    def names(colors: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
+        """For each set of prototypes, the nearest to each color."""
+        return np.array([cdist(colors, own).argmin(axis=1) for own in prototypes])
+
+    found, truth = [], []
+    for _ in range(runs):
+        colors = random.uniform(-1, 1, (330, 3))
+        everyone, (model,) = names(colors, random.normal(PEOPLE, 0.15, (1000, 12, 3))), names(colors, [MODEL])
+        truth.append(adjusted_rand_score(mode(everyone).mode, model))
+        person, stimulus = np.indices((19, 330)).reshape(2, -1) + 1
+        answers = pd.concat(
+            [
+                pd.DataFrame({"namer": 1, "stimulus": stimulus, "label": everyone[:19].ravel() + 1}),
+                pd.DataFrame({"namer": 2, "stimulus": stimulus[:330], "label": model + 1}),
+            ]
+        )
+        answers["person"] = np.append(person, [np.nan] * 330)
+        found.append(compare_answers(random, answers, [(2, 1, None)], 39))
+    setting = "330 chips × 19 people; 39 resamples; truth: these chips' index with 1,000 people"
+    labels = ("Bootstrap of participants", "ari", setting, "paper's", "`ari_stimuli`")
+    yield coverage(pick(pd.concat(found), "ari"), truth, *labels)
 
 
 @scenario(AREA)

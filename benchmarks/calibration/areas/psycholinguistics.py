@@ -109,7 +109,7 @@ def regression(trials: pd.DataFrame, *surprisals: str) -> pd.DataFrame:
     return fit_measure(words, usable_rows(words, "rt"), 0.95)
 
 
-@scenario(AREA, count=(10, 60))
+@scenario(AREA, costly=True, count=(10, 60))
 def reading(random: Random, runs: int, count: int) -> Rows:
     words = 1200 // count
     setting = f"{count} texts of {words} words"

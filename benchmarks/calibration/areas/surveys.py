@@ -5,8 +5,9 @@ import pandas as pd
 from scenario import Random, Rows, coverage, each_frame, pick, rejections, scenario
 from scipy import special
 
+from pystim.stats.distributions import distances, uniform_guess
 from pystim.stats.psychometrics import opposed_items
-from pystim.stats.regression import from_reference, robust_regressions
+from pystim.stats.regression import from_reference, mean_rows, robust_regressions
 
 AREA = "Questionnaires and prediction-powered inference"
 MODELS = {"biased": "a biased model", "useless": "a useless model"}
@@ -100,3 +101,16 @@ def groups(random: Random, runs: int) -> Rows:
     yield coverage(parts[1], 0.3, "Effect of a group on a score", "group", setting)
     gaps = from_reference(pd.concat(parts), "human", 0.95)
     yield rejections(gaps["p_value"], "Effect of a group against people's", "group_difference", setting)
+
+
+@scenario(AREA, count=(12, 100))
+def random_answers(random: Random, runs: int, count: int) -> Rows:
+    """A source that answers at random, beside people whose shares differ from item to item."""
+    gaps = []
+    for people in random.dirichlet(np.full(6, 3), (runs, 25)):
+        guesses = random.multinomial(count, np.full(6, 1 / 6), 25) / count
+        own = [distances(*pair)["total_variation"] for pair in zip(guesses, people, strict=True)]
+        gaps.append(pd.Series(own) - [uniform_guess(shares, count) for shares in people])
+    p = pd.concat(mean_rows(gaps, 0.95))["p_value"]
+    setting = f"25 items of 6 points; {count} random answers to each"
+    yield rejections(p, "Distance against a uniform guess", "minus_uniform_guess", setting)
