@@ -59,7 +59,7 @@ class Grouper:
 
     @functools.cached_property
     def _takes_kept_caches(self) -> bool:
-        return agrees_with_one_by_one(KeptCaches(self._network), self._network)
+        return agrees_with_one_by_one(KeptCaches(self._network), self._network, has_turns=True)
 
     def forget(self) -> None:
         if self._tree:

@@ -24,8 +24,8 @@ MOST_NEW_TOKENS = 2048
 @dataclass(eq=False)
 class _Cache:
     tokens: Tokens = ()
-    prompt_length: int = 0
-    """What comes after so many tokens is a reply or an option, which may be written over."""
+    protected: int = 0
+    """So many tokens are its conversation's prompt. A reply or an option after them may be written over."""
     layers: dict[int, torch.Tensor] = field(default_factory=dict)
     """Each layer's keys and values, with room for more."""
 
@@ -59,9 +59,11 @@ def _attend(
     both, outputs = torch.stack([key, value]), []
     for span in settings["spans"]:
         keys, values = span.cache.extended(module.layer_idx, both[..., span.place, :])
+        # A large model's layers may be on several devices.
+        mask = None if span.mask is None else span.mask.to(query.device)
         outputs.append(
             torch.nn.functional.scaled_dot_product_attention(
-                query[..., span.place, :], keys, values, span.mask, is_causal=not span.cache.tokens,
+                query[..., span.place, :], keys, values, mask, is_causal=not span.cache.tokens,
                 scale=settings.get("scaling"), enable_gqa=True,
             )
         )  # fmt: skip
@@ -76,7 +78,7 @@ def _nearest(sequence: Tokens, known: Sequence[_Cache]) -> tuple[_Cache, int]:
     # In sorted order, the longest shared start is a neighbor's.
     place = bisect.bisect(known, sequence, key=lambda cache: cache.tokens)
     shared = {cache: shared_length(cache.tokens, sequence) for cache in known[max(0, place - 1) : place + 1]}
-    cache = max(shared, key=lambda one: (shared[one], shared[one] >= one.prompt_length))
+    cache = max(shared, key=lambda one: (shared[one], shared[one] >= one.protected))
     return cache, shared[cache]
 
 
@@ -96,7 +98,7 @@ class KeptCaches:
             needed[cache] = max(shared, needed.get(cache, 0))
         for cache, length in needed.items():
             # So a new conversation can take over the room of one that has ended.
-            cache.prompt_length = min(cache.prompt_length, length)
+            cache.protected = min(cache.protected, length)
         self._caches = list(needed)
 
     @torch.inference_mode()
@@ -108,7 +110,7 @@ class KeptCaches:
         return torch.stack([logits[sequence] for sequence in sequences])
 
     def _assigned(self, sequences: Sequence[Tokens]) -> dict[_Cache, Tokens]:
-        """Those of the sorted sequences that one pass can take, each by the cache that it goes on from."""
+        """Those of the sorted sequences that one pass can take, each by its cache, cut to what they share."""
         known = sorted(self._caches, key=lambda cache: cache.tokens)
         batch: dict[_Cache, Tokens] = {}
         lengths: dict[_Cache, int] = {}
@@ -135,7 +137,7 @@ class KeptCaches:
         cache, shared = _nearest(sequence, known)
         # A cache holds no logits, so the last token is always computed.
         length = min(shared, len(sequence) - 1)
-        if shared < cache.prompt_length:
+        if shared < cache.protected:
             # It is another conversation's, which still needs all of it.
             cache = cache.start_of(length)
             self._caches.append(cache)
@@ -161,7 +163,8 @@ class KeptCaches:
         finally:
             config._attn_implementation = usual
         for cache, sequence in batch.items():
+            # Replies and options grow by one token at a time, so several new ones are a prompt's.
             if len(sequence) - len(cache.tokens) > 1:
-                cache.prompt_length = len(sequence)
+                cache.protected = len(sequence)
             cache.tokens = sequence
         return output.logits[0]

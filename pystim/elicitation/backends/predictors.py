@@ -99,13 +99,15 @@ def forward(network: Any, cache: Any, **inputs: Any) -> tuple[torch.Tensor, Any]
     return output.logits, output.get(name)
 
 
-def agrees_with_one_by_one(predictor: Predictor, network: Any) -> bool:
+def agrees_with_one_by_one(predictor: Predictor, network: Any, *, has_turns: bool = False) -> bool:
     """A short trial, as not every architecture heeds a mask and positions."""
     steps: list[list[Tokens]] = [
         [(55, 56, 57, 58), (55, 56, 59), (55, 60)],
         [(55, 56, 59, 61), (55, 60, 62), (55, 60, 63)],
         [(55, 60, 63, 64)],
     ]
+    if has_turns:  # several tokens come at once
+        steps.append([(55, 60, 63, 64, 65, 66), (55, 56, 67, 68)])
     is_exact = network.dtype == torch.float32 and not getattr(network, "is_quantized", False)
     alone = OneByOne(network)
     try:
