@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import PIL.Image
-from tinytag import TinyTag, TinyTagException
+from tinytag import TinyTag
 
 from pystim.collect.store import Store
 from pystim.errors import PystimError, listing
 from pystim.inputs.text import read_bytes
+from pystim.tasks.attachments import DAMAGE, FORMATS
 from pystim.tasks.content import Image, Sound
 
 TYPES = Image.TYPES | Sound.TYPES
@@ -36,9 +37,9 @@ def _can_be_shown(path: Path) -> bool:
     try:
         if is_sound(path.name):
             return bool(TinyTag.get(path).duration)
-        with PIL.Image.open(io.BytesIO(read_bytes(path)), formats=["PNG", "JPEG", "GIF", "WEBP"]) as image:
+        with PIL.Image.open(io.BytesIO(read_bytes(path)), formats=FORMATS) as image:
             image.load()
-    except (OSError, TinyTagException, PIL.Image.DecompressionBombError):
+    except (*DAMAGE, PIL.Image.DecompressionBombError):
         return False
     return True
 

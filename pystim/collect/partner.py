@@ -100,7 +100,9 @@ class ModelPartner:
 
     async def _stored_reply(self, request: Request, round_id: int, position: int, control: Control) -> Reply:
         reply = await self._ask(request, control)
-        text = answers.typed((without_reasoning(reply.text) or "")[:4000], 4000)
+        # Its line breaks stay, as the rules that read a reply go by them.
+        lines = (without_reasoning(reply.text) or "")[:4000].splitlines()
+        text = "\n".join(answers.typed(line, 4000) for line in lines)
         self._store.insert(
             "model_replies", round_id, position, time.time(), json.dumps(reply.sent), text, reply.finish,
             reply.model_version,

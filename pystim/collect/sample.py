@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from pystim.collect.pairing import LONGEST_DELAY
 from pystim.errors import NoDataError, counted, in_prose, listing
 from pystim.inputs.labels import header_key
 from pystim.inputs.selection import parse_conditions
@@ -127,7 +128,7 @@ def describe_people(facts: Mapping[str, Any]) -> str:
         shortest = f"{facts['shortest_delay']:g} s and " if facts["shortest_delay"] else ""
         sentences.append(
             f"Where the partner was a model ({versions}), its answers were delayed by draws from an "
-            f"exponential distribution, cut off at {shortest}15 s."
+            f"exponential distribution, cut off at {shortest}{LONGEST_DELAY:g} s."
         )
     return " ".join(sentences)
 

@@ -11,6 +11,7 @@ from pystim.elicitation import batches
 from pystim.elicitation.backends import protocol, refusals
 from pystim.elicitation.backends.batch_service import QUEUE_IS_FULL, Batch, BatchService
 from pystim.elicitation.backends.connection import GaveUpError
+from pystim.elicitation.backends.hosted import with_open_reasoning_marked
 from pystim.elicitation.budget import BATCH_PRICE_SHARE, cost_of
 from pystim.elicitation.models import Model
 from pystim.elicitation.requests import FILTERED, Failure, Reply
@@ -126,9 +127,10 @@ def _read_result(
 ) -> Reply | Failure:
     response = line["response"] if isinstance(line.get("response"), dict) else {}
     try:
-        return protocol.read_reply(
+        reply = protocol.read_reply(
             response.get("body"), sent, options, response.get("request_id"), model=model
         )
+        return with_open_reasoning_marked(reply, model)
     except protocol.MalformedError:
         error = protocol.error_details(line.get("error") or response.get("body"))
     if refusals.is_filtered(error):

@@ -17,6 +17,7 @@ from pystim.collect.screens import Visit
 from pystim.elicitation.conversations import Transcript
 from pystim.elicitation.study import Study
 from pystim.errors import PystimError, listing
+from pystim.inputs.personas import PERSONA
 from pystim.paradigms.played import luck_of
 from pystim.tasks.scripts import MOST_REHEARSED, Ask, Playthrough, Record, Script
 from pystim.tasks.trials import Participant, Task, Trial
@@ -24,7 +25,8 @@ from pystim.tasks.trials import Participant, Task, Trial
 # The columns that pystim writes itself.
 TAKEN = {
     "source", "participant", "turn", "response", "status", "analyzed", "reply", "finish", "attempts",
-    "probabilities", "mass", "wording", "rt", "finished", *GROUNDS,
+    "probabilities", "mass", "wording", "rt", "finished", "attentive", "study_version", "persona", PERSONA,
+    *GROUNDS,
 }  # fmt: skip
 
 

@@ -18,6 +18,8 @@ from pystim.errors import PystimError
 from pystim.tasks.content import LONGEST_SIDE, Attachment, Media, Patch, Sound, content_of
 
 FORMATS = ["PNG", "JPEG", "GIF", "WEBP"]
+DAMAGE = (OSError, SyntaxError, ValueError, TinyTagException, PIL.ImageCms.PyCMSError)
+"""What the libraries raise for a file that they cannot read."""
 MOST_PIXELS = 64_000_000
 PATCH_SIDE = 224
 THUMBNAIL_SIDE = 128
@@ -62,7 +64,7 @@ def _prepared(attachment: Attachment, _mark: str) -> Prepared:
         return _sound(attachment) if isinstance(attachment, Sound) else _picture(attachment)
     except PIL.Image.DecompressionBombError:
         raise _too_large(attachment) from None
-    except (OSError, SyntaxError, ValueError, TinyTagException, PIL.ImageCms.PyCMSError):
+    except DAMAGE:
         raise PystimError(
             f"{attachment.path} is damaged, or is not what its ending says. Save a picture anew as PNG or "
             "JPEG, and a sound as WAV or MP3."

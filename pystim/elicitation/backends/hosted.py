@@ -76,7 +76,7 @@ class HostedBackend:
             self._check(request, reply)
         if servers.needs_provider(self._model) and isinstance(reply.received.get("provider"), str):
             self._model = model.model_copy(update={"provider": reply.received["provider"]})
-        return replace(reply, finish=IN_REASONING) if self._ends_in_reasoning(reply) else reply
+        return with_open_reasoning_marked(reply, model)
 
     def _score(self, request: Request, control: Control) -> Reply | Failure:
         body = echo.body(self._model, request.turn)
@@ -115,12 +115,6 @@ class HostedBackend:
         except GaveUpError as error:
             return Failure(str(error))
 
-    def _ends_in_reasoning(self, reply: Reply) -> bool:
-        """Where the chat template opens the reasoning, one that is cut off has no tag at all."""
-        shows_reasoning = self._model.reasons and servers.profile(self._model).thinking_by == "template"
-        has_left_it = reply.reasoning or CLOSING.search(reply.text)
-        return shows_reasoning and reply.finish == "length" and not has_left_it
-
     def _check(self, request: Request, reply: Reply) -> None:
         """HTTP 200 does not prove that a setting was used."""
         model = self._model
@@ -154,3 +148,12 @@ def _unused_setting(model: Model, request: Request, reply: Reply) -> str | None:
             "study file, or use a server and model that have structured output."
         )
     return None
+
+
+def with_open_reasoning_marked(reply: Reply, model: Model) -> Reply:
+    """Where the chat template opens the reasoning, one that is cut off has no tag at all."""
+    shows_reasoning = model.reasons and servers.profile(model).thinking_by == "template"
+    has_left_it = reply.reasoning or CLOSING.search(reply.text)
+    if shows_reasoning and reply.finish == "length" and not has_left_it:
+        return replace(reply, finish=IN_REASONING)
+    return reply
