@@ -8,6 +8,11 @@ from pathlib import Path
 import platformdirs
 
 
+def as_path(given: str | os.PathLike[str]) -> Path:
+    """Outside a shell, nothing else makes ~ the home folder."""
+    return Path(given).expanduser()
+
+
 def cache_dir() -> Path:
     chosen = os.environ.get("PYSTIM_CACHE_DIR")
     return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("pystim")

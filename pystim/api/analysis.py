@@ -26,6 +26,7 @@ from pystim.measures.findings import extended
 from pystim.paradigms import Paradigm, hand_codes
 from pystim.report.replace import check_destination, earlier_inputs
 from pystim.report.result import Result
+from pystim.settings import as_path
 from pystim.validation import Checked, Seed, validate
 
 log = logging.getLogger(__name__)
@@ -90,7 +91,7 @@ def analyze(
     if apply_codes and not coded:
         raise PystimError("--apply-codes needs the sheet that holds the codes. Name it with --coded.")
     if out is not None:
-        check_destination(Path(out))
+        check_destination(as_path(out))
     pool.warm_up()
     tables = tables_for(kind, inputs, checked, reading)
     further: list[dict[str, Any]] = []
@@ -124,7 +125,7 @@ def analyze(
     if isinstance(analysis, Paradigm):
         result = replace(result, files=result.files | {checklist.FILE: checklist.checklist(result).encode()})
     if out is not None:
-        _warn_of_lost_inputs(Path(out), result.provenance["inputs"])
+        _warn_of_lost_inputs(as_path(out), result.provenance["inputs"])
         result.save(out)
     return result
 
@@ -137,9 +138,17 @@ def _warn_of_lost_inputs(out: Path, records: Sequence[Mapping[str, Any]]) -> Non
         log.warning("The earlier report in %s also had %s. Name it again to keep it.", out, listing(lost))
 
 
-def _analyze_trials(paradigm: Paradigm, tables: list[InputTable], options: Any) -> Result:
+def _trials(
+    paradigm: Paradigm, tables: list[InputTable], options: Any
+) -> tuple[pd.DataFrame, wordings.Names]:
+    """With the model and the wording of each source that stands for one wording."""
     tables, names = (tables, {}) if paradigm.pools_wordings else wordings.as_sources(tables)
-    result = paradigm.analyze(paradigm.read_trials(tables, options), options)
+    return paradigm.read_trials(tables, options), names
+
+
+def _analyze_trials(paradigm: Paradigm, tables: list[InputTable], options: Any) -> Result:
+    trials, names = _trials(paradigm, tables, options)
+    result = paradigm.analyze(trials, options)
     if (mass := scale_mass(result.trials)).rows:
         result = extended(result, mass)
     elif getattr(options, "expected", False):
@@ -192,9 +201,7 @@ def read_trials(
     checked, reading = check_options(kind, paradigm.options, options)
     tables = tables_for(kind, inputs, checked, reading)
     try:
-        return paradigm.read_trials(
-            tables if paradigm.pools_wordings else wordings.as_sources(tables)[0], checked
-        )
+        return _trials(paradigm, tables, checked)[0]
     finally:
         log_warnings(tables)
 
@@ -285,7 +292,7 @@ def check(
             return [f"To check the columns too, add --{needed[0].replace('_', '-')}."]
         if not isinstance(analysis, Paradigm):
             return analysis.check(tables, checked)
-        trials = analysis.read_trials(tables, checked)
+        trials, _ = _trials(analysis, tables, checked)
         lines = []
         for source, rows in trials.groupby("source", sort=False):
             people = rows["participant"].replace("", None).nunique() if "participant" in rows else 0

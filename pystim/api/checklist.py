@@ -8,6 +8,7 @@ from pystim.api.model_methods import describe_access, describe_identity, describ
 from pystim.coding.reading.status import CODED_BY, PYSTIM
 from pystim.errors import in_prose
 from pystim.inputs.folders import is_people
+from pystim.measures.sources import is_of_model
 from pystim.report.result import Result
 from pystim.report.tables import plain, render_markup
 
@@ -39,9 +40,9 @@ def checklist(result: Result) -> str:
 def _items(result: Result) -> list[Item]:
     runs = [record for record in result.provenance["inputs"] if record.get("models")]
     models = [(model, run) for run in runs for model in run["models"] if model["first_request"]]
-    recorded = tuple(model["source"] for model, _ in models)
     sources = result.trials["source"].unique() if "source" in result.trials else []
-    unrecorded = [source for source in sources if not is_people(source) and not source.startswith(recorded)]
+    recorded = [source for source in sources for model, _ in models if is_of_model(source, model["source"])]
+    unrecorded = [source for source in sources if not is_people(source) and source not in recorded]
     elsewhere = ""
     if unrecorded:
         (names,) = render_markup([plain(in_prose(unrecorded))], "markdown")

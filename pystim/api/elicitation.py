@@ -4,7 +4,6 @@ import logging
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 from pystim.api import media, registry
@@ -23,6 +22,7 @@ from pystim.elicitation.wordings import in_every_wording
 from pystim.errors import PystimError, in_prose
 from pystim.inputs.options import ReadingOptions
 from pystim.inputs.text import read_text
+from pystim.settings import as_path
 
 if TYPE_CHECKING:
     from pystim.report.result import Result
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 def paradigm_of(path: PathLike) -> str:
-    kind = parse_study(read_text(Path(path)), Path(path)).settings.paradigm
+    kind = parse_study(read_text(as_path(path)), as_path(path)).settings.paradigm
     registry.find_paradigm(kind)
     return kind
 
@@ -137,13 +137,13 @@ def elicit(
             in_prose(plan.unseen_media),
         )
     if dry_run:
-        return estimate_plan(plan, None if out is None else Path(out), batch=batch)
+        return estimate_plan(plan, None if out is None else as_path(out), batch=batch)
     if out is None:
         raise PystimError("Name the run folder with --out.")
-    pending = run_plan(plan, Path(out), batch=batch)
-    for warning in read_warnings(Path(out)):
+    pending = run_plan(plan, as_path(out), batch=batch)
+    for warning in read_warnings(as_path(out)):
         log.warning("%s", warning)
-    return Run(Path(out), pending)
+    return Run(as_path(out), pending)
 
 
 def probe(study: PathLike) -> Iterator[tuple[str, str]]:
@@ -202,7 +202,7 @@ def run(
     paradigm = registry.find_paradigm(kind)
     kind, inputs, options = arguments(kind, inputs, options)
     check_options(kind, paradigm.options, _without_coding(options))
-    check_destination(Path(out))
+    check_destination(as_path(out))
     if inputs:
         _check_inputs(study, inputs, options)
     ensure_interpreter()
@@ -233,7 +233,7 @@ def _check_inputs(study: Study, inputs: Sequence[Any], options: Mapping[str, Any
     except PystimError:
         # The design or an option may supply what the tables lack, such as the names of the factors.
         with tempfile.TemporaryDirectory() as folder:
-            with stores.writing(Path(folder)) as store:
+            with stores.writing(as_path(folder)) as store:
                 _plan(study, None).save(store)
             read_trials(kind, *inputs, folder, **_without_coding(options))
 
@@ -244,8 +244,8 @@ def collect(
     """Without `out` it is a preview."""
     from pystim.collect.server import check_demographics, read_settings, serve
 
-    loaded = with_usual_attempts(parse_study(read_text(Path(study)), Path(study)))
-    kind, folder = loaded.settings.paradigm, None if out is None else Path(out)
+    loaded = with_usual_attempts(parse_study(read_text(as_path(study)), as_path(study)))
+    kind, folder = loaded.settings.paradigm, None if out is None else as_path(out)
     if folder and is_run(folder) and (earlier := read_paradigm(folder)) != kind:
         raise PystimError(f"{out} holds a run of {earlier}. Choose another --out.")
     settings = read_settings(loaded, registry.find_people(kind).settings)
@@ -258,9 +258,9 @@ def progress(study: PathLike, out: PathLike) -> list[str]:
     from pystim.collect.progress import summary
     from pystim.collect.server import read_settings
 
-    loaded = parse_study(read_text(Path(study)), Path(study))
+    loaded = parse_study(read_text(as_path(study)), as_path(study))
     settings = read_settings(loaded, registry.find_people(loaded.settings.paradigm).settings)
-    return summary(Path(out), settings.max_participants)
+    return summary(as_path(out), settings.max_participants)
 
 
 def merge(runs: Sequence[PathLike], out: PathLike) -> Run:
@@ -298,7 +298,7 @@ def merge(runs: Sequence[PathLike], out: PathLike) -> Run:
     """
     if isinstance(runs, str | os.PathLike) or not runs:
         raise PystimError("Give a list of the run folders to merge.")
-    merge_runs([Path(folder) for folder in runs], Path(out))
-    for warning in read_warnings(Path(out), unasked=True):
+    merge_runs([as_path(folder) for folder in runs], as_path(out))
+    for warning in read_warnings(as_path(out), unasked=True):
         log.warning("%s", warning)
-    return Run(Path(out), 0)
+    return Run(as_path(out), 0)

@@ -50,15 +50,19 @@ def _by_name(tables: list[Mapping[str, Any]]) -> dict[str, Any]:
     return {given["name"]: _frame(given) for given in tables}
 
 
+def _models(given: list[Any]) -> list[Any]:
+    if not all(isinstance(one, str | dict) for one in given):
+        raise PystimError("models takes what model() returns, or a list of those.")
+    return [one if isinstance(one, str) else pystim.model(**one) for one in given]
+
+
 def _study(request: Request) -> Study:
     """A study that R made is made again for each verb."""
     given = request["study"]
     if isinstance(given, str):
         registry.add_script(dict(request.get("options") or {}).get("script"))
         return pystim.load_study(given)
-    if not all(isinstance(one, str | dict) for one in given["models"]):
-        raise PystimError("models takes what model() returns, or a list of those.")
-    models = [one if isinstance(one, str) else pystim.model(**one) for one in given["models"]]
+    models = _models(given["models"])
     settings = dict(given["settings"] or {}) | _by_name(given["tables"])
     # A saved study may be opened on another machine, where only its data frames still count.
     with contextlib.chdir(given["folder"] if Path(given["folder"]).is_dir() else "."):
@@ -101,8 +105,7 @@ def _run(request: Request, _folder: Path) -> None:
 
 
 def _battery(request: Request, folder: Path) -> dict[str, Any] | None:
-    models = [one if isinstance(one, str) else pystim.model(**one) for one in request["models"]]
-    done = pystim.battery(*models, out=request.get("out"), **request["options"])
+    done = pystim.battery(*_models(request["models"]), out=request.get("out"), **request["options"])
     if isinstance(done, Estimate):
         return {"types": _table(done.models, folder), "downloads": done.downloads}
     for note in done.notes:

@@ -29,6 +29,7 @@ from pystim.inputs.public import Dataset, is_public, load_public
 from pystim.inputs.spellings import with_one_spelling
 from pystim.inputs.table import InputTable
 from pystim.paradigms import Analysis, Paradigm
+from pystim.settings import as_path
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def _is_on_disk(value: object) -> bool:
 def _kind_of(first: Input) -> str:
     if isinstance(first, str) and first.startswith("example:"):
         return _example(first.removeprefix("example:")).record["paradigm"]
-    if isinstance(first, str | os.PathLike) and (kind := kind_of_run(Path(first).expanduser())):
+    if isinstance(first, str | os.PathLike) and (kind := kind_of_run(as_path(first))):
         registry.find_paradigm(kind)
         return kind
     raise registry.no_such_kind(first)
@@ -190,7 +191,7 @@ def _load(
         return [replace(table, record=table.record | {"paradigm": None})]
     if isinstance(given, str) and given.startswith("example:"):
         return [_example(given.removeprefix("example:"))]
-    path = Path(given).expanduser()
+    path = as_path(given)
     if other := open_other(path):
         return [other]
     if is_run(path) or has_people(path):

@@ -18,12 +18,14 @@ from pystim.inputs.files import is_table, read_file, split_sheet
 from pystim.inputs.labels import as_text
 from pystim.inputs.options import ReadingOptions, Wanted
 from pystim.inputs.table import InputTable
+from pystim.measures.sources import is_of_model
 from pystim.report.result import Result
 from pystim.report.thumbnails import Thumbnail
 from pystim.tasks.attachments import PATCH_SIDE
-from pystim.tasks.stimuli import MEDIA_COLUMNS
+from pystim.tasks.stimuli import ENDINGS, MEDIA_COLUMNS, OTHER_ENDINGS
 
-MEDIA_FILE = r"(?i).+\.(?:png|jpe?g|gif|webp|bmp|tiff?|svg|wav|mp3|ogg|m4a|flac|mp4|webm|mov)"
+MEDIA_ENDINGS = (*ENDINGS, *OTHER_ENDINGS, ".mp4", ".webm", ".mov")
+MEDIA_FILE = f"(?i).+(?:{'|'.join(map(re.escape, MEDIA_ENDINGS))})"
 
 
 def unseen_media(study: Study) -> list[str]:
@@ -39,8 +41,11 @@ def unseen_media_of_run(record: Mapping[str, Any], trials: pd.DataFrame) -> list
     """As the run recorded it, or else as its study file and its trials show."""
     if "unseen_media" in record:
         return list(record["unseen_media"])
-    sources = tuple(model["source"] for model in record["models"])
-    own = trials[trials["source"].astype("str").str.startswith(sources)] if "source" in trials else trials
+    own = trials
+    if "source" in trials:
+        names = [model["source"] for model in record["models"]]
+        sources = [one for one in trials["source"].unique() if any(is_of_model(one, name) for name in names)]
+        own = trials[trials["source"].isin(sources)]
     words = _used_columns(record["study"])
     return _places(_media_columns(own, words), tomllib.loads(record["study"]).get("collect", {}))
 

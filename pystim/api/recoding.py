@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -13,6 +12,7 @@ from pystim.api.hand_coding import Inputs
 from pystim.inputs.table import InputTable
 from pystim.measures.findings import Finding
 from pystim.paradigms import Paradigm
+from pystim.settings import as_path
 
 Named = str | os.PathLike[str] | None
 
@@ -23,19 +23,21 @@ def for_analysis(
     """The recoded tables, what the report says of the coding, and the records of what was read."""
     if not sheet and not coder:
         return tables, [], []
-    model = ModelCodes.load(Path(coder)) if coder else None
+    model = ModelCodes.load(as_path(coder)) if coder else None
     inputs = Inputs.of(paradigm, model.readable(tables) if model else tables, options)
     by_model = model.codes_for(inputs, options) if model else None
     codes = [] if by_model is None else [by_model]
     findings, records = [], []
     if sheet:
         if model:
-            model.check_sheet(Path(sheet), inputs)
-        finding, record = hand_coding.compare(inputs, options, Path(sheet), by_model, is_applied=is_applied)
+            model.check_sheet(as_path(sheet), inputs)
+        finding, record = hand_coding.compare(
+            inputs, options, as_path(sheet), by_model, is_applied=is_applied
+        )
         findings.append(finding)
         records.append(record)
         if is_applied:
-            codes.append(hand_coding.codes_on_sheet(inputs, Path(sheet)))
+            codes.append(hand_coding.codes_on_sheet(inputs, as_path(sheet)))
     if model:
         findings.append(model.finding(findings[0].rows[0] if sheet else None))
         records.append(model.record)
@@ -49,7 +51,7 @@ def annotated(
 ) -> list[pd.DataFrame]:
     recoded = tables
     if coder:
-        model = ModelCodes.load(Path(coder))
+        model = ModelCodes.load(as_path(coder))
         tables = model.readable(tables)
         inputs = Inputs.of(paradigm, tables, options)
         recoded = inputs.with_codes(model.codes_for(inputs, options))
@@ -66,7 +68,7 @@ def blind_sheet(
     """With a coder, of the replies that it coded."""
     if not coder:
         return hand_coding.blind_sheet(Inputs.of(paradigm, tables, options), size, seed)
-    model = ModelCodes.load(Path(coder))
+    model = ModelCodes.load(as_path(coder))
     inputs = Inputs.of(paradigm, model.readable(tables), options)
     sheet = hand_coding.blind_sheet(inputs, size, seed, among=model.codes_for(inputs, options).index)
     return sheet.assign(permitted=sheet["permitted"].mask(sheet["id"].isin(model.free_texts), model.codebook))

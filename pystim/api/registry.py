@@ -14,6 +14,7 @@ from pathlib import Path
 
 from pystim.errors import PystimError, listing, suggestion
 from pystim.paradigms import Analysis, Paradigm, People
+from pystim.settings import as_path
 
 # In the order of the demo.
 PARADIGMS = {
@@ -96,7 +97,7 @@ def add_script(path: str | os.PathLike[str] | None) -> None:
     """Run a user's Python file. Its PARADIGM is from then on the kind that has the file's name."""
     if path is None:
         return
-    file = Path(path).expanduser()
+    file = as_path(path)
     if file.suffix != ".py" or not file.is_file():
         raise PystimError(f"There is no Python file {file}. Check its name and folder.")
     if file.stem in PARADIGMS | ANALYSES:

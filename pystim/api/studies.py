@@ -19,6 +19,7 @@ from pystim.errors import PystimError, listing
 from pystim.inputs.text import read_text
 from pystim.paradigms.experiment.coding import FILLERS
 from pystim.report.spreadsheets import csv_text
+from pystim.settings import as_path
 from pystim.validation import as_tuple, validate
 
 PathLike = str | os.PathLike[str]
@@ -53,7 +54,7 @@ def load_study(path: PathLike) -> Study:
     >>> load_study("study.toml").settings.repetitions
     2
     """
-    return checked_study(parse_study(read_text(Path(path)), Path(path)))
+    return checked_study(parse_study(read_text(as_path(path)), as_path(path)))
 
 
 def checked_study(given: Study) -> Study:
@@ -257,7 +258,7 @@ def write_study(study: Study, path: PathLike, *, overwrite: bool = False) -> Pat
     >>> load_study(write_study(pairs, "preregistration/study.toml")).settings.design
     {'stimuli': ['cat', 'dog', 'car']}
     """
-    path = Path(path).expanduser()
+    path = as_path(path)
     if not isinstance(study, Study) or path.suffix != ".toml":
         raise PystimError("write_study takes a study, and then the name of a file that ends in .toml.")
     try:

@@ -26,6 +26,11 @@ def belonging_to(source: str, things: str) -> str:
     return f"people's {things}" if name == "people" else f"the {things} of {name}"
 
 
+def is_of_model(source: str, name: str) -> bool:
+    """Whether it is that model, perhaps with a detail, as in "llama (formal)"."""
+    return source == name or source.startswith(f"{name} (")
+
+
 def with_detail(sources: pd.Series, details: pd.Series) -> pd.Series:
     """As in "human (f)". A source that has its detail already, or whose detail is empty, stays as it is."""
     for detail in set(details.unique()) - {""}:
@@ -38,9 +43,30 @@ def choose_reference(sources: Collection[str], given: str | None, others: Collec
     if given is None:
         named = [source for source in sources if is_people(source)]
         return named[0] if len(named) == 1 else "human"
-    if given not in (*sources, *others):
-        raise PystimError(f"--reference: there is no source {given!r}. {suggestion(given, sources)}")
+    if given not in others:
+        check_sources("--reference", [given], sources)
     return given
+
+
+def check_sources(flag: str, named: Iterable[str], sources: Iterable[str]) -> None:
+    known = list(dict.fromkeys(sources))
+    for name in named:
+        if name not in known:
+            raise PystimError(f"{flag}: there is no source {name!r}. {suggestion(name, known)}")
+
+
+def from_runs(trials: pd.DataFrame) -> set[str]:
+    """The sources whose answers pystim got from a model."""
+    if "finish" not in trials:
+        return set()
+    return set(trials.loc[trials["finish"].fillna("") != "", "source"])
+
+
+def people_among(trials: pd.DataFrame, reference: str) -> list[str]:
+    """The sources whose participants are people. The reference is one, unless it is a model's run."""
+    sources = trials["source"].unique()
+    is_model = reference in from_runs(trials)
+    return [source for source in sources if is_people(source) or (source == reference and not is_model)]
 
 
 def in_report_order(sources: Iterable[str], reference: str) -> list[str]:

@@ -11,7 +11,7 @@ from pystim.inputs.table import InputTable
 from pystim.measures.dots import dot_figure
 from pystim.measures.findings import Finding
 from pystim.measures.rows import SOURCE, kept_together, subset_column
-from pystim.measures.sources import with_detail
+from pystim.measures.sources import is_of_model, with_detail
 from pystim.report.tables import Column, Table, digits_for, interval_column
 
 Names = dict[str, tuple[str, str]]
@@ -45,7 +45,7 @@ def by_wording(headline: pd.DataFrame, names: Names) -> pd.DataFrame:
     """A paradigm may have added a detail to a source, which stays with the model."""
     found = []
     for row in headline.to_dict("records"):
-        fitting = [name for name in names if row["source"] == name or row["source"].startswith(f"{name} (")]
+        fitting = [name for name in names if is_of_model(row["source"], name)]
         if fitting:
             name = max(fitting, key=len)
             model, wording = names[name]

@@ -13,6 +13,7 @@ from pystim.report.folder import save_report
 from pystim.report.pages import notebook_summary
 from pystim.report.results_section import statements
 from pystim.report.tables import render_markup
+from pystim.settings import as_path
 
 
 @dataclass(frozen=True, repr=False)
@@ -169,7 +170,7 @@ class Result(Contents):
         >>> pd.read_csv("report/trials.csv")["rating"].tolist()
         [2, 4, 9]
         """
-        return save_report(self, Path(folder))
+        return save_report(self, as_path(folder))
 
     def _repr_html_(self) -> str:
         return notebook_summary(self)

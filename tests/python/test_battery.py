@@ -170,6 +170,7 @@ def test_a_models_own_settings_come_before_a_tasks():
     assert used(naming, "openai:m").temperature == 0
     assert used(naming, "openai:m", temperature=0.5).temperature == 0.5
     assert "temperature" not in used(naming, "openai:m", omit="temperature").model_fields_set
+    assert "temperature" not in used(naming, "openai:m", reasoning_effort="low").model_fields_set
     assert used(game, "hf:m").forced_choice and not used(game, "openai:m").forced_choice
 
 

@@ -101,3 +101,13 @@ def test_a_run_knows_its_kind_and_a_keyword_names_a_source(server):
         pystim.analyze(people)
     with pytest.raises(pystim.PystimError, match="The option join takes a file"):
         pystim.analyze(run, join=people)
+
+
+def test_a_tilde_is_the_home_folder_in_every_path(server, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    hosted = pystim.model("openai:m", base_url=server.url)
+    Path(tmp_path, "home").mkdir()
+    pystim.write_study(pystim.study("similarity", stimuli=list("abc"), models=hosted), "~/study.toml")
+    pystim.elicit(pystim.load_study("~/study.toml"), "~/run")
+    assert len(pystim.read_trials("~/run")) == len(server.requests) > 0
+    assert not Path("~").exists()

@@ -10,6 +10,7 @@ from pystim.elicitation.models import Model
 from pystim.elicitation.study import StudySettings
 from pystim.errors import PystimError
 from pystim.inputs.text import read_text
+from pystim.settings import as_path
 from pystim.validation import validate
 
 Given: TypeAlias = Model | str | os.PathLike[str]
@@ -30,7 +31,7 @@ def _tables(given: Given) -> list[dict[str, object]]:
         raise PystimError(f"A model is an id, a file or what model() returns, not {type(given).__name__}.")
     if not os.fspath(given).lower().endswith(".toml"):
         return [{"id": os.fspath(given)}]
-    return _from_file(Path(given).expanduser())
+    return _from_file(as_path(given))
 
 
 def _from_file(path: Path) -> list[dict[str, object]]:

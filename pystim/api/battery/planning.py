@@ -21,7 +21,7 @@ from pystim.elicitation.session import check_model_settings
 from pystim.elicitation.study import Study
 from pystim.engine import locate, parsers
 from pystim.errors import DownloadError, PystimError, counted, missing_extra
-from pystim.inputs.public import find_dataset, is_public
+from pystim.inputs.public import find_dataset
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ def estimate(jobs: Sequence[Job], out: Path | None) -> Estimate:
 def _downloads(jobs: Sequence[Job]) -> list[str]:
     downloads = []
     for job in jobs:
-        for location in filter(is_public, [job.task.people, *job.task.options.values()]):
+        for location in job.task.public_data:
             dataset = find_dataset(location, inputs.datasets())
             if absent := dataset.absent_files():
                 downloads.append(f"data:{dataset.name} ({counted(len(absent), 'file')})")

@@ -26,6 +26,7 @@ from pystim.inputs.files import read_table
 from pystim.inputs.public import load_public
 from pystim.report.replace import check_destination
 from pystim.report.result import Result
+from pystim.settings import as_path
 from pystim.validation import Checked, Names, validate
 
 log = logging.getLogger(__name__)
@@ -106,7 +107,7 @@ def battery(
     """
     options = validate(Options, {"size": size, "task": task, "budget": budget}, "battery")
     tasks, checked = chosen_tasks(options.task), battery_models(models)
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else as_path(out)
     if dry_run:
         found = estimate(plan_jobs(tasks, checked, size, options.budget), folder)
         if options.budget is not None:
@@ -118,7 +119,7 @@ def battery(
     jobs = plan_jobs(tasks, checked, size, options.budget)
     ensure_interpreter()
     for one in tasks:
-        _fetch_people(one, _jobs_of(one, jobs, "planned"))
+        _fetch_public_data(one, _jobs_of(one, jobs, "planned"))
     _ask([job for job in jobs if job.status == "planned"], folder, checked, options.budget)
     for one in tasks:
         _analyze(one, _jobs_of(one, jobs, "asked"), folder, size)
@@ -137,12 +138,13 @@ def _jobs_of(task: Task, jobs: Sequence[Job], status: str) -> list[Job]:
     return [job for job in jobs if job.task is task and job.status == status]
 
 
-def _fetch_people(task: Task, jobs: Sequence[Job]) -> None:
+def _fetch_public_data(task: Task, jobs: Sequence[Job]) -> None:
     """First, as no replies should be paid for that cannot be compared."""
     if not jobs:
         return
     try:
-        load_public(task.people, inputs.datasets())
+        for location in task.public_data:
+            load_public(location, inputs.datasets())
     except PystimError as error:
         for job in jobs:
             job.stop("failed", error)

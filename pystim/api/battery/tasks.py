@@ -15,6 +15,7 @@ from pystim.api.studies import checked_study
 from pystim.elicitation.models import Model
 from pystim.elicitation.study import Study, parse_study
 from pystim.errors import PystimError, suggestion
+from pystim.inputs.public import is_public
 from pystim.validation import Checked, Names
 
 HERE = Path(__file__).parent
@@ -66,6 +67,10 @@ class Task(Checked):
     def starter_files(self) -> list[Path]:
         return [file for file in registry.find_paradigm(self.kind).starter_files if file.name in self.files]
 
+    @property
+    def public_data(self) -> list[str]:
+        return list(filter(is_public, [self.people, *self.options.values()]))
+
     def options_for(self, size: Size) -> dict[str, Any]:
         return self.options | self.full_options if size == "full" else self.options
 
@@ -76,6 +81,8 @@ class Task(Checked):
         unfit: list[str] = list(model.omit)
         if not model.is_local:
             unfit.append("forced_choice")  # not every server can do it, and large models do not need it
+        if model.reasons and not model.is_local:
+            unfit.append("temperature")  # services refuse one for a model that reasons
         own = tomllib.loads(self.text)["models"][0]
         defaults = {key: value for key, value in own.items() if key not in unfit}
         return Model(**defaults | model.model_dump(exclude_unset=True))
