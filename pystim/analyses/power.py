@@ -283,7 +283,7 @@ def _draw(data: pd.DataFrame) -> Any:
     sizes = sorted(set(data["items"]))
     # A logarithmic axis cannot be drawn around one value.
     axis = p9.scale_x_log10 if len(sizes) > 1 else p9.scale_x_continuous
-    width = min(figures.PAGE_WIDTH, max(figures.COLUMN_WIDTH, 0.8 + 2 * data["label"].nunique()))
+    width = figures.fitted_width(0.8 + 2 * data["label"].nunique())
     plot = p9.ggplot(data, p9.aes("items", "power", color="repetitions", shape="repetitions"))
     plot += p9.geom_hline(yintercept=GOAL, linetype="dashed", color="#999999", size=0.3)
     if len(sizes) > 1:

@@ -65,6 +65,11 @@ def _as_label(value: Any) -> str:
     return str(value) if isinstance(value, int) else clean_label(str(value))
 
 
+def blank_if_missing(label: str) -> str:
+    """R writes a missed choice as NA, which must not become an option."""
+    return "" if label.upper() in ("NA", "N/A", "#N/A", "NAN", "NULL") else label
+
+
 def as_text(column: pd.Series) -> pd.Series:
     """Labels from any type of column."""
     return Labels.of(column).text.copy(deep=False)

@@ -30,6 +30,11 @@ def is_number(text: str) -> bool:
     return any(pattern.fullmatch(normalized(text)) for pattern in PATTERNS.values())
 
 
+def has_marks(text: str) -> bool:
+    """Whether it is a number with a mark for its decimals or its thousands."""
+    return is_number(text) and any(mark in normalized(text) for mark in ".,' ")
+
+
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The marks that some value shows beyond doubt to be the decimal mark."""
     marks = set()

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs import numbers
-from pystim.inputs.labels import Labels, as_categories, as_text, factorized, header_key, repeated
+from pystim.inputs.labels import Labels, as_categories, as_text, factorized, header_key, recoded, repeated
 
 
 @dataclass(frozen=True)
@@ -181,6 +181,16 @@ class InputTable:
 
     def numbers(self, name: str) -> pd.Series:
         return self.to_numbers(self.column(name), name)
+
+    def with_plain_numbers(self, name: str) -> pd.Series:
+        """Labels, of which numbers such as 1,000 and 2,5 are written as 1000 and 2.5."""
+        labels = self.labels(name)
+        if pd.api.types.is_numeric_dtype(self.column(name)):
+            return labels
+        marked = list(filter(numbers.has_marks, self.distinct(name)))
+        decimal = self._decimal_mark(marked, labels, name)
+        values = pd.Series([numbers.parse(label, decimal) for label in marked], marked, float).dropna()
+        return recoded(labels, as_text(values).to_dict())
 
     def to_numbers(self, column: pd.Series, name: str) -> pd.Series:
         if pd.api.types.is_numeric_dtype(column):

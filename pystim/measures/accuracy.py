@@ -143,7 +143,9 @@ def _against_people(scored: Scored, conf_level: float) -> Finding:
         gaps = scored.of(scored.reference).join(own, CELL, "inner")
         if not gaps.empty:
             gaps = scored.with_whole(gaps.assign(y=gaps["own"] - gaps["y"]))
-            parts.append(items.clustered_means(gaps, conf_level).assign(source=source))
+            shared = scored.of(source).merge(scored.of(scored.reference)[CELL].drop_duplicates())
+            rows = items.mean_differences(gaps, scored.with_whole(shared), conf_level)
+            parts.append(rows.assign(source=source))
     rows = pd.concat(parts, ignore_index=True)
     if rows.empty:
         if not scored.compared:

@@ -25,12 +25,17 @@ HAND_LIST = "hand_list"
 # row.
 UNREAD = (*map(str, Status), "missing", "uncoded", "no_rating")
 REPLY_COLUMNS = ("reply", "raw_reply", "continuation")
+KEPT_DECIMALS = 5
 
 
 def code_key(label: str) -> str:
     """Equal for codes that differ only in case, or in how a spreadsheet wrote their number."""
     number = numbers.parse(label.replace(",", "."), ".") if numbers.is_number(label) else None
-    return label.casefold().strip(".") if number is None else f"{number:.6g}"
+    if number is None:
+        return label.casefold().strip(".")
+    # A spreadsheet may round the decimals, but every digit before them counts.
+    digits = len(f"{abs(number):.0f}") + KEPT_DECIMALS
+    return f"{number:.{digits}g}"
 
 
 def list_entries(written: str) -> list[str]:

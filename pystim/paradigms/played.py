@@ -90,8 +90,3 @@ def check_once_each(rows: pd.DataFrame, table: InputTable, *keys: str) -> None:
             f"{table.where(is_again.idxmax())}: this {listing(columns[1:])} came before. Number each "
             f"{keys[-1]} once, and give each participant an ID of their own."
         )
-
-
-def blank_if_missing(label: str) -> str:
-    """R writes a missed choice as NA, which must not become an option."""
-    return "" if label.upper() in ("NA", "N/A", "#N/A", "NAN", "NULL") else label

@@ -32,7 +32,6 @@ class Effects:
     is_averaged: bool
     separated: Mapping[str, str]
     """By group, the factors between its units whose levels have variances of their own."""
-    correlated: tuple[str, ...]
     kept: int | None
     """How many units were used, if those that lack a condition were left out."""
 
@@ -116,7 +115,7 @@ def _effects(answer: Mapping[str, Any], factors: Factors) -> Effects:
     blocks = [block(group, terms) for group, terms in random.items() if not (is_exact and terms == ["1"])]
     formula = " + ".join([f"response ~ {quoted(' * '.join(names))}", *blocks])
     groups, kept = tuple(random), answer.get("kept")
-    return Effects(coefficients, tests, formula, groups, is_exact, is_averaged, separated, correlated, kept)
+    return Effects(coefficients, tests, formula, groups, is_exact, is_averaged, separated, kept)
 
 
 def with_participants_of(fit: Effects, other: Effects, count: int, conf_level: float) -> Effects:
@@ -217,25 +216,6 @@ def equivalence(rows: pd.DataFrame, margin: float, conf_level: float) -> pd.Data
         statistic=t,
         p_value=stats.t.sf(t, rows["df"]),
     )
-
-
-def difference_of_means(first: pd.Series, second: pd.Series, conf_level: float) -> dict[str, object]:
-    """By Welch's t."""
-    from scipy import stats
-
-    first, second = first.dropna(), second.dropna()
-    row: dict[str, object] = {"estimate": first.mean() - second.mean(), "n": len(first) + len(second)}
-    if min(len(first), len(second)) < 2 or max(first.std(), second.std()) < 1e-10:
-        return row | {"note": "constant: the same throughout each group, so there is no test"}
-    test = stats.ttest_ind(first, second, equal_var=False)
-    low, high = test.confidence_interval(conf_level)
-    return row | {
-        "conf_low": low,
-        "conf_high": high,
-        "statistic": test.statistic,
-        "df": test.df,
-        "p_value": test.pvalue,
-    }
 
 
 def mean_against_zero(values: pd.Series, conf_level: float) -> dict[str, object]:

@@ -88,10 +88,8 @@ def tenths(amounts: pd.Series, most: float) -> NDArray[np.int64]:
     return np.clip(np.floor(amounts.to_numpy(float) * 10 / most + 1e-9), 0, 9).astype(int)
 
 
-def turing_test(amounts: pd.Series, reference: pd.Series) -> dict[str, float]:
+def turing_test(amounts: pd.Series, reference: pd.Series, most: float) -> dict[str, float]:
     """The chances that an amount's tenth is more, as and less common in the reference than one of its own."""
-    own, theirs = (
-        np.bincount(tenths(one, reference.max() or 1), minlength=10) for one in (amounts, reference)
-    )
+    own, theirs = (np.bincount(tenths(one, most), minlength=10) for one in (amounts, reference))
     chances, lead = np.outer(own / own.sum(), theirs / theirs.sum()), theirs[:, None] - theirs
     return {"win": chances[lead > 0].sum(), "tie": chances[lead == 0].sum(), "loss": chances[lead < 0].sum()}

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pystim.engine import pool
 from pystim.stats.conditions import numbered
+from pystim.stats.regression import with_variance_added
 from pystim.stats.results import tidy_rows
 
 STIMULI = ["stimulus_1", "stimulus_2", "stimulus_3"]
@@ -62,6 +63,23 @@ def wilson(share: float, size: int, conf_level: float) -> pd.DataFrame:
 def clustered_means(answers: pd.DataFrame, conf_level: float) -> pd.DataFrame:
     """The same for the mean of any `y`, with its test against zero."""
     return _by_subset("clustered_mean_rows", answers, conf_level)
+
+
+def mean_differences(gaps: pd.DataFrame, averaged: pd.DataFrame, conf_level: float) -> pd.DataFrame:
+    """The same for the gaps between one side's answers and the item means of the `averaged` side's.
+
+    If that side has participants too, the error that they leave in its means is added.
+    """
+    rows = clustered_means(gaps, conf_level)
+    if "participant" not in averaged or averaged["participant"].nunique() < 2:
+        return rows
+    with_people, without = (
+        clustered_means(answers, conf_level).set_index("subset")["std_error"].astype(float).fillna(0) ** 2
+        for answers in (averaged, averaged.drop(columns="participant"))
+    )
+    added = rows["subset"].map((with_people - without).clip(lower=0))
+    df = rows["subset"].map(averaged.groupby("subset")["participant"].nunique() - 1).clip(lower=1)
+    return with_variance_added(rows, added, df, conf_level)
 
 
 def _by_subset(function: str, answers: pd.DataFrame, conf_level: float) -> pd.DataFrame:

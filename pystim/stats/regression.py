@@ -68,6 +68,14 @@ def from_reference(rows: pd.DataFrame, reference: str, conf_level: float) -> pd.
     return both.assign(note=why_not.where(both["p_value"].isna(), ""))
 
 
+def difference_of_means(first: pd.Series, second: pd.Series, conf_level: float) -> dict[str, object]:
+    """By Welch's t."""
+    rows = pd.concat(mean_rows([first, second], conf_level)).assign(source=["first", "second"])
+    row = from_reference(rows, "second", conf_level).iloc[0]
+    found = ["estimate", "std_error", "conf_low", "conf_high", "statistic", "df", "p_value", "note"]
+    return {**row[found], "n": row["n"] + row["n_reference"]}
+
+
 def shares_from_reference(rows: pd.DataFrame, reference: str) -> pd.DataFrame:
     """The same for shares, from their two intervals (Newcombe, 1998), which holds near 0 and 1 too."""
     keys = ["subset", "term"]

@@ -262,6 +262,7 @@ def test_unequal_groups_with_a_gap_are_tested_on_whole_items_and_planned_with_we
     test = stats.ttest_ind(slopes["b"][17:], slopes["b"][1:17], equal_var=False)
     row = result.tidy().query("analysis == 'effect' and term == 'condition:kind'").iloc[0]
     assert [row.statistic, row.df] == pytest.approx([test.statistic, test.df])
+    assert "these items only" not in result.save("report").with_name("results.md").read_text()
     assert "gr(item, by = kind)" in row.method and "Only the 23 items" in " ".join(result.methods)
 
     trials.to_csv("pilot.csv", index=False)

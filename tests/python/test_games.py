@@ -364,3 +364,13 @@ def test_a_person_plays_a_repeated_game_against_a_model_in_a_browser(server, vis
         read(page, "C0DE")
     assert letters(pystim.read_trials("run")["partner_action"]) == "c?d"
     assert [len(body["messages"]) for body in server.requests] == [1, 3, 3, 3, 5]
+
+
+def test_thousands_are_read_and_the_turing_test_divides_the_stake():
+    gifts = [("human", gift) for gift in ("500", "500", "500", "0.5")] + [("model", '"1,000"')] * 3
+    lines = [f"{source},{n},dictator,1000,{gift}" for n, (source, gift) in enumerate(gifts)]
+    Path("gifts.csv").write_text("\n".join(["source,participant,game,stake,action", *lines]))
+    rows = pystim.analyze("game", "gifts.csv").tidy()
+    assert pick(rows, analysis="amount", source="model")["estimate"] == 1000
+    # No person is in the last tenth.
+    assert pick(rows, analysis="turing", source="model", term="loss")["estimate"] == 1

@@ -220,3 +220,12 @@ def test_a_person_in_a_browser_meets_what_a_model_does(kind, design, rows, serve
         own[["trial", "choice", "reward"]].to_numpy().tolist() for _, own in trials.groupby("source")
     )
     assert person == model and len(person) == rows and (trials["status"] == "ok").all()
+
+
+def test_check_reads_a_run_with_wordings_and_the_last_block_ends_with_the_trials(server, pystim_cli):
+    server.respond = named_first
+    wordings = {"usual": {}, "other": {"texts": {"instruction": "Collect treasure."}}}
+    run = pystim.elicit(study(server, "two-step", trials=11, repetitions=3, wordings=wordings), "run")
+    assert "m (other): 33 trials" in pystim_cli("check", "two-step", "run").output
+    blocks = pystim.analyze(run).tidy().query("analysis == 'learning'")
+    assert blocks["term"].iloc[-1] == "up to trial 11"

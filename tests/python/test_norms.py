@@ -145,6 +145,8 @@ def test_single_ratings_give_a_ceiling_and_published_means_are_read_by_column():
     rows = pystim.analyze("norms", model, human=people).tidy()
     # Of 12 raters with an error variance of 1, on true means with a variance near 4/3.
     assert pick(rows, analysis="ceiling")["estimate"] == near(np.sqrt(16 / 17), 0.02)
+    named = pystim.analyze("norms", model, students=people, reference="students").tidy()
+    assert pick(named, analysis="ceiling")["estimate"] == near(np.sqrt(16 / 17), 0.02)
     wide = people.groupby("item")["response"].mean().rename("Fam.M").rename_axis("Word").reset_index()
     again = pystim.analyze("norms", model, human=wide, dimension="familiarity=Fam.M").tidy()
     where = {"analysis": "correlation", "term": "pearson"}

@@ -292,3 +292,24 @@ def test_people_take_the_starter_in_a_browser(pystim_cli, visit):
     assert list(found["response"]) == [5] * 27 and found["item"].nunique() == 25
     assert found.groupby("participant")["option_order"].first().tolist() == ["ascending", "descending"]
     assert found.loc[found["item"] == "A1", "scored"].iloc[0] == 2
+
+
+def test_a_group_of_amounts_is_read_with_its_thousands():
+    people = wide().assign(income=np.tile([900, 1200, 45_000, 1_200_000], 30))
+    people.assign(income=people["income"].map("{:,}".format)).to_csv("human.csv", index=False)
+    found = pick(analyze("human.csv", group="income").tidy(), analysis="group", subset="calm")
+    step = float(f"{people['income'].std():.2g}")
+    assert found["estimate"] == pytest.approx(stats.linregress(people["income"] / step, calm(people)).slope)
+
+
+def test_a_subscale_that_people_lack_is_not_stated_as_all_acquiescence():
+    extra = KEY.iloc[:3].assign(item=["x1", "x2", "x3"], subscale="extra")
+    pd.concat([KEY, extra]).to_csv("key.csv", index=False)
+    model = wide(60, 2).assign(x1=[4, 5] * 30, x2=5, x3=5)
+    result = analyze(human=wide(), model=model, out="report")
+    overall = pick(result.tidy(), analysis="acquiescence", source="model", subset="all")["estimate"]
+    stated = re.search(
+        r"whichever way an item was worded, in model \(\*M\*\s=\s([\d.]+)",
+        Path("report/results.md").read_text(),
+    )
+    assert float(stated[1]) == pytest.approx(overall, abs=0.005)

@@ -4,6 +4,7 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from collecting import Collector, Participant
@@ -217,3 +218,41 @@ def test_people_see_each_pair_in_both_orders():
                 person.answer(0)
     trials = pystim.read_trials("minimal-pairs", "run")
     assert trials.groupby("item")["correct"].agg(sorted).tolist() == [[0, 1]] * 4
+
+
+@pytest.mark.slow
+def test_every_digit_of_a_right_answer_counts_however_it_is_grouped():
+    rows = [
+        '1,"5,829,174",5829171',
+        '2,"1,000",1000',
+        "3,1234.567,1234.568",
+        "4,5829174,5829174",
+        "5,2.50,2.5",
+    ]
+    Path("sums.csv").write_text("\n".join(["item,correct,response", *rows]))
+    assert pick(pystim.analyze("experiment", "sums.csv").tidy(), analysis="accuracy")["estimate"] == near(0.6)
+
+
+def judgments(source, seed):
+    """Of 8 participants who differ much, on 20 pairs."""
+    person, item = np.indices((8, 20)).reshape(2, -1)
+    is_right = np.random.default_rng(seed).random(160) < np.linspace(0.2, 1, 8)[person]
+    return pd.DataFrame(
+        {"source": source, "participant": person, "item": item, "correct": is_right.astype(int)}
+    )
+
+
+@pytest.mark.slow
+def test_the_participants_of_both_sides_count_in_a_difference_of_accuracy():
+    students, personas = judgments("students", 1), judgments("lm", 2).eval("persona_id = participant")
+    rows = pystim.analyze("minimal-pairs", students, personas, reference="students").tidy()
+    own, theirs = (table["correct"].to_numpy().reshape(8, 20) for table in (personas, students))
+
+    def by_participant(scores):
+        """Cameron, Gelbach and Miller's (2011) clusters of participants, less the single answers."""
+        pulls = (scores - scores.mean()) / scores.size
+        return (pulls.sum(axis=1) ** 2).sum() - (pulls**2).sum()
+
+    gaps = own.mean(axis=0) - theirs
+    variance = gaps.mean(axis=0).var(ddof=1) / 20 + by_participant(gaps) + by_participant(own)
+    assert pick(rows, analysis="accuracy_difference")["std_error"] == near(math.sqrt(variance))

@@ -9,7 +9,8 @@ from pystim.paradigms.reading.fits import fit_measure, usable_rows
 from pystim.paradigms.reading.options import Options
 from pystim.paradigms.reading.words import prepare
 from pystim.stats import items
-from pystim.stats.conditions import difference_of_means, mean_against_zero
+from pystim.stats.conditions import mean_against_zero
+from pystim.stats.regression import difference_of_means
 
 AREA = "Norms, accuracy, reading and contamination"
 POPULATION = 2_000_000
@@ -83,6 +84,17 @@ def accuracy(random: Random, runs: int) -> Rows:
     found = items.clustered_means(theirs.assign(y=own - theirs["y"]), 0.95)
     setting = "24 items, 30 people, 10 repetitions"
     yield rejections(found["p_value"], "Accuracy against people's", "accuracy_difference", setting)
+
+
+@scenario(AREA)
+def personas_accuracy(random: Random, runs: int) -> Rows:
+    """Personas are as accurate as people, and differ among themselves as much."""
+    own, theirs = (answers(random, runs, 1.3, count, 0) for count in (12, 30))
+    means = own.groupby(["subset", "unit"])["y"].mean().rename("own")
+    gaps = theirs.assign(y=theirs.join(means, ["subset", "unit"])["own"] - theirs["y"])
+    p = items.mean_differences(gaps, own, 0.95)["p_value"]
+    setting = "24 items, 30 people, 12 personas"
+    yield rejections(p, "Accuracy against people's", "accuracy_difference", setting)
 
 
 def texts(random: Random, count: int, words: int, people: int, slope: float) -> pd.DataFrame:

@@ -15,7 +15,8 @@ from pystim.paradigms.contamination.options import Options
 from pystim.paradigms.contamination.task import GENERAL, GUIDED
 from pystim.report import counts
 from pystim.report.tables import Column, Table, interval_column, row_notes
-from pystim.stats.conditions import difference_of_means, mean_against_zero
+from pystim.stats.conditions import mean_against_zero
+from pystim.stats.regression import difference_of_means
 from pystim.stats.results import tidy_rows
 
 LIMITS = (

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from pystim.coding.reading import Status
-from pystim.errors import PystimError, listing, suggestion
+from pystim.errors import PystimError, listing
 from pystim.inputs.folders import is_people
 from pystim.inputs.labels import as_text
 from pystim.inputs.personas import PERSONA, has_personas, personas_in
 from pystim.inputs.text import natural_key
-from pystim.measures.sources import choose_reference, in_report_order
+from pystim.measures.sources import check_sources, choose_reference, from_runs, in_report_order
 from pystim.paradigms.experiment import coding
 from pystim.paradigms.experiment.options import TrialOptions
 from pystim.paradigms.experiment.right_answers import CORRECT, answer_key
@@ -139,23 +139,17 @@ def conditions_of(trials: pd.DataFrame, factors: Iterable[str]) -> pd.Series:
     return first.str.cat(rest, sep=" / ") if rest else first
 
 
-def _from_runs(trials: pd.DataFrame) -> set[str]:
-    return set(trials.loc[trials["finish"].fillna("") != "", "source"]) if "finish" in trials else set()
-
-
 def _people(trials: pd.DataFrame, options: TrialOptions) -> list[str]:
     sources = trials["source"].unique().tolist()
-    for source in options.people:
-        if source not in sources:
-            raise PystimError(f"--people: there is no source {source!r}. {suggestion(source, sources)}")
+    check_sources("--people", options.people, sources)
     named = [source for source in sources if is_people(source) or source in options.people]
-    if not named and options.reference in set(sources) - _from_runs(trials):
+    if not named and options.reference in set(sources) - from_runs(trials):
         return [str(options.reference)]
     return named
 
 
 def _doubts(answers: Answers) -> list[str]:
-    notes, runs = [], _from_runs(answers.trials)
+    notes, runs = [], from_runs(answers.trials)
     if not answers.has_factors and answers.rows["_right"].isna().all() and not runs:
         notes.append("There is no column condition, so no effect was tested. Name any factor with --factor.")
     for name, levels in answers.factors.items():

@@ -139,13 +139,13 @@ def over_items(fit: Effects | str) -> Effects | str:
 
 
 def rows_of(fits: Fits, analysis: str, answers: Answers) -> pd.DataFrame:
-    """With `label`. A term with several coefficients has its F here, and them under `_contrast`."""
-    parts = [tidy_rows([]).assign(label="")]
+    """With `label` and `has_fixed_items`. A term with several coefficients has its F, then `_contrast`s."""
+    parts = [tidy_rows([]).assign(label="", has_fixed_items=False)]
     for source, fit in fits.items():
         if isinstance(fit, str):
             terms = list(answers.factors)
             failed = {"analysis": analysis, "source": source, "term": terms, "note": fit}
-            parts.append(tidy_rows(failed).assign(label=terms))
+            parts.append(tidy_rows(failed).assign(label=terms, has_fixed_items=False))
             continue
         single = fit.coefficients.assign(analysis=analysis, position=range(len(fit.coefficients)))
         joint = fit.tests.assign(
@@ -159,7 +159,7 @@ def rows_of(fits: Fits, analysis: str, answers: Answers) -> pd.DataFrame:
         single.loc[single["term"] == INTERCEPT, ["analysis", "term"]] = [f"{analysis}_mean", "mean"]
         rows = pd.concat([single, joint]).sort_values("position").drop(columns="position")
         method = rows["label"] + "; " + (rows["method"] + "; ").str.lstrip("; ") + fit.formula
-        parts.append(rows.assign(source=source, method=method))
+        parts.append(rows.assign(source=source, method=method, has_fixed_items="item" not in fit.groups))
     return pd.concat(parts, ignore_index=True)
 
 

@@ -9,6 +9,7 @@ from pystim.errors import PystimError, listing, suggestion
 from pystim.inputs import numbers
 from pystim.inputs.labels import as_text, recoded
 from pystim.inputs.text import natural_key
+from pystim.measures.sources import check_sources
 from pystim.paradigms.experiment import coding
 from pystim.paradigms.experiment.options import TrialOptions
 from pystim.paradigms.experiment.right_answers import CORRECT
@@ -134,11 +135,8 @@ def _refuse_codes(source: str, values: pd.Series, rows: pd.DataFrame) -> None:
 def _find_units(scaled: Scaled, options: TrialOptions) -> None:
     """A run states its scale. A table is taken to share it if its numbers fit."""
     rows, units = scaled.rows, scaled.units
+    check_sources("--other-scale", options.other_scale, rows["source"].unique())
     for source in options.other_scale:
-        if source not in set(rows["source"]):
-            raise PystimError(
-                f"--other-scale: there is no source {source!r}. {suggestion(source, rows['source'].unique())}"
-            )
         units[source] = f"{NUMBER} of {source}"
     ranges: dict[str, tuple[float, float]] = {}
     for source, answers in rows[~rows["source"].isin(units)].groupby("source"):

@@ -129,7 +129,7 @@ def correlations(rows: pd.DataFrame, answers: Answers, conf_level: float) -> Fin
 
 def _terms(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows[~rows["analysis"].str.endswith(("_mean", "_contrast"))]
-    is_fixed = rows["p_value"].notna() & ~rows["method"].str.contains(r"\|\s*item")
+    is_fixed = rows["p_value"].notna() & rows["has_fixed_items"]
     return rows.assign(remark=is_fixed.map({True: "for these items only", False: ""}))
 
 

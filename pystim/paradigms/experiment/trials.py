@@ -186,6 +186,8 @@ def _complete(
     rows["status"] = rows["status"].mask(rows["status"].isin([UNCODED, MISSING, FILLER]) & is_given)
     if options.scale and pd.api.types.is_numeric_dtype(response):
         set_aside(rows, is_given & ~response.between(*options.scale), str(Status.OUT_OF_RANGE))
+    if table.find(CORRECT) and pd.api.types.is_numeric_dtype(response):
+        rows[CORRECT] = table.with_plain_numbers(CORRECT)
     set_aside(rows, _is_off_own_scale(table, response), str(Status.OUT_OF_RANGE))
     if is_filler.any():
         response = response.astype(object).mask(is_filler, table.column("response"))

@@ -63,10 +63,15 @@ def amounts(moves: Moves, options: Options) -> Finding:
     )
 
 
+def _most(amounts: pd.DataFrame) -> float:
+    """The top of one game's range: the stake, unless it is unknown or, as for a trustee, exceeded."""
+    return amounts[["y", "stake"]].max().max() or 1
+
+
 def _histograms(rows: pd.DataFrame) -> pd.DataFrame:
     parts = []
     for game, own in rows.groupby("game", sort=False):
-        most = own["y"].max() or 1
+        most = _most(own)
         shares = pd.crosstab(own["source"], tenths(own["y"], most), normalize="index")
         shares = shares.reindex(own["source"].unique(), columns=range(10), fill_value=0)
         long = shares.rename_axis(index="source", columns="bin").stack().rename("share").reset_index()
@@ -104,7 +109,7 @@ def distances(moves: Moves, options: Options) -> Finding:
                 )
                 found.append(about | {"analysis": "sampling_floor", "estimate": test.floor})
             if game not in moves.targets:
-                chances = turing_test(own["y"], people["y"])
+                chances = turing_test(own["y"], people["y"], _most(values))
                 found += [
                     about | {"analysis": "turing", "term": term, "estimate": chance}
                     for term, chance in chances.items()

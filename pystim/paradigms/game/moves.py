@@ -60,7 +60,7 @@ def prepare(trials: pd.DataFrame, options: Options) -> Moves:
 
 def _amounts(game: str, actions: pd.Series) -> pd.Series | None:
     """None if the actions are labels, or codes such as 0 and 1."""
-    values = {label: numbers.parse(label.replace(",", "."), ".") for label in actions.unique()}
+    values = {label: numbers.parse(label, ".") for label in actions.unique()}
     others = [label for label, value in values.items() if value is None]
     if others and len(values) - len(others) > 2:
         raise PystimError(

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from pystim.inputs.labels import blank_if_missing
 from pystim.inputs.loader import Label, Number, Schema, load
 from pystim.inputs.overlaps import refuse_silent_pooling
 from pystim.inputs.spellings import with_one_spelling
 from pystim.inputs.table import InputTable
 from pystim.paradigms.game.annotate import by_round
 from pystim.paradigms.game.options import Options
-from pystim.paradigms.played import STATUS, blank_if_missing, check_once_each
+from pystim.paradigms.played import STATUS, check_once_each
 
 
 def read_trials(tables: Sequence[InputTable], options: Options) -> pd.DataFrame:
-    tables = [by_round(table, options) for table in tables]
+    tables = [_with_plain_amounts(by_round(table, options)) for table in tables]
     for name in ("game", "action", "partner_action"):
         tables = with_one_spelling(tables, name)
     parts = [load(table, SCHEMA, options) for table in tables]
@@ -24,6 +25,11 @@ def read_trials(tables: Sequence[InputTable], options: Options) -> pd.DataFrame:
     if len(games := set(trials["game"]) - {""}) == 1:
         trials["game"] = games.pop()
     return trials
+
+
+def _with_plain_amounts(table: InputTable) -> InputTable:
+    columns = filter(None, map(table.find, ("action", "partner_action")))
+    return table.holding(table.frame.assign(**{name: table.with_plain_numbers(name) for name in columns}))
 
 
 def _complete(rows: pd.DataFrame, table: InputTable, _options: Options) -> pd.DataFrame:

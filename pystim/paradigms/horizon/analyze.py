@@ -132,12 +132,11 @@ def shares(players: Players, options: Options) -> Finding:
 
 def learning(players: Players, options: Options) -> Finding:
     valid = players.valid
-    free = valid[(valid["trial"] > FORCED_TRIALS) & (valid["mean_left"] != valid["mean_right"])]
+    free = valid[valid["trial"] > FORCED_TRIALS].dropna(subset=["mean_left", "mean_right"])
+    free = free[free["mean_left"] != free["mean_right"]]
     is_better = (free["choice"] == "right") == (free["mean_right"] > free["mean_left"])
     free = free.assign(better=is_better.astype(float), position=free["trial"] - FORCED_TRIALS)
-    curve = cell_means(
-        free.dropna(subset="mean_left"), "better", ["horizon", "position"], options.conf_level, is_share=True
-    )
+    curve = cell_means(free, "better", ["horizon", "position"], options.conf_level, is_share=True)
     lines = curve["horizon"].map("horizon {:g}".format)
     curve = curve.assign(
         analysis="learning", term=lines + curve["position"].map(", choice {:g}".format), line=lines

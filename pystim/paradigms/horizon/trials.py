@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pystim.errors import PystimError
+from pystim.inputs.labels import blank_if_missing
 from pystim.inputs.loader import Label, Number, Schema, load
 from pystim.inputs.overlaps import refuse_silent_pooling
 from pystim.inputs.table import InputTable
 from pystim.paradigms.horizon.annotate import by_trial
 from pystim.paradigms.horizon.design import FORCED_TRIALS, SIDES
 from pystim.paradigms.horizon.options import Options
-from pystim.paradigms.played import STATUS, blank_if_missing, check_once_each, check_values
+from pystim.paradigms.played import STATUS, check_once_each, check_values
 
 GAME = ["source", "participant", "game"]
 

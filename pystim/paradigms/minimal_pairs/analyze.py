@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pystim.inputs.folders import is_people
+from pystim.inputs.personas import personas_in
 from pystim.measures.accuracy import Scored, accuracy
 from pystim.measures.findings import Finding, Measures, combined
 from pystim.measures.positions import position_bias
-from pystim.measures.sources import choose_reference, in_categories, reference_hint
+from pystim.measures.sources import choose_reference, in_categories, people_among, reference_hint
 from pystim.measures.statuses import statuses
 from pystim.paradigms.minimal_pairs.options import Options
 from pystim.paradigms.minimal_pairs.task import order_of
@@ -38,13 +38,14 @@ def prepare(trials: pd.DataFrame, options: Options) -> Judgments:
 def accuracies(judgments: Judgments, options: Options) -> Finding:
     valid = judgments.valid
     has_many = valid["phenomenon"].nunique() >= FEWEST_PHENOMENA
+    is_person = valid["source"].isin(people_among(valid, judgments.reference))
     answers = pd.DataFrame(
         {
             "source": valid["source"],
             "subset": valid["phenomenon"].replace("", "unnamed"),
             "item": valid["item"],
             "unit": valid["phenomenon" if has_many else "pair"],
-            "participant": valid["participant"].where(valid["source"].map(is_people).astype(bool), ""),
+            "participant": valid["participant"].where(is_person, personas_in(valid)),
             "y": valid["correct"],
             "chance": 0.5,
         }

@@ -6,6 +6,7 @@ import pandas as pd
 
 from pystim.coding.reading import STATUSES
 from pystim.errors import PystimError
+from pystim.inputs.labels import blank_if_missing, recoded
 from pystim.inputs.loader import Label, Number, Schema, StatusColumn, load, with_answers
 from pystim.inputs.overlaps import refuse_silent_pooling
 from pystim.inputs.spellings import with_one_spelling
@@ -53,10 +54,10 @@ def _complete(rows: pd.DataFrame, table: InputTable, _options: Options) -> pd.Da
 def _sides(table: InputTable) -> pd.Series:
     """A response is good or bad, or the sentence itself."""
     given = table.labels("response")
-    sides = given.str.casefold()
+    sides = recoded(given, blank_if_missing).str.casefold()
     for side in filter(table.find, ("good", "bad")):
         sides = sides.mask((given == table.labels(side)) & (given != ""), side)
-    if (is_unknown := ~sides.isin([*CREDIT, "", "na"])).any():
+    if (is_unknown := ~sides.isin([*CREDIT, ""])).any():
         raise PystimError(
             f"{table.where(is_unknown.idxmax())}: the response {given[is_unknown].iloc[0]!r} is neither of "
             "the row's sentences. Write good or bad, or give a column correct with 1 and 0 in its place."

@@ -4,9 +4,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pystim.errors import PystimError, listing, suggestion
-from pystim.inputs.folders import is_people
-from pystim.measures.sources import choose_reference, in_categories, in_report_order, reference_hint
+from pystim.errors import PystimError, listing
+from pystim.measures.sources import (
+    check_sources,
+    choose_reference,
+    in_categories,
+    in_report_order,
+    people_among,
+    reference_hint,
+)
 from pystim.paradigms.norms.options import Options
 from pystim.report import counts
 
@@ -40,15 +46,14 @@ class Ratings:
     def single_ratings(self, dimension: str) -> pd.DataFrame | None:
         """The reference's, if they are known to be people's."""
         rows = self.trials.query("analyzed and source == @self.reference and dimension == @dimension")
-        is_known = is_people(self.reference) and (rows["participant"] != "").all()
+        is_known = self.reference in people_among(rows, self.reference) and (rows["participant"] != "").all()
         return rows if is_known and rows["participant"].nunique() > 1 else None
 
 
 def prepare(trials: pd.DataFrame, options: Options) -> Ratings:
     sources = list(trials["source"].unique())
     reference = choose_reference(sources, options.reference)
-    for source in set(options.other_scale) - set(sources):
-        raise PystimError(f"--other-scale: there is no source {source!r}. {suggestion(source, sources)}")
+    check_sources("--other-scale", options.other_scale, sources)
     trials = in_categories(counts.with_analyzed(trials), reference)
     valid = trials[trials["analyzed"]].astype({"source": "str"})
     counts.check_some_are_valid(trials, "rating")

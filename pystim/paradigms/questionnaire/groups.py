@@ -119,10 +119,7 @@ def _terms(name: str, values: dict[str, pd.Series], notes: list[str]) -> Terms:
 
 
 def _slope(name: str, values: dict[str, pd.Series], notes: list[str]) -> Terms:
-    amounts = {
-        source: own.map(lambda label: numbers.parse(label.replace(",", "."), "."))
-        for source, own in values.items()
-    }
+    amounts = {source: own.map(lambda label: numbers.parse(label, ".")) for source, own in values.items()}
     pooled = pd.concat(amounts.values())
     low, high = pooled.quantile([0.05, 0.95])
     if pooled.nunique() <= MOST_LEVELS:

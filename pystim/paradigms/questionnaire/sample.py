@@ -8,8 +8,15 @@ import pandas as pd
 
 from pystim.errors import listing
 from pystim.inputs.folders import is_people
+from pystim.inputs.labels import as_categories
 from pystim.inputs.personas import PERSONA, has_personas, personas_in
-from pystim.measures.sources import choose_reference, in_categories, in_report_order, reference_hint
+from pystim.measures.sources import (
+    choose_reference,
+    from_runs,
+    in_categories,
+    in_report_order,
+    reference_hint,
+)
 from pystim.paradigms.questionnaire.key import read_key
 from pystim.paradigms.questionnaire.options import Options
 from pystim.report import counts
@@ -52,7 +59,7 @@ class Sample:
         if self.units[source] is Unit.RESPONDENT and has_personas(rows):
             personas = personas_in(rows)
             repetitions = rows.groupby(personas)["participant"].transform(
-                lambda own: own.factorize(sort=True)[0] + 1
+                lambda own: as_categories(own).cat.codes + 1
             )
             rows = rows.assign(participant=personas)[repetitions == repetition]
         return rows.pivot(index="participant", columns="item", values="response")
@@ -109,16 +116,12 @@ def _key(trials: pd.DataFrame, options: Options) -> pd.DataFrame:
     return key[["item", "subscale", "reverse"]]
 
 
-def _from_a_run(rows: pd.DataFrame) -> bool:
-    return "finish" in rows and bool((rows["finish"].fillna("") != "").any())
-
-
 def _unit(rows: pd.DataFrame, source: str, options: Options) -> Unit:
     if (rows["participant"] == "").any() or ("share" in rows and rows["share"].notna().any()):
         return Unit.UNKNOWN
     if has_personas(rows):
         return Unit.RESPONDENT if rows[PERSONA].nunique() > 1 else Unit.REPETITION
-    return Unit.REPETITION if source in options.repeated or _from_a_run(rows) else Unit.RESPONDENT
+    return Unit.REPETITION if source in options.repeated or from_runs(rows) else Unit.RESPONDENT
 
 
 def _about_units(sample: Sample) -> list[str]:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from pystim.inputs.personas import has_personas, personas_in
 from pystim.measures.claims import Claim, Statistic, judged
 from pystim.measures.findings import Finding, combined
 from pystim.measures.rows import P_VALUE, SOURCE, kept_together, of, side_by_side, stacked, with_interval
@@ -47,7 +48,8 @@ def acquiescence(sample: Sample, options: Options) -> Finding:
         "Answers leaned toward agreement, whichever way an item was worded,",
         "Answers leaned toward disagreement, whichever way an item was worded,",
     )
-    overall = indices.drop_duplicates("source", keep="last").assign(subset="")
+    is_only_subscale = ~indices["source"].duplicated(keep=False)
+    overall = indices[(indices["subset"] == ALL) | is_only_subscale].assign(subset="")
     stated = judged(overall, claim, Statistic("*M*", options.conf_level, "*t*"))
     table = Table("acquiescence", "Agreement With Items and Their Opposites", data, columns, note, 1)
     return Finding([rows, gaps], [table], methods=[ACQUIESCENCE], results=stated.results)
@@ -83,7 +85,7 @@ def option_order(sample: Sample, options: Options) -> Finding:
             sets[source] = pd.DataFrame(
                 {
                     ".y": rows["response"] - rows.groupby("item")["response"].transform("mean"),
-                    ".cluster": rows["participant"].str.partition(" #")[0],
+                    ".cluster": personas_in(rows) if has_personas(rows) else rows["participant"],
                     "order": rows["option_order"].map({ASCENDING: 0, DESCENDING: 1}),
                 }
             )
@@ -106,13 +108,13 @@ def option_order(sample: Sample, options: Options) -> Finding:
         "Answers leaned toward the options that came last",
     )
     stated = judged(rows, claim, Statistic("*b*", options.conf_level, "*t*"))
-    finding = Finding([rows], [table], methods=[method], notes=_large_effects(rows, sample))
+    finding = Finding([rows], [table], methods=[method], notes=_large_effects(rows, sample, options))
     return combined([finding, Finding(results=stated.results)])
 
 
-def _large_effects(rows: pd.DataFrame, sample: Sample) -> list[str]:
+def _large_effects(rows: pd.DataFrame, sample: Sample, options: Options) -> list[str]:
     span = (sample.ends["scale_max"] - sample.ends["scale_min"]).mean()
-    large = rows[(rows["estimate"].abs() > span / 5) & (rows["p_value"] < 0.05)]
+    large = rows[(rows["estimate"].abs() > span / 5) & (rows["p_value"] < 1 - options.conf_level)]
     return [
         f"{row.source}: turning the options around moves its answers by {abs(row.estimate):.1f} points, so "
         "they depend much on an option's place, and less on its meaning."

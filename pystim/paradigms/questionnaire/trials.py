@@ -13,6 +13,7 @@ from pystim.inputs.loader import Label, Number, Schema, StatusColumn, load, set_
 from pystim.inputs.overlaps import refuse_silent_pooling
 from pystim.inputs.spellings import with_one_spelling
 from pystim.inputs.table import InputTable
+from pystim.measures.sources import check_sources
 from pystim.paradigms.questionnaire.annotate import annotate, by_item
 from pystim.paradigms.questionnaire.key import labels_in, own_key, read_key
 from pystim.paradigms.questionnaire.layouts import one_answer_to_a_row
@@ -39,9 +40,14 @@ def read_trials(tables: Sequence[InputTable], options: Options) -> pd.DataFrame:
     labels = _labels(tables, key, items, options)
     scales = _scales(tables, labels, options)
     schema = replace(SCHEMA, complete=functools.partial(_complete, labels, scales))
-    parts = [load(table, schema, options) for table in tables]
+    parts = [load(_with_plain_groups(table, options), schema, options) for table in tables]
     refuse_silent_pooling(parts, tables, ["source", "participant", "item"], "answers")
     return _with_key(pd.concat(parts, ignore_index=True), key, options)
+
+
+def _with_plain_groups(table: InputTable, options: Options) -> InputTable:
+    columns = filter(None, map(table.find, options.group))
+    return table.holding(table.frame.assign(**{name: table.with_plain_numbers(name) for name in columns}))
 
 
 def _labels(
@@ -150,10 +156,8 @@ def _with_key(trials: pd.DataFrame, key: pd.DataFrame, options: Options) -> pd.D
     """`response` is the answer as it was given, and `scored` what it counts toward its first subscale."""
     first = key.drop_duplicates("item").set_index("item")
     is_reversed = trials["item"].map(first["reverse"]).eq(True)
-    sources = list(trials["source"].unique())
-    for flag, named in (("--already-reversed", options.already_reversed), ("--repeated", options.repeated)):
-        if unknown := [source for source in named if source not in sources]:
-            raise PystimError(f"{flag}: there is no source {unknown[0]!r}. {suggestion(unknown[0], sources)}")
+    check_sources("--already-reversed", options.already_reversed, trials["source"].unique())
+    check_sources("--repeated", options.repeated, trials["source"].unique())
     is_valid, ends = trials["status"] == "ok", trials["scale_min"] + trials["scale_max"]
     is_recoded = is_reversed & is_valid & trials["source"].isin(options.already_reversed)
     responses = trials["response"].mask(is_recoded, ends - trials["response"])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pystim.coding.reading import STATUSES, Status
-from pystim.errors import PystimError, listing, suggestion
+from pystim.errors import PystimError, listing
 from pystim.inputs import limits
 from pystim.inputs.labels import recoded, repeated
 from pystim.inputs.loader import Label, Number, Schema, StatusColumn, load, set_aside
@@ -13,6 +13,7 @@ from pystim.inputs.matrices import looks_like_matrix, read_matrix
 from pystim.inputs.overlaps import refuse_silent_pooling
 from pystim.inputs.spellings import with_one_spelling
 from pystim.inputs.table import InputTable
+from pystim.measures.sources import check_sources
 from pystim.paradigms.similarity.annotate import annotate
 from pystim.paradigms.similarity.options import Options
 from pystim.paradigms.similarity.stimuli import labels_in, read_stimuli
@@ -120,10 +121,7 @@ def _set_measures(trials: pd.DataFrame, options: Options) -> None:
     if both := set(options.dissimilarity) & set(options.confusion):
         raise PystimError(f"{listing(both)} cannot hold both dissimilarities and confusions.")
     for measure in MEASURES[1:]:
-        for source in getattr(options, measure):
-            sources = list(trials["source"].unique())
-            if source not in sources:
-                raise PystimError(
-                    f"--{measure}: there is no source {source!r}. {suggestion(source, sources)}"
-                )
-            trials.loc[trials["source"] == source, "measure"] = measure
+        named = getattr(options, measure)
+        if named:
+            check_sources(f"--{measure}", named, trials["source"].unique())
+            trials.loc[trials["source"].isin(named), "measure"] = measure

@@ -8,14 +8,13 @@ import pandas as pd
 from pystim.coding.reading import STATUSES
 from pystim.errors import PystimError, listing
 from pystim.inputs.grids import Grid
+from pystim.inputs.labels import blank_if_missing, recoded
 from pystim.inputs.loader import Label, Schema, StatusColumn, load
 from pystim.inputs.overlaps import refuse_silent_pooling
 from pystim.inputs.spellings import with_one_spelling
 from pystim.inputs.table import InputTable
 from pystim.paradigms.triplets.annotate import NUMBERS, PLACES, annotate
 from pystim.paradigms.triplets.options import Options
-
-NO_ANSWER = ("", "NA", "N/A", "#N/A", "NaN", "nan", "null")
 
 
 def read_trials(tables: Sequence[InputTable], options: Options) -> pd.DataFrame:
@@ -53,7 +52,7 @@ def check_distinct(rows: pd.DataFrame, table: InputTable) -> None:
 def _complete(rows: pd.DataFrame, table: InputTable, _options: Options) -> pd.DataFrame:
     check_distinct(rows, table)
     is_shown = rows[PLACES].eq(rows["choice"], axis="index").any(axis="columns")
-    choices = rows["choice"].mask(rows["choice"].isin(NO_ANSWER) & ~is_shown, "")
+    choices = rows["choice"].where(is_shown, recoded(rows["choice"], blank_if_missing))
     is_stray = (choices != "") & ~is_shown
     if not is_stray.any():
         return rows.assign(choice=choices)

@@ -1,6 +1,5 @@
 """Whether a choice is repeated, by the last trial's reward and transition."""
 
-import math
 from pathlib import Path
 from typing import Any
 
@@ -115,8 +114,9 @@ def _draw(stays: pd.DataFrame) -> Any:
 def rewards(players: Players, options: Options) -> Finding:
     valid = players.valid
     earlier = valid["trial"] - valid.groupby("source")["trial"].transform("min")
-    size = (earlier.groupby(valid["source"]).transform("max") / BLOCKS).map(math.floor) + 1
-    blocks = valid.assign(position=(earlier // size + 1) * size)
+    last = earlier.groupby(valid["source"]).transform("max")
+    size = last // BLOCKS + 1
+    blocks = valid.assign(position=((earlier // size + 1) * size).clip(upper=last + 1))
     curve = cell_means(blocks, "reward", ["position"], options.conf_level, is_share=True)
     curve = curve.assign(analysis="learning", term=curve["position"].map("up to trial {:.0f}".format))
     means = cell_means(valid, "reward", [], options.conf_level, is_share=True).assign(

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pystim.errors import PystimError, listing
+from pystim.inputs.labels import blank_if_missing
 from pystim.inputs.loader import Label, Number, Schema, load, set_aside
 from pystim.inputs.overlaps import refuse_silent_pooling
 from pystim.inputs.table import InputTable
-from pystim.paradigms.played import STATUS, blank_if_missing, check_once_each, check_values
+from pystim.paradigms.played import STATUS, check_once_each, check_values
 from pystim.paradigms.two_step.annotate import by_trial
 from pystim.paradigms.two_step.options import Options
 
