@@ -106,6 +106,8 @@ chosen_rows <- function(x, wanted) {
 # and whether the estimate cannot exceed 1.
 symbols <- list(
   "fixed|wald" = list("*b*", "tz", FALSE),
+  "effective_n" = list("effective *n*", NA, FALSE),
+  "agreement" = list("agreement", "*t*", TRUE),
   "standardized_effect" = list("*d*", NA, FALSE),
   "slope" = list("*b*", "*t*", FALSE),
   "(delta|heldout)_loglik" = list("\u0394LL", "*t*", FALSE),
@@ -135,8 +137,18 @@ symbols <- list(
 # Their limits show how a value varies over halvings or shuffles, and are no confidence interval.
 spreads <- c("split_half", "split_half_shuffled", "spearman_brown", "ceiling", "shuffled")
 
+# The ceiling of triplets is an agreement, with a confidence interval.
+is_agreement_ceiling <- function(rows) rows$analysis == "ceiling" & rows$term %in% c("lower", "upper")
+is_spread <- function(rows) rows$analysis %in% spreads & !is_agreement_ceiling(rows)
+
 row_symbols <- function(row) {
   method <- if (is.na(row$method)) "" else row$method
+  if (is_agreement_ceiling(row)) {
+    return(symbols$agreement)
+  }
+  if (row$analysis == "difference" && row$term %in% c("agreement", "per_word")) {
+    return(list("difference", "*t*", row$term == "agreement"))
+  }
   if (row$analysis == "bootstrap") {
     named <- list(mean = "*M*", median = "*Mdn*", pearson = "*r*", spearman = "*r*~s~")
     return(list(named[[row$term]] %||% "", NA, row$term %in% c("pearson", "spearman")))
@@ -152,6 +164,7 @@ row_symbols <- function(row) {
   if (!is.na(row$df2)) chosen[[2]] <- "*F*"
   if (identical(chosen[[1]], "*r*") && grepl("^Spearman;", method)) chosen[[1]] <- "*r*~s~"
   if (startsWith(method, "ratio;")) chosen[[1]] <- "ratio"
+  if (startsWith(method, "odds ratio;")) chosen[[1]] <- "*OR*"
   chosen
 }
 
@@ -160,7 +173,7 @@ row_text <- function(row, conf_level, digits) {
   zero <- !symbol[[3]]
   df <- stats::na.omit(c(row$df, row$df2))
   # These limits show how halvings, shuffles or sizes spread, which is no confidence interval.
-  limits <- if (row$analysis %in% spreads || row$term %in% "object_pairs") "range" else "CI"
+  limits <- if (is_spread(row) || row$term %in% "object_pairs") "range" else "CI"
   is_count <- identical(symbol[[1]], "") && isTRUE(row$estimate %% 1 == 0) && all(is.na(row[c("conf_low", "p_value")]))
   if (row$analysis == "equivalence") conf_level <- 2 * conf_level - 1
   effect <- c(
@@ -192,8 +205,12 @@ row_text <- function(row, conf_level, digits) {
 
 percent <- function(share) paste0(sprintf("%g", 100 * share), "%")
 
+# Two decimals, or as many as show the first digit of the smallest standard error.
+digits_for <- function(errors) min(8, max(2, -floor(log10(errors[which(errors > 0)]))))
+
 # The parts of apa_table() for a result's rows.
-result_table <- function(x, digits = 2) {
+result_table <- function(x) {
+  digits <- digits_for(x$rows$std_error)
   rows <- x$rows[x$rows$analysis != "random" & x$rows$analysis != "zou", ]
   if (inherits(x, "pystim_correlations")) {
     rows <- rbind(rows[!rows$analysis %in% c("steiger", "fisher"), ], chosen_rows(x, list()))
@@ -213,7 +230,7 @@ result_table <- function(x, digits = 2) {
     unname(analysis_labels[rows$analysis]), if (inherits(x, "pystim_bootstrap")) NA else label,
     apa_number(rows$estimate, digits, zero), apa_number(rows$std_error, digits, zero),
     apa_interval(rows$conf_low, rows$conf_high, digits, zero),
-    paste0(ifelse(is_mixed_bag & !is.na(rows$statistic), paste(tests, "= "), ""), apa_number(rows$statistic, digits)),
+    paste0(ifelse(is_mixed_bag & !is.na(rows$statistic), paste(tests, "= "), ""), apa_number(rows$statistic)),
     sub("^$", no_value, vapply(seq_len(nrow(rows)), each_df, "")), apa_p(rows$p_value)
   )
   limits <- paste(percent(x$conf_level %||% 0.95), if (inherits(x, "pystim_split_half")) "range" else "CI")

@@ -45,7 +45,11 @@ mantel_test <- function(x, y = NULL, control = NULL, method = "pearson", alterna
   given <- if (is_formula(x) || is_formula(y)) {
     mantel_matrices(the_one(list(x, y), is_formula), data %||% the_one(list(x, y), Negate(is_formula)), pair)
   } else {
-    c(list(x = x, y = y), if (!is.null(control)) list(control = control))
+    list(x = x, y = y)
+  }
+  if (!is.null(control)) {
+    if (!is.null(given$control)) abort("The formula names a control already. Leave out {.arg control}.")
+    given$control <- control
   }
   # Sorted labels make a seed's permutations independent of the order in the file.
   aligned <- align_matrices(given, diagonal, unmatched, sorted = !is.matrix(permutations))

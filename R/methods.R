@@ -83,7 +83,7 @@ confint.pystim_result <- function(object, parm, level = NULL, ...) {
   rows <- object$rows
   has_interval <- !is.na(rows$conf_low) | nrow(rows) == 1
   if (inherits(object, "pystim_report")) {
-    has_interval <- has_interval & !rows$analysis %in% c("equivalence", spreads)
+    has_interval <- has_interval & rows$analysis != "equivalence" & !is_spread(rows)
   }
   rows <- rows[if (inherits(object, "pystim_mixed")) rows$analysis == "fixed" else has_interval, ]
   tails <- tail_probabilities(level)

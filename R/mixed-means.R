@@ -16,7 +16,7 @@
 #'   `"bonferroni"` or `"none"`. By default Tukey's for pairs, and otherwise Holm's, whose intervals are Bonferroni's.
 #' @param at A list with the values at which to take numeric predictors.
 #' @param type `"link"`, or `"response"` for probabilities, rates, and the geometric means of a response such as
-#'   `log(rt)`. Their contrasts are then ratios.
+#'   `log(rt)`. Their contrasts are then ratios: of the odds for probabilities, and else of the means.
 #' @return A result for [tidy()], with `marginal_mean` and `contrast` rows. The level of `by` is their `subset`.
 #' @references Searle, S. R., Speed, F. M., & Milliken, G. A. (1980). Population marginal means in the linear model.
 #'   *The American Statistician, 34*, 216-221.
@@ -69,10 +69,12 @@ means_of <- function(fit, terms, by = NULL, contrasts, adjust = NULL, at = list(
   is_ratio <- type == "response" && (state$design$family != "gaussian" || is_logged(state))
   test <- if (state$design$family == "gaussian") "Satterthwaite t" else "Wald z"
   means <- emmeans_rows(table(), "marginal_mean", length(terms), length(by))
-  means[c("statistic", "p_value", "method")] <- list(NA_real_, NA_real_, paste0(test, "; Wald interval"))
+  interval <- if (is_ratio) "back-transformed interval" else "Wald interval"
+  means[c("statistic", "p_value", "method")] <- list(NA_real_, NA_real_, paste0(test, "; ", interval))
   compared <- if (contrasts != "none") {
     rows <- emmeans_rows(table(contrasts = contrasts, adjust = adjust), "contrast", 1, length(by))
-    rows$method <- paste0(if (is_ratio) "ratio; ", test, "; ", corrections[[adjust]])
+    ratio <- if (state$design$family == "binomial") "odds ratio; " else "ratio; "
+    rows$method <- paste0(if (is_ratio) ratio, test, "; ", corrections[[adjust]])
     rows
   }
   rows <- with_status(bind_results(list(means, compared)), state$status)

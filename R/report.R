@@ -33,6 +33,9 @@ read_report <- function(folder) {
   }, about$tables, seq_along(about$tables))
   plots <- Filter(length, named(lapply(about$figures, read_figure, inside("figures")), about$figures))
   figures <- vapply(about$figures, function(figure) inside("figures", paste0(figure$name, ".png")), "")
+  options <- provenance$options
+  # A plan for prediction-powered inference sets its intervals by its test's alpha.
+  conf_level <- options$conf_level %||% if (is.null(options$predicted)) 0.95 else 1 - options$alpha
   new_result(
     "pystim_report",
     read_typed_csv(inside("results.csv"), ifelse(vapply(result_columns, is.numeric, TRUE), "number", "text")),
@@ -45,7 +48,7 @@ read_report <- function(folder) {
     tables = named(tables, about$tables), figures = named(figures, about$figures),
     notes = in_r_words(as.character(unlist(provenance$notes))),
     methods = render_markup(unlist(about$methods), "markdown"),
-    folder = inside(), conf_level = provenance$options$conf_level %||% 0.95
+    folder = inside(), conf_level = conf_level
   )
 }
 

@@ -30,7 +30,7 @@ against the one before; or \code{"poly"}, the trends.}
 \item{at}{A list with the values at which to take numeric predictors.}
 
 \item{type}{\code{"link"}, or \code{"response"} for probabilities, rates, and the geometric means of a response such as
-\code{log(rt)}. Their contrasts are then ratios.}
+\code{log(rt)}. Their contrasts are then ratios: of the odds for probabilities, and else of the means.}
 }
 \value{
 A result for \code{\link[=tidy]{tidy()}}, with \code{marginal_mean} and \code{contrast} rows. The level of \code{by} is their \code{subset}.

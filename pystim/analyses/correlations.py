@@ -120,7 +120,10 @@ def difference(comparison: Comparison, options: Options) -> Finding:
         f"The correlation of {first} was less positive than that of {second}",
     )
     # Where there are two tests, the last is the one to rely on.
-    return combined([finding, judged(tests.tail(1), claim, Statistic("Δ*r*", options.conf_level, "*z*"))])
+    deciding = tests.tail(1)
+    if options.alternative != "two-sided":  # a two-sided interval must not overrule a one-sided test
+        deciding = deciding.assign(conf_low=None, conf_high=None)
+    return combined([finding, judged(deciding, claim, Statistic("Δ*r*", options.conf_level, "*z*"))])
 
 
 def each_correlation(comparison: Comparison, options: Options) -> Finding:

@@ -131,15 +131,18 @@ def estimates(inference: Inference, options: Options) -> Finding:
         figures=dot_figure("ppi", title, drawn, level),
         methods=methods,
         notes=[note for note in inference.found.notes if not note.startswith("The factor ")],
-        **_statements(parts, people, Statistic("*b*", level, "*t*", digits=digits)),
+        **_statements(parts, people, Statistic("*b*", level, "*t*", digits=digits), options.family),
     )
 
 
-def _statements(parts: dict[str, pd.DataFrame], people: int, statistic: Statistic) -> dict[str, Any]:
+def _statements(
+    parts: dict[str, pd.DataFrame], people: int, statistic: Statistic, family: Family
+) -> dict[str, Any]:
     rows = parts["ppi"]
     if list(rows["term"]) == ["mean"]:
         joined, alone = (_estimate(parts[name].iloc[0], statistic) for name in ESTIMATES)
-        sentence = f"People's mean was estimated as {joined}, and from their answers alone as {alone}."
+        what = "log odds were" if family == "binomial" else "mean was"
+        sentence = f"People's {what} estimated as {joined}, and from their answers alone as {alone}."
         stated = Finding(answer=[sentence], results=[sentence])
     else:
         slopes = rows[rows["term"] != "(Intercept)"]

@@ -134,7 +134,7 @@ class MixedFit(Statistics):
             The values at which to take numeric predictors. By default, their means.
         type : {"link", "response"}
             With "response", means are probabilities, rates or the geometric means of log(y), and
-            contrasts are ratios.
+            contrasts are ratios: of the odds for probabilities, and else of the means.
         """
         values = {name: pd.Series(given, dtype=float).tolist() for name, given in (at or {}).items()}
         rows = self._ask(

@@ -33,3 +33,15 @@ test_that("what is no table, or has no known ending, is refused in plain words",
   expect_error(write_apa_table(NULL, "x.docx"), "not NULL", class = "pystim_error")
   expect_error(write_apa_table(table, "x.doc"), "ending of path", class = "pystim_error")
 })
+
+test_that("a table has the decimals that its errors need, and an agreement is no correlation", {
+  fit <- fit_mixed(I(Reaction / 1000) ~ Days + (1 | Subject), lme4::sleepstudy)
+  # lme4 gives 10.467 ms a day.
+  expect_match(format(apa_table(fit), "plain"), "0.0105", fixed = TRUE, all = FALSE)
+  rows <- result_rows(
+    analysis = c("ceiling", "difference"), term = c("lower", "agreement"), estimate = 0.5, conf_low = 0.4,
+    conf_high = 0.6
+  )
+  texts <- unclass(apa(new_result("pystim_rows", rows), format = "plain"))
+  expect_equal(sub(" [[].*", "", unname(texts)), c("agreement = .50, 95% CI", "difference = .50, 95% CI"))
+})

@@ -96,3 +96,9 @@ test_that("every order is drawn equally often", {
   expect_setequal(names(drawn), apply(rbind(1:4, permute::allPerms(4)), 1, paste, collapse = ""))
   expect_gt(chisq.test(drawn)$p.value, 0.01)
 })
+
+test_that("a control beside a formula is held constant", {
+  m <- stats::setNames(related_matrices(12)[1:3], c("x", "y", "z"))
+  theirs <- vegan::mantel.partial(m$x, m$y, m$z, permutations = 0)
+  expect_equal(tidy(mantel_test(x ~ y, m, control = m$z, permutations = 9))$estimate, theirs$statistic)
+})

@@ -81,7 +81,8 @@ test_that("marginal means and contrasts are those of emmeans", {
   ours <- marginal_means(fit, "period", contrasts = "consec", type = "response")
   expect_like_emmeans(rows_of(ours, "marginal_mean"), grid)
   expect_like_emmeans(rows_of(ours, "contrast"), emmeans::contrast(grid, "consec", adjust = "holm"))
-  expect_match(apa(ours)[[1]], "^ratio = 0.37")
+  expect_match(apa(ours)[[1]], "^[*]OR[*] = 0.37")
+  expect_error(confint(marginal_means(fit, "period", type = "response"), level = 0.9), "are at 95%")
 
   days <- fit_mixed(Reaction ~ poly(Days, 2) + (1 | Subject), sleepstudy)
   model <- lmerTest::lmer(Reaction ~ poly(Days, 2) + (1 | Subject), sleepstudy)
