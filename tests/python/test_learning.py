@@ -229,3 +229,12 @@ def test_check_reads_a_run_with_wordings_and_the_last_block_ends_with_the_trials
     assert "m (other): 33 trials" in pystim_cli("check", "two-step", "run").output
     blocks = pystim.analyze(run).tidy().query("analysis == 'learning'")
     assert blocks["term"].iloc[-1] == "up to trial 11"
+
+
+def test_a_missed_trial_after_the_first_ones_is_no_loss():
+    choices = ["left", "", "left", "", ""]
+    rows = pd.DataFrame(
+        {"participant": 1, "trial": range(5), "choice": choices, "transition": "rare", "reward": 1}
+    )
+    statuses = pystim.read_trials("two-step", rows, trials=3)["status"]
+    assert list(statuses) == ["ok", "missing", "ok", "excluded", "excluded"]

@@ -230,3 +230,16 @@ def test_words_are_aligned_by_position(words, first, message):
             pystim.read_trials("reading", scored, "human.csv")
     else:
         assert len(pystim.read_trials("reading", scored, "human.csv")) == 6
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"source": ["L1", "L2"]}, "sources 'L1', 'L2'"),
+        ({"surprisal_unit": "nats"}, "surprisal is in 'nats'"),
+    ],
+)
+def test_groups_of_people_and_units_of_surprisal_are_not_mixed(changes, message):
+    words = pd.DataFrame({"text": "a", "position": [1, 2], "word": "so", "rt": 200, "own": 3} | changes)
+    with pytest.raises(pystim.PystimError, match=message):
+        pystim.read_trials("reading", words, surprisal="own", unit="bits")

@@ -27,10 +27,20 @@ def read_trials(tables: Sequence[InputTable], options: Options) -> pd.DataFrame:
     read = [table for table in tables if not any(table is other for other in scored)]
     stated = [unit for table in read for unit in table.distinct(UNIT)]
     unit: str = options.unit or (stated[0] if stated else "bits")
+    if options.surprisal and (others := set(stated) - {unit, ""}):
+        raise PystimError(
+            f"The column {UNIT} says that surprisal is in {listing(others)}, and not in {unit}. Leave --unit "
+            "out, or correct that column."
+        )
     models = [_models_rows(table, unit) for table in scored]
     refuse_silent_pooling(models, scored, ["source", *PLACE], "surprisals")
     people = [_peoples_rows(table, options) for table in read]
     refuse_silent_pooling(people, read, ["source", "participant", *PLACE], "measures")
+    if len(groups := sorted({source for rows in people for source in rows["source"].unique()})) > 1:
+        raise PystimError(
+            f"The measures are from the sources {listing(groups)}, and the regression is of one group of "
+            "people. Analyze each by itself, or pool them under one name, as with --source human."
+        )
     if models:
         known = pd.concat(models)[[*PLACE, "word"]].drop_duplicates(PLACE)
         for rows, table in zip([*models, *people], [*scored, *read], strict=True):

@@ -33,7 +33,9 @@ def _complete(rows: pd.DataFrame, table: InputTable, options: Options) -> pd.Dat
             )
     if options.trials:
         # Some files count from 0.
-        set_aside(rows, rows["trial"] - rows["trial"].min() >= options.trials, "excluded")
+        earlier = rows["trial"] - rows.groupby("source")["trial"].transform("min")
+        # Even a missed one, which is no loss among the trials that are analyzed.
+        rows["status"] = rows["status"].mask(earlier >= options.trials, "excluded")
     set_aside(rows, (rows["transition"] == "") | rows["reward"].isna(), "missing")
     return rows
 
