@@ -27,6 +27,15 @@ def has_personas(trials: pd.DataFrame) -> bool:
     return len(trials) > 0 and bool((personas_in(trials) != "").all())
 
 
+def sampled_units(trials: pd.DataFrame) -> pd.Series:
+    """Each trial's participant. Where a source has several personas, one persona's repetitions are one."""
+    if PERSONA not in trials:
+        return trials["participant"]
+    personas = personas_in(trials)
+    has_several = personas.groupby(trials["source"], observed=True).transform("nunique") > 1
+    return trials["participant"].mask(has_several & (personas != ""), personas)
+
+
 def split_by(tables: Sequence[InputTable], column: str) -> list[InputTable]:
     """The personas that agree in a column become one source, as in "llama (female)"."""
     if not any(table.find(PERSONA) for table in tables):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pystim.inputs.folders import is_people
-from pystim.inputs.personas import personas_in
+from pystim.inputs.personas import personas_in, sampled_units
 from pystim.measures.claims import some_of
 from pystim.measures.sources import (
     choose_reference,
@@ -51,8 +51,7 @@ def players_of(trials: pd.DataFrame, reference: str | None) -> Players:
     reference = choose_reference(sources, reference)
     trials = in_categories(counts.with_analyzed(trials), reference)
     counts.check_some_are_valid(trials, "choice")
-    personas = personas_in(trials)
-    rows = trials.astype({"source": "str"}).assign(unit=personas.where(personas != "", trials["participant"]))
+    rows = trials.astype({"source": "str"}).assign(unit=sampled_units(trials))
     places = {source: place for place, source in enumerate(in_report_order(sources, reference))}
     rows = rows.sort_values("source", key=lambda names: names.map(places), kind="stable")
     return Players(trials, rows, reference, reference_hint(sources, reference))

@@ -38,6 +38,5 @@ def beside_the_answer(finding: Finding, term: str, sentence: str) -> Finding:
     """The published figure takes the place of {} in the sentence, which the report's answer then has."""
     row = of(finding.rows[0], "published", term).iloc[0]
     value = number(row["estimate"], row["digits"], is_bounded=row["is_bounded"])
-    return replace(
-        finding, caveats=[f"No people took part here, but in published data {sentence.format(value)}."]
-    )
+    caveat = f"There are no people to compare with here, but in published data {sentence.format(value)}."
+    return replace(finding, caveats=[caveat])

@@ -398,3 +398,14 @@ def test_a_copy_of_people_differs_from_them_neither_by_fewer_cues_nor_by_fewer_r
     rows = analyze(people, gaps).tidy()
     math = {"analysis": "frame_equal_n", "source": "human", "subset": "math"}
     assert [pick(rows, **math, term=term)["n"] for term in ("size", "negative")] == [180, 45]
+
+
+@pytest.mark.slow
+def test_the_most_negative_cue_is_found_beyond_those_that_the_tables_show():
+    rows = [
+        (person, f"cue{cue:02}", f"word{cue}x{place}", 1 if cue == 35 else 4 + (person + place) % 2)
+        for cue, person, place in np.ndindex(40, 8, 3)
+    ]
+    table = pd.DataFrame(rows, columns=["participant", "cue", "word", "valence"])
+    result = pystim.analyze("association", human=table, draws=100)
+    assert "The largest share of negative associates was 1.00" in " ".join(result.answer)

@@ -211,3 +211,15 @@ def test_any_language_by_template(server):
     Path("de.txt").write_text("Wie heißt {stimulus}?", encoding="utf-16")
     study = write_study(server, 'language = "de"\nterms = "free"\ntemplate = "de.txt"\nnotation = "rgb"')
     assert pystim.elicit(study, dry_run=True).prompts == ["Wie heißt RGB(255, 0, 0)?"]
+
+
+@pytest.mark.slow
+def test_people_under_another_name_keep_their_participants_beside_a_run():
+    students, model = answers("students", 1), answers("m", 2).assign(finish="stop")
+    alone = pystim.analyze("naming", students, model.drop(columns="finish"), reference="students", draws=100)
+    both = pystim.analyze(
+        "naming", pd.concat([students.assign(finish=""), model]), reference="students", draws=100
+    )
+    where = {"analysis": "split_half", "source": "students"}
+    assert pick(both.tidy(), **where)["estimate"] == pick(alone.tidy(), **where)["estimate"]
+    assert "two halves of people's answers" in " ".join(both.answer)

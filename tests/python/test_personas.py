@@ -27,6 +27,11 @@ DESIGNS = {
     "norms": ({"items": ["cat"], "dimensions": {"size": "How big is a {item}?"}}, "4"),
     "similarity": ({"stimuli": ["cat", "dog", "cow"]}, "0.5"),
 }
+OTHER_WORDINGS = {
+    "affordance": {"list_length": 5},
+    "association": {"scale": [1, 7]},
+    "fluency": {"length": 9},
+}
 
 
 def study(server, kind, personas=PERSONAS, template="You are {id}, and {cohort}.", **settings):
@@ -115,3 +120,34 @@ def test_scores_have_no_personas_and_a_table_belongs_at_the_top():
     Path("study.toml").write_text('paradigm = "fluency"\n[design]\npersonas = "people.csv"\n')
     with pytest.raises(pystim.PystimError, match="move personas to the top"):
         pystim.load_study("study.toml")
+
+
+def test_all_personas_take_turns_in_the_cells_of_form(server):
+    server.respond = lambda _: completion("she was kind.")
+    design = {"language": "en", "experiments": ["form"], "per_cell": 6, "max_per_cell": 6, "attempts": 1}
+    trials = pystim.read_trials(pystim.elicit(study(server, "continuation", **design), "run"))
+    assert trials["persona_id"].value_counts().tolist() == [len(trials) / 3] * 3
+
+
+@pytest.mark.slow
+def test_a_personas_repetitions_do_not_narrow_an_interval():
+    animals = ["dog", "cat", "cow", "pig", "hen", "fox", "owl", "bee"]
+    words = [(str(persona), word) for persona in range(6) for word in animals[: persona + 3]]
+    once = pd.DataFrame(words, columns=["persona_id", "word"]).assign(source="m")
+    rounds = [once.assign(participant=once["persona_id"] + mark) for mark in ("", " #2", " #3", " #4")]
+    one, four = (
+        pick(pystim.analyze("fluency", table).tidy(), analysis="words", source="m")
+        for table in (rounds[0], pd.concat(rounds))
+    )
+    assert list(four[["conf_low", "conf_high"]]) == pytest.approx(list(one[["conf_low", "conf_high"]]))
+
+
+@pytest.mark.parametrize("kind", ["affordance", "association", "fluency"])
+def test_annotated_replies_keep_their_wordings_apart(server, kind):
+    design, reply = DESIGNS[kind]
+    server.respond = lambda _: completion(reply)
+    model, wordings = pystim.model("openai:m", base_url=server.url), {"one": {}, "two": OTHER_WORDINGS[kind]}
+    run = pystim.elicit(pystim.study(kind, models=model, wordings=wordings, attempts=1, **design), "run")
+    direct, again = (pystim.read_trials(kind, given) for given in (run, pystim.annotate(kind, run)))
+    assert set(direct["source"]) == {"m (one)", "m (two)"}
+    assert again["source"].value_counts().to_dict() == direct["source"].value_counts().to_dict()

@@ -5,11 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from pystim.errors import in_prose
-from pystim.inputs.folders import is_people
 from pystim.measures import headlines
 from pystim.measures.findings import Finding, Measures, combined
 from pystim.measures.positions import position_section
 from pystim.measures.published import beside_the_answer, published
+from pystim.measures.sources import people_among
 from pystim.measures.statuses import statuses
 from pystim.paradigms.affordance import materials, statements
 from pystim.paradigms.affordance.actions import actions
@@ -80,7 +80,7 @@ def position_bias(judgments: Judgments, options: Options) -> Finding:
 
 def published_figures(judgments: Judgments, _options: Options) -> Finding:
     cells = judgments.cells
-    if any(is_people(cell.source) for cell in cells) or not _are_built_in(cells[0].sizes["size_cm"]):
+    if people_among(judgments.trials, judgments.reference) or not _are_built_in(cells[0].sizes["size_cm"]):
         return Finding()
     note = (
         "for 528 people, who saw pictures of partly different objects. Their trough lay between ranks 4 "

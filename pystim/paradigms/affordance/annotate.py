@@ -30,8 +30,9 @@ Row = dict[str, Any]
 
 def annotate(table: InputTable, options: AnnotationOptions) -> pd.DataFrame:
     if "paradigm" in table.record and table.find("actions"):
+        carried = [*persona_columns(table), *table.frame.columns.intersection(["wording"])]
         return pd.DataFrame(
-            row | {name: conversation[name] for name in persona_columns(table)}
+            row | {name: conversation[name] for name in carried}
             for conversation in table.frame.to_dict("records")
             for row in _of_run(conversation)
         )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pystim.inputs.personas import sampled_units
 from pystim.measures.findings import Finding, combined
 from pystim.measures.rows import COMPARED_WITH, of
 from pystim.measures.wide import widened
@@ -62,9 +63,10 @@ def _numbered_answers(cell: Cell) -> pd.DataFrame | None:
         object=cell.ranks.index.get_indexer(cell.answers["object"]),
         action=cell.vectors.columns.get_indexer(cell.answers["action"]),
     ).query("object >= 0 and action >= 0")
-    if answers["participant"].nunique() < 2 or (answers["participant"] == "").any():
+    units = sampled_units(answers)
+    if units.nunique() < 2 or (units == "").any():
         return None
-    return answers.assign(participant=pd.factorize(answers["participant"], sort=True)[0])
+    return answers.assign(participant=pd.factorize(units, sort=True)[0])
 
 
 def _shares(cell: Cell, places: Array, resamples: str) -> dict[str, dict[str, Any]]:

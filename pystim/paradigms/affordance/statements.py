@@ -20,7 +20,8 @@ def troughs(tests: pd.DataFrame) -> Finding:
     )
     if tests["subset"].nunique() == 1:
         tests = tests.assign(subset="")
-    places = "deepest dip between size ranks " + tests["term"].str.replace("-", " and ")
+    found = tests["how"].map({"searched": "deepest dip", "predicted": "at the predicted place"})
+    places = found + " between size ranks " + tests["term"].str.replace("-", " and ")
     # The test is one-sided, and the tables judge it at .05.
     return judged(tests.assign(remark=places, sign=1), claim, Statistic("", 0.95))
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from pystim.errors import listing
-from pystim.inputs.folders import is_people
 from pystim.measures import headlines
 from pystim.measures.findings import Finding, Measures
 from pystim.measures.published import beside_the_answer, published
+from pystim.measures.sources import people_among
 from pystim.measures.statuses import statuses
 from pystim.paradigms.association.associations import Associations, prepare
 from pystim.paradigms.association.datasets import DATA
@@ -74,7 +74,7 @@ def _cue_notes(source: str, trials: pd.DataFrame, cue_ratings: int) -> list[str]
 
 def published_figures(associations: Associations, _options: Options) -> Finding:
     described = associations.frames
-    if any(map(is_people, described["source"].unique())) or "math" not in set(described["cue"]):
+    if people_among(associations.trials, associations.reference) or "math" not in set(described["cue"]):
         return Finding()
     note = (
         "for the cue *math* in 159 Italian high-school students (Stella et al., 2019), whose frame is from "

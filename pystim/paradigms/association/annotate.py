@@ -70,7 +70,7 @@ def annotate(table: InputTable, options: AnnotationOptions) -> pd.DataFrame:
     if not is_run and "scale" in options.model_fields_set:
         words["scale_min"], words["scale_max"] = options.scale
     if is_cue.any():
-        keys = [name for name in ("source", "participant", "cue", "persona") if name in replies]
+        keys = [name for name in ("source", "participant", "cue", "persona", "wording") if name in replies]
         ratings = replies[is_cue]
         read = [
             read_number(

@@ -10,13 +10,13 @@ from pystim.measures.rows import of
 
 
 def frames(rows: pd.DataFrame, cues: Collection[str], conf_level: float) -> Finding:
-    """Of the cues that the tables show. The sources are described, and not tested against each other."""
-    rows = rows[rows["subset"].isin(cues)]
+    """`cues` are those that the tables show. Sources are described, and not tested against each other."""
+    is_shown = rows["subset"].isin(cues)
     rows = rows.assign(subset="cue " + rows["subset"])
     ratings, negative = of(rows, "frame", "cue_valence"), of(rows, "frame", "negative")
     if negative.empty:
         sizes = described(
-            of(rows, "frame", "size"),
+            of(rows[is_shown], "frame", "size"),
             "The number of a cue's distinct associates was {}.",
             Statistic("count", conf_level, digits=0),
         )

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from pystim.errors import PystimError
+from pystim.inputs.personas import personas_in
 from pystim.paradigms.continuation.languages import PROMPT_CONNECTIVES
 from pystim.paradigms.continuation.options import Options
 from pystim.report import counts
@@ -48,13 +49,13 @@ def select(trials: pd.DataFrame, screening: pd.DataFrame, options: Options) -> p
     has_classes = (trials["verb_class"] != "").groupby(trials["source"], observed=True).transform("any")
     is_task = is_coreference | is_coherence | is_form
     probability = trials.get("subject_probability", pd.Series(float("nan"), trials.index))
+    prompts = trials[["source", "experiment", "prompt", "verb", "connective"]]
     reasons = {
         "unreliable_name": is_task & has_failing_name,
         "no_verb_class": is_task & has_classes & (trials["verb_class"] == ""),
         "other_connective": (is_coreference | is_form) & (bias_type == ""),
         "no_probability": by_probability & ~probability.between(0, 1, inclusive="neither"),
-        "repeated": by_probability
-        & trials.duplicated(["source", "experiment", "prompt", "verb", "connective"]),
+        "repeated": by_probability & prompts.assign(persona=personas_in(trials)).duplicated(),
         "not_coded": (is_coded & (measure == ""))
         | (is_coherence & (trials["relation"] == ""))
         | (is_form & (trials["form"] == "")),

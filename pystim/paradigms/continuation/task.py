@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -231,20 +232,26 @@ class ContinuationTask(Task):
             self._connectives, classes, ("subject", "object"), GENDERS
         ):
             # Verbs change fastest, so that a cell holds them evenly wherever it stops.
-            candidates = (
-                (repetition, pair, verb)
-                for repetition in self._repetitions
-                for shift in shifts
-                for pair in self._pairs(gender, shift)
-                for verb in verbs.itertuples()
-            )
+            pairs = [pair for shift in shifts for pair in self._pairs(gender, shift)]
+            candidates = self._in_repetitions(list(itertools.product(pairs, verbs.itertuples())), len(verbs))
             most = self._design.max_per_cell or 3 * size
-            for position, (repetition, pair, verb) in enumerate(itertools.islice(candidates, most)):
+            for position, (repetition, (pair, verb)) in enumerate(itertools.islice(candidates, most)):
                 item = Item("form", connective, verb, pair, focus)
                 counts = functools.partial(self._is_about_its_focus, item)
                 quota = Quota((connective, verb_class, focus, gender), size, counts, position >= size)
                 trial = self._trial(item, repetition)
                 yield replace(trial, columns={**trial.columns, "per_cell": size}, quota=quota)
+
+    def _in_repetitions(self, candidates: list[Any], verbs: int) -> Iterator[tuple[int, Any]]:
+        """Personas stand in for repetitions. They take turns, as a cell is full within the first round."""
+        count = len(self._repetitions)
+        for round_ in range(count):
+            for place, candidate in enumerate(candidates):
+                turn = 0
+                if self._study.settings.personas:
+                    # One is skipped now and then, so that no persona stays with the same verbs.
+                    turn = place + place // math.lcm(verbs, count)
+                yield (round_ + turn) % count + 1, candidate
 
     def _is_about_its_focus(self, item: Item, text: str) -> bool:
         sentence = standardize(text, self._design.language, *item.pair, item.connective)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pystim.errors import counted
-from pystim.inputs.folders import is_people
 from pystim.inputs.vectors import NUMBERBATCH, NUMBERBATCH_CREDIT
 from pystim.measures import headlines
 from pystim.measures.findings import Finding, Measures, combined
 from pystim.measures.published import beside_the_answer, published
 from pystim.measures.rows import as_met
+from pystim.measures.sources import people_among
 from pystim.measures.statuses import statuses
 from pystim.paradigms.fluency import clusters, context, pairs, population, predictions, review, semantics
 from pystim.paradigms.fluency.datasets import DATA
@@ -88,9 +88,9 @@ def bleu_and_switches(responses: Responses, options: Options) -> Finding:
     return finding
 
 
-def published_figures(responses: Responses, _options: Options) -> Finding:
+def published_figures(responses: Responses, options: Options) -> Finding:
     animals = next((category for category in responses.categories if category.name == "animals"), None)
-    if animals is None or not animals.lists or any(map(is_people, animals.groups)):
+    if animals is None or not animals.lists or people_among(animals.trials, options.reference or ""):
         return Finding()
     note = (
         "for the 141 people of Hills et al. (2012), with SNAFU's scheme and ConceptNet Numberbatch. To "

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pystim.coding.reading import read_list
 from pystim.inputs.table import InputTable
+from pystim.measures.wordings import as_sources
 from pystim.paradigms import Replies
 from pystim.paradigms.fluency import layout, lexicon
 from pystim.paradigms.fluency.lists import word_lists
@@ -17,7 +18,8 @@ from pystim.paradigms.hand_codes import with_lists
 
 
 def annotate(table: InputTable, options: AnnotationOptions) -> pd.DataFrame:
-    trials, schemes = read_trials([table], options), lexicon.read_schemes(options.scheme)
+    by_wording, _ = as_sources([table])
+    trials, schemes = read_trials(by_wording, options), lexicon.read_schemes(options.scheme)
     codes = {rule: np.full(len(trials), np.nan) for rule in ("fluid", "static")}
     trials["subcategories"] = ""
     for _, rows in trials.groupby("category"):

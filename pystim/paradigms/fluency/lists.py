@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pystim.inputs.personas import sampled_units
 from pystim.paradigms.fluency.lexicon import Scheme
 from pystim.paradigms.fluency.options import Options
 from pystim.paradigms.fluency.switches import FLOOR, Array
@@ -30,21 +31,26 @@ class WordList:
     target: str = ""
     """The person whose list it starts from."""
     target_list: str = ""
+    unit: str = ""
+    """The participant, or the persona of which the participant is one repetition."""
 
     @property
     def person(self) -> str:
         """What is resampled: lists that go back to one person belong together."""
-        return self.target or self.participant
+        return self.target or self.unit
 
 
 def word_lists(trials: pd.DataFrame) -> list[WordList]:
     """From rows whose index is their position in the trial table. A list may be empty."""
     words, status = trials["word"].to_numpy(object), trials["status"].to_numpy(object)
     is_ok, is_dropped, index = status == "ok", np.isin(status, DROPPED), trials.index.to_numpy(int)
-    lists = []
-    for (group, person, name, *target), rows in sorted(trials.groupby(LIST_KEYS).indices.items()):
+    units, lists = sampled_units(trials).to_numpy(object), []
+    for (group, person, name, target, its_list), rows in sorted(trials.groupby(LIST_KEYS).indices.items()):
         used, dropped = rows[is_ok[rows]], tuple(words[rows[is_dropped[rows]]])
-        lists.append(WordList(group, person, name, list(words[used]), index[used], dropped, *target))
+        said = list(words[used])
+        lists.append(
+            WordList(group, person, name, said, index[used], dropped, target, its_list, units[rows[0]])
+        )
     return lists
 
 

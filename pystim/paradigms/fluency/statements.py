@@ -2,9 +2,11 @@
 
 import pandas as pd
 
+from pystim.inputs.folders import is_people
 from pystim.measures.claims import Claim, Statistic, described, judged
 from pystim.measures.findings import Finding, combined
 from pystim.measures.rows import of
+from pystim.measures.sources import belonging_to, in_sentence
 from pystim.report.tables import plain
 
 
@@ -16,8 +18,10 @@ def _means(rows: pd.DataFrame, question: str, sentence: str, statistic: Statisti
 
 
 def bleu(rows: pd.DataFrame, conf_level: float) -> Finding:
-    question = "How closely does each source's order of words follow people's?"
-    sentence = "Overlap with people's sequences of words (BLEU) was {}."
+    reference = rows["reference"].iloc[0]
+    theirs = "people's" if is_people(reference) else f"that of {in_sentence(reference)}"
+    question = f"How closely does each source's order of words follow {theirs}?"
+    sentence = f"Overlap with {belonging_to(reference, 'sequences of words')} (BLEU) was {{}}."
     return _means(rows, question, sentence, Statistic("BLEU", conf_level, is_bounded=True))
 
 

@@ -13,8 +13,8 @@ PAIR = ["category", "condition", "pair"]
 BY_PHASE = ["rt", "self_similarity", "partner_similarity"]
 MEASURES = {
     "count": "Different words",
-    "rt": "Response time (s)",
-    "rt_change": "Response time, change (s)",
+    "rt": "Response time",
+    "rt_change": "Response time, change",
     "distance": "Distance traversed",
     "self_similarity": "Similarity to own word",
     "self_similarity_change": "Own word, change",

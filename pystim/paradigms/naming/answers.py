@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pystim.inputs.folders import is_people
 from pystim.inputs.text import natural_key
-from pystim.measures.sources import choose_reference, in_categories
+from pystim.measures.sources import choose_reference, in_categories, people_among
 from pystim.paradigms.naming.annotate import TERM_LIST
 from pystim.paradigms.naming.options import Options
 from pystim.report import counts
@@ -26,7 +25,7 @@ class Answers:
 
     @property
     def people(self) -> list[str]:
-        return [name for name in self.valid["source"].unique() if name == self.reference or is_people(name)]
+        return people_among(self.valid, self.reference)
 
 
 def prepare(trials: pd.DataFrame, options: Options) -> Answers:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pystim.inputs.folders import is_people
+from pystim.inputs.personas import personas_in
 from pystim.measures.dots import dot_figure
 from pystim.measures.findings import Finding, combined
 from pystim.measures.rows import (
@@ -46,7 +46,7 @@ def rand_indices(answers: Answers, options: Options) -> Finding:
     halves = of(rows, "split_half")
     drawn = pd.concat([_preferring(within, within["reference"] == answers.reference), across])
     with_people = of(within, "ari_stimuli")
-    with_people = with_people[with_people["reference"].map(is_people).astype(bool)]
+    with_people = with_people[with_people["reference"].isin(answers.people)]
     methods = []
     if not indices.empty:
         methods.append(
@@ -71,7 +71,9 @@ def rand_indices(answers: Answers, options: Options) -> Finding:
         benchmarks=[halves.assign(label="ARI with " + halves["source"], benchmark_label="split-half ARI")],
     )
     stated = of(drawn if within.empty else drawn[~drawn["subset"].str.contains(ACROSS)], "ari_stimuli")
-    return combined([finding, statements.agreement_between(stated, halves, options.conf_level)])
+    return combined(
+        [finding, statements.agreement_between(stated, halves, answers.people, options.conf_level)]
+    )
 
 
 def _rows(answers: Answers, options: Options) -> pd.DataFrame:
@@ -81,11 +83,10 @@ def _rows(answers: Answers, options: Options) -> pd.DataFrame:
     wanted = _comparisons(list(stimuli), answers.reference)
     # A model's repetitions are separate conversations, so nothing ties its answers to two stimuli.
     is_person = valid["source"].isin(answers.people)
-    if "finish" in valid:
-        is_person &= valid["finish"].isna()
+    persons = valid["participant"].where(is_person, personas_in(valid))
     names = dict(enumerate(map(json.dumps, stimuli)))
     results = compare_namers(
-        valid.assign(namer=by_namer.ngroup().map(names), person=valid["participant"].where(is_person, "")),
+        valid.assign(namer=by_namer.ngroup().map(names), person=persons),
         [(json.dumps(a), json.dumps(b), json.dumps(c) if c else None) for a, b, c in wanted],
         **options.model_dump(include={"draws", "conf_level", "seed"}),
     )

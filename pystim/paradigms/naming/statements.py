@@ -2,16 +2,17 @@
 
 import pandas as pd
 
-from pystim.inputs.folders import is_people
 from pystim.measures.claims import Claim, Statistic, described, judged
 from pystim.measures.findings import Finding, combined
 
 
-def agreement_between(indices: pd.DataFrame, halves: pd.DataFrame, conf_level: float) -> Finding:
+def agreement_between(
+    indices: pd.DataFrame, halves: pd.DataFrame, people: list[str], conf_level: float
+) -> Finding:
     """From the indices with their intervals over stimuli, and each source's agreement with itself."""
     if indices.empty:
         return Finding()
-    with_people = indices[indices["reference"].map(is_people).astype(bool)]
+    with_people = indices[indices["reference"].isin(people)]
     statistic = Statistic("adjusted Rand index", conf_level, is_bounded=True)
     if with_people.empty:
         question, other = "Do the sources' words group the stimuli in the same way?", "another source's"
@@ -29,7 +30,7 @@ def agreement_between(indices: pd.DataFrame, halves: pd.DataFrame, conf_level: f
         f"Names agreed with {other} beyond chance",
         f"Names agreed with {other} less than by chance",
     )
-    benchmarks = halves[halves["source"].map(is_people).astype(bool)].assign(conf_low=None)
+    benchmarks = halves[halves["source"].isin(people)].assign(conf_low=None)
     benchmark = described(
         benchmarks, "For comparison, the index between two halves of people's answers was {}.", statistic
     )

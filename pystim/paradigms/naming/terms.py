@@ -2,10 +2,12 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 
 from pystim.measures.findings import Finding, combined
 from pystim.measures.rows import SOURCE, subset_column
+from pystim.measures.sources import is_of_model
 from pystim.paradigms.naming import statements
 from pystim.paradigms.naming.answers import NAMER, Answers
 from pystim.paradigms.naming.options import Options
@@ -108,10 +110,13 @@ def offered_terms(answers: Answers, _options: Options) -> Finding:
         methods.append("Each model first listed its basic terms.")
     if not lists.empty:
         methods.append("Models chose from a list of terms that was shuffled for each trial.")
-    for row in asked.merge(lists, "left", NAMER).fillna({"listed": 0}).itertuples():
-        wanted = float(row.term_count)
-        if row.listed < wanted:
-            amount = f"only {row.listed:.0f}" if row.listed else "no usable"
+    for row in asked.itertuples():
+        # With --split-by, a model's one list served several sources.
+        is_own = [is_of_model(source, row.source) for source in lists["source"]]
+        counts = lists.loc[(lists["language"] == row.language) & np.array(is_own, bool), "listed"]
+        listed, wanted = min(counts, default=0), float(row.term_count)
+        if listed < wanted:
+            amount = f"only {listed}" if listed else "no usable"
             notes.append(
                 f"{row.source} listed {amount} terms in {row.language}, where {wanted:.0f} were asked for."
             )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pystim.inputs.personas import has_personas, personas_in
+from pystim.inputs.personas import sampled_units
 from pystim.measures.claims import Claim, Statistic, judged
 from pystim.measures.findings import Finding, combined
 from pystim.measures.rows import P_VALUE, SOURCE, kept_together, of, side_by_side, stacked, with_interval
@@ -85,7 +85,7 @@ def option_order(sample: Sample, options: Options) -> Finding:
             sets[source] = pd.DataFrame(
                 {
                     ".y": rows["response"] - rows.groupby("item")["response"].transform("mean"),
-                    ".cluster": personas_in(rows) if has_personas(rows) else rows["participant"],
+                    ".cluster": sampled_units(rows),
                     "order": rows["option_order"].map({ASCENDING: 0, DESCENDING: 1}),
                 }
             )

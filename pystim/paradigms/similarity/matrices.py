@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pystim.errors import PystimError, listing
+from pystim.inputs.personas import sampled_units
 from pystim.inputs.text import natural_key
 from pystim.paradigms.similarity.options import Options
 from pystim.paradigms.similarity.stimuli import built_in, labels_in
@@ -130,7 +131,8 @@ def _similarities(trials: pd.DataFrame) -> pd.DataFrame:
         raise PystimError(
             f"{source} mixes the measures {listing(sorted(measures))}. Make them separate sources."
         )
-    rows = trials.loc[trials["status"] == "ok", ["source", "participant", "a", "b", "rating"]]
+    rows = trials.assign(participant=sampled_units(trials))
+    rows = rows.loc[rows["status"] == "ok", ["source", "participant", "a", "b", "rating"]]
     if measures == {"dissimilarity"}:
         rows = rows.assign(rating=-rows["rating"])
     elif measures == {"confusion"}:

@@ -47,6 +47,8 @@ def _table(means: pd.DataFrame, ratings: Ratings) -> Table:
     ]
     columns += [Column("*M*", "estimate", "number"), Column("*SD*", "sd", "number")]
     note = ["Means are in the units of the rating scale, over both orders of a pair."]
+    if (ratings.trials["measure"] == "dissimilarity").any():
+        note.append("Dissimilarities have their sign reversed.")
     if len(shown) < len(means):
         note.append(f"The {AT_EACH_END} highest and lowest are shown, and means.csv has all.")
     return Table("means", "Mean Similarity of Each Pair", shown, columns, note, len(stubs))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pystim.engine import pool
 from pystim.engine.worker.wire import Matrix
-from pystim.errors import counted
+from pystim.errors import counted, listing
 from pystim.inputs.folders import is_people
 from pystim.measures.claims import Claim, Statistic, described, judged
 from pystim.measures.dots import dot_figure
@@ -51,6 +51,7 @@ def _matrices(domain: Domain) -> Matrices | None:
         return None
     people = rows[rows["participant"].isin(whole)].pivot_table("rating", ["a", "b"], "participant")
     means = {source: domain.means[source].stack().reindex(people.index) for source in domain.compared}
+    pairs, gappy = len(people), [source for source, own in means.items() if own.isna().any()]
     sources = pd.DataFrame(means, people.index).dropna()
     people = people.loc[sources.index]
     people, sources = people.loc[:, people.nunique() > 1], sources.loc[:, sources.nunique() > 1]
@@ -61,6 +62,11 @@ def _matrices(domain: Domain) -> Matrices | None:
         notes.append(
             f"{domain.prefix}The analysis of each participant's matrix leaves out "
             f"{counted(left_out, 'participant')} who did not rate every pair, or rated all alike."
+        )
+    if gappy:
+        notes.append(
+            f"{domain.prefix}For every source and for its ceiling, the analysis of each participant's matrix "
+            f"rests on {len(people):,} of the {pairs:,} pairs, as the others are missing in {listing(gappy)}."
         )
     return Matrices(people, sources, notes)
 
