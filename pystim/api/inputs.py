@@ -26,6 +26,7 @@ from pystim.inputs.overlaps import once_each, with_people_apart
 from pystim.inputs.personas import split_by
 from pystim.inputs.preparation import prepare
 from pystim.inputs.public import Dataset, is_public, load_public
+from pystim.inputs.selection import with_selections
 from pystim.inputs.spellings import with_one_spelling
 from pystim.inputs.table import InputTable
 from pystim.paradigms import Analysis, Paradigm
@@ -136,7 +137,10 @@ def load_tables(
         raise PystimError(
             f"No row of {listing(empty)} is left. {' '.join(describe(tables[0]))} Check --where."
         )
+    selections = [one for table in tables if table.frame.empty for one in table.record.get("selections", [])]
     tables = _with_one_name_for_each_source([table for table in tables if not table.frame.empty])
+    if selections:  # the Method counts what was left out, even with all of a file
+        tables[-1] = with_selections(tables[-1], selections)
     if reading.split_by:
         tables = split_by(tables, reading.split_by)
     for person in wanted.people:
@@ -209,7 +213,7 @@ def _load_named(
         given.attrs["name"] = named.source
     tables = []
     for table in _load(given, wanted, reading, open_other):
-        table = replace(table, record=table.record | {"source": named.source})
+        table = replace(table, record=table.record | {"source": named.source, "is_named": True})
         if table.find("source") and set(table.distinct("source")) != {named.source}:
             table.warn(f"Its own column source was used, and not the name {named.source!r}.")
         tables.append(table)

@@ -1,5 +1,6 @@
 """From the user's tables as they were read to tables with pystim's columns, one answer to a row."""
 
+import functools
 import itertools
 import re
 from collections.abc import Iterable, Sequence
@@ -70,23 +71,29 @@ def prepare(tables: Sequence[InputTable], wanted: Wanted, options: ReadingOption
         for table in tables:
             _check_participants(table, person)
     if options.source:
-        tables = [replace(table, record=table.record | {"source": options.source}) for table in tables]
+        tables = [_from_source(table, options.source) for table in tables]
     return privacy.anonymized(tables, [*wanted.columns, *wanted.layout.keys, wanted.layout.value], person)
+
+
+def _from_source(table: InputTable, source: str) -> InputTable:
+    """A name that the user gave this input comes first."""
+    return table if table.record.get("is_named") else replace(table, record=table.record | {"source": source})
 
 
 def _as_described(tables: list[InputTable], wanted: Wanted, options: ReadingOptions) -> list[InputTable]:
     """--where and --column may name a column as the file has it, or as --wide or --join makes it."""
     conditions = selection.parse_conditions(options.where)
-    tables = [selection.with_questions_as_columns(table, conditions) for table in tables]
+    tables = selection.with_questions_as_columns(tables, conditions)
     selection.check_conditions(tables, conditions)
     known = [name for table in tables for name in table.frame.columns]
-    prepared, later_conditions, later_names = [], [], []
+    later_conditions, later_names = [], []
     for table in tables:
         later_conditions.append({key: values for key, values in conditions.items() if not table.find(key[0])})
         later_names.append({new: old for new, old in options.columns.items() if not table.find(old)})
-        renamed = selection.filtered(table, conditions).renamed(options.columns)
-        prepared.append(_with_participant(renamed, wanted))
 
+    people_of = functools.partial(_people_of, wanted, options)
+    tables = selection.filtered(tables, [conditions] * len(tables), people_of)
+    prepared = [_with_participant(table.renamed(options.columns), wanted) for table in tables]
     tables = _reshaped(prepared, wanted, options)
     known += [name for table in tables for name in table.frame.columns]
     known += options.columns
@@ -97,7 +104,19 @@ def _as_described(tables: list[InputTable], wanted: Wanted, options: ReadingOpti
         key: conditions[key] for key in conditions if all(key in later for later in later_conditions)
     }
     selection.check_conditions(tables, unchecked)
-    return list(map(selection.filtered, tables, later_conditions))
+    return selection.filtered(tables, later_conditions, people_of)
+
+
+def _people_of(wanted: Wanted, options: ReadingOptions, table: InputTable) -> set[tuple[str, ...]]:
+    """The participants that it will turn out to have, in a form that holds across the inputs."""
+    if table.frame.empty:
+        return set()
+    table = _with_participant(table.renamed(options.columns), wanted)
+    if not table.find("participant"):
+        return {(table.name,)} if "folder" in table.record else set()
+    origin = table.name if options.shared_ids == "different" else ""
+    ids = set(zip(table.optional("source"), table.labels("participant"), strict=True))
+    return {(origin, source, participant) for source, participant in ids if participant}
 
 
 def _with_files_as_participants(tables: Sequence[InputTable], person: str) -> list[InputTable]:
@@ -145,7 +164,7 @@ def _tidied(table: InputTable, wanted: Wanted, options: ReadingOptions) -> Input
         mturk.refuse_positions_as_items(table)
         return table
     export = PLATFORMS[names[0]].tidy(table, wanted.columns)
-    table = replace(export.table, record=export.table.record | {"platform": names[0], "source": "human"})
+    table = _from_source(replace(export.table, record=export.table.record | {"platform": names[0]}), "human")
     chosen = {header_key(column) for column, _ in selection.parse_conditions(options.where)}
     if export.is_answer is None or chosen & set(map(header_key, export.event_columns)):
         return table

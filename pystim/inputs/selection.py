@@ -1,8 +1,9 @@
 """Choosing rows with --where, and adding columns with --join."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -22,38 +23,63 @@ def parse_conditions(texts: Sequence[str]) -> Conditions:
     return dict(conditions)
 
 
-def filtered(table: InputTable, conditions: Conditions) -> InputTable:
-    """By those conditions whose columns the table has. Several values of a column are alternatives."""
-    for (column, is_wanted), values in conditions.items():
-        if table.find(column):
-            labels = table.labels(column)
-            is_kept = labels.str.casefold().isin([value.casefold() for value in values]) == is_wanted
-            if not is_kept.all():
-                table = _without(table, ~is_kept, column)
-    return table
+def filtered(
+    tables: Sequence[InputTable],
+    conditions: Sequence[Conditions],
+    people_of: Callable[[InputTable], set[Any]],
+) -> list[InputTable]:
+    """Each table by those of its conditions whose columns it has. A column's values are alternatives."""
+    tables = list(tables)
+    for key in dict.fromkeys(key for own in conditions for key in own):
+        column, is_wanted = key
+        before, rows = list(tables), {}
+        for place, table in enumerate(before):
+            if key not in conditions[place] or not table.find(column):
+                continue
+            values = [value.casefold() for value in conditions[place][key]]
+            is_out = table.labels(column).str.casefold().isin(values) != is_wanted
+            if is_out.any():
+                rows[place] = int(is_out.sum())
+                step = f"--where on {column} left out {rows[place]:,} rows."
+                tables[place] = table.holding(table.frame[~is_out]).noting(step)
+        if rows:
+            lost = set().union(*map(people_of, before)) - set().union(*map(people_of, tables))
+            # The record has the counts, but not the values, which may name people.
+            selection = {"column": column, "rows": sum(rows.values()), "participants": len(lost)}
+            tables[min(rows)] = with_selections(tables[min(rows)], [selection])
+    return tables
 
 
-def _without(table: InputTable, is_out: pd.Series, column: str) -> InputTable:
-    """The record has the column and the counts, but not the values, which may name people."""
-    people = table.optional("participant")
-    lost = set(people[is_out]) - set(people[~is_out]) - {""}
-    selection = {"column": column, "rows": int(is_out.sum()), "participants": len(lost)}
-    record = table.record | {"selections": [*table.record.get("selections", []), selection]}
-    table = replace(table.holding(table.frame[~is_out]), record=record)
-    return table.noting(f"--where on {column} left out {is_out.sum():,} rows.")
+def with_selections(table: InputTable, selections: Sequence[Mapping[str, Any]]) -> InputTable:
+    return replace(
+        table, record=table.record | {"selections": [*table.record.get("selections", []), *selections]}
+    )
 
 
-def with_questions_as_columns(table: InputTable, conditions: Conditions) -> InputTable:
+def with_questions_as_columns(tables: Sequence[InputTable], conditions: Conditions) -> list[InputTable]:
     """An export has a row for each answer. A question that --where names, such as a check, selects people."""
-    if "platform" not in table.record or not all(map(table.find, ("participant", "question", "response"))):
-        return table
+    tables = list(tables)
     for name, _ in conditions:
-        is_asked = table.labels("question").str.casefold() == name.casefold()
-        if is_asked.any() and not table.find(name):
+        asked = {
+            place: table.labels("question").str.casefold() == name.casefold()
+            for place, table in enumerate(tables)
+            if _has_questions(table) and not table.find(name)
+        }
+        if not any(is_asked.any() for is_asked in asked.values()):
+            continue
+        # Someone who left before the question has no answer to it, even in a file of their own.
+        for place, is_asked in asked.items():
+            table = tables[place]
             people = table.labels("participant")
             answers = table.labels("response")[is_asked].groupby(people[is_asked]).last()
-            table = table.holding(table.frame.assign(**{name: people.map(answers).fillna("")})[~is_asked])
-    return table
+            tables[place] = table.holding(
+                table.frame.assign(**{name: answers.reindex(people, fill_value="").to_numpy()})[~is_asked]
+            )
+    return tables
+
+
+def _has_questions(table: InputTable) -> bool:
+    return "platform" in table.record and all(map(table.find, ("participant", "question", "response")))
 
 
 def check_conditions(tables: Sequence[InputTable], conditions: Conditions) -> None:

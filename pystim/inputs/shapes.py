@@ -140,6 +140,8 @@ def by_pattern(table: InputTable, pattern: str, wanted: Wanted) -> InputTable | 
                 ids = range(1, len(table.frame) + 1)
             if is_person:
                 table = table.holding(table.frame.assign(**{wanted.layout.participant: ids}))
+        if FIELD.fullmatch(pattern):
+            table = _warned_of_skipped(table, list(parts), pattern)
         table = melted(table, list(parts), "_column", value)
         key = table.frame["_column"]
     new = {
@@ -148,6 +150,19 @@ def by_pattern(table: InputTable, pattern: str, wanted: Wanted) -> InputTable | 
     }
     old = list(filter(None, map(table.find, (*fields, "_column"))))
     return table.holding(table.frame.drop(columns=old).assign(**new))
+
+
+def _warned_of_skipped(table: InputTable, answers: Sequence[str], pattern: str) -> InputTable:
+    """Words such as time and name may be stimuli, above all if they stand among the others."""
+    columns = list(table.frame.columns)
+    between = columns[columns.index(answers[0]) : columns.index(answers[-1])]
+    skipped = [name for name in between if name in table.private or is_about_people(name)]
+    if not skipped:
+        return table
+    return table.warned(
+        f"The columns {listing(skipped)} are taken to describe people, and are not read as answers. If they "
+        f"are stimuli, start each stimulus's column with w_, and add --wide 'w_{pattern}'."
+    )
 
 
 def guessed(table: InputTable, wanted: Wanted) -> InputTable:

@@ -280,3 +280,32 @@ def test_an_essay_box_is_a_list_and_personal_questions_are_no_words():
         ["R_1", "cat\npolar bear\ncow", "Ann", SECRETS[3]],
     ]
     assert list(pystim.read_trials("fluency", write("q.csv", rows))["word"]) == ["cat", "polar bear", "cow"]
+
+
+def test_an_export_keeps_the_name_that_it_was_given():
+    export = survey_with_a_check("sure", "risky")
+    trials = pystim.read_trials("experiment", patients=export, wide="{item}_{condition}")
+    assert set(trials["source"]) == {"patients"}
+
+
+@pytest.mark.slow
+def test_someone_who_never_got_the_check_is_left_out_and_counted_once():
+    lines = Path(survey_with_a_check("sure", "risky")).read_text(encoding="utf-8").splitlines()
+    # Two of the first six fail the check, and the last two had a survey without it.
+    Path("first.csv").write_text("\n".join(lines[:9]), encoding="utf-8")
+    Path("second.csv").write_text(
+        "\n".join(lines[:3] + lines[9:]).replace("attention", "other"), encoding="utf-8"
+    )
+    result = pystim.analyze(
+        "experiment", "first.csv", "second.csv", wide="{item}_{condition}", where="attention=Purple"
+    )
+    assert result.trials["participant"].nunique() == 4
+    assert "and with them 4 participants" in " ".join(result.methods)
+
+
+def test_a_stimulus_that_is_taken_to_describe_people_is_named(caplog):
+    table = pd.DataFrame({"participant": [1, 2], "apple": [1, 2], "time": 3, "name": 4, "pear": [5, 6]})
+    assert set(pystim.read_trials("norms", table, wide="{item}")["item"]) == {"apple", "pear"}
+    assert "'time', 'name' are taken to describe people" in caplog.text
+    renamed = table.set_index("participant").add_prefix("w_").reset_index()
+    assert pystim.read_trials("norms", renamed, wide="w_{item}")["item"].nunique() == 4
