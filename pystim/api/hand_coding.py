@@ -219,7 +219,8 @@ def _agreement(rows: pd.DataFrame, level: float, *, are_lists: bool, is_applied:
         used = f"The analyses use these codes for each reply that reads the same, and {ours} elsewhere."
     note = [method, terms, "disagreements.csv lists the replies that differ.", used, *row_notes(rows, "term")]
     found = [
-        f"For {plain(row.label)}, the two agreed in {row.agreement_estimate:.0%}."
+        f"For {plain(row.label)}, the two agreed in {round(row.agreement_estimate * row.agreement_n):,} of "
+        f"{row.agreement_n:,.0f} ({row.agreement_estimate:.1%})."
         for row in data.itertuples()
     ]
     guide = "The nearer the agreement is to complete, the more you can trust pystim's coding."

@@ -63,10 +63,11 @@ def from_runs(trials: pd.DataFrame) -> set[str]:
 
 
 def people_among(trials: pd.DataFrame, reference: str) -> list[str]:
-    """The sources whose participants are people. The reference is one, unless it is a model's run."""
-    sources = trials["source"].unique()
-    is_model = reference in from_runs(trials)
-    return [source for source in sources if is_people(source) or (source == reference and not is_model)]
+    """The sources whose participants are people: those so named, or else a reference that is no run."""
+    sources = list(trials["source"].unique())
+    if named := list(filter(is_people, sources)):
+        return named
+    return [reference] if reference in sources and reference not in from_runs(trials) else []
 
 
 def in_report_order(sources: Iterable[str], reference: str) -> list[str]:

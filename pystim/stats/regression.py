@@ -73,6 +73,8 @@ def difference_of_means(first: pd.Series, second: pd.Series, conf_level: float) 
     rows = pd.concat(mean_rows([first, second], conf_level)).assign(source=["first", "second"])
     row = from_reference(rows, "second", conf_level).iloc[0]
     found = ["estimate", "std_error", "conf_low", "conf_high", "statistic", "df", "p_value", "note"]
+    if pd.notna(row["p_value"]) and rows["note"].str.startswith("constant").any():
+        row["note"] = "one set does not vary, and is taken to vary as the other does"
     return {**row[found], "n": row["n"] + row["n_reference"]}
 
 

@@ -222,4 +222,4 @@ def test_people_under_another_name_keep_their_participants_beside_a_run():
     )
     where = {"analysis": "split_half", "source": "students"}
     assert pick(both.tidy(), **where)["estimate"] == pick(alone.tidy(), **where)["estimate"]
-    assert "two halves of people's answers" in " ".join(both.answer)
+    assert "two halves of the reference's answers" in " ".join(both.answer)

@@ -313,3 +313,9 @@ def test_a_subscale_that_people_lack_is_not_stated_as_all_acquiescence():
         Path("report/results.md").read_text(),
     )
     assert float(stated[1]) == pytest.approx(overall, abs=0.005)
+
+
+def test_none_is_a_level_of_a_group():
+    people = wide().replace({"cohort": {"old": "None"}})
+    found = pick(analyze(human=people, group="cohort").tidy(), analysis="group", subset="calm")
+    assert found["n"] == 120

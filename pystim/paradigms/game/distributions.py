@@ -109,7 +109,7 @@ def distances(moves: Moves, options: Options) -> Finding:
                 )
                 found.append(about | {"analysis": "sampling_floor", "estimate": test.floor})
             if game not in moves.targets:
-                chances = turing_test(own["y"], people["y"], _most(values))
+                chances = turing_test(own["y"], people["y"], _most(pd.concat([own, people])))
                 found += [
                     about | {"analysis": "turing", "term": term, "estimate": chance}
                     for term, chance in chances.items()

@@ -2,8 +2,10 @@
 
 import pandas as pd
 
+from pystim.inputs.folders import is_people
 from pystim.measures.claims import Claim, Statistic, described, judged
 from pystim.measures.findings import Finding, combined
+from pystim.report.tables import plain
 
 
 def agreement_between(
@@ -20,20 +22,20 @@ def agreement_between(
             subset=(indices["subset"] + ", with " + indices["reference"]).str.strip(", ")
         )
     else:
-        question, other, indices = (
-            "Do the models' words group the stimuli as people's do?",
-            "people's",
-            with_people,
-        )
+        indices = with_people
+        question, other = "Do the models' words group the stimuli as people's do?", "people's"
+        if not is_people(reference := indices["reference"].iloc[0]):
+            question = f"Do the sources' words group the stimuli as those of {plain(reference)} do?"
+            other = "the reference's"
     claim = Claim(
         f"agreement with {other} names",
         f"Names agreed with {other} beyond chance",
         f"Names agreed with {other} less than by chance",
     )
     benchmarks = halves[halves["source"].isin(people)].assign(conf_low=None)
-    benchmark = described(
-        benchmarks, "For comparison, the index between two halves of people's answers was {}.", statistic
-    )
+    whose = "people's" if all(map(is_people, people)) else "the reference's"
+    sentence = f"For comparison, the index between two halves of {whose} answers was {{}}."
+    benchmark = described(benchmarks, sentence, statistic)
     if not benchmark.answer:
         sentence = "There is no figure for how well people agree with each other to read this against."
         benchmark = Finding(answer=[sentence], results=[sentence])

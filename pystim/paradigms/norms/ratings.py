@@ -46,7 +46,9 @@ class Ratings:
     def single_ratings(self, dimension: str) -> pd.DataFrame | None:
         """The reference's, if they are known to be people's."""
         rows = self.trials.query("analyzed and source == @self.reference and dimension == @dimension")
-        is_known = self.reference in people_among(rows, self.reference) and (rows["participant"] != "").all()
+        is_known = (
+            self.reference in people_among(self.trials, self.reference) and (rows["participant"] != "").all()
+        )
         return rows if is_known and rows["participant"].nunique() > 1 else None
 
 

@@ -74,7 +74,9 @@ def _values(sample: Sample, name: str, notes: list[str]) -> dict[str, pd.Series]
         # Two inputs may spell the column differently.
         for column in (column for column in about if header_key(column) == header_key(name)):
             labels = as_text(about[column])
-            if len(given := labels[~labels.map(numbers.is_missing).astype(bool)]):
+            # None is a level, as of religion.
+            is_missing = labels.map(numbers.is_missing).astype(bool) & (labels.str.casefold() != "none")
+            if len(given := labels[~is_missing]):
                 values[source] = given
     if not values:
         raise PystimError(

@@ -6,7 +6,7 @@ from pystim.inputs.folders import is_people
 from pystim.measures.claims import Claim, Statistic, described, judged
 from pystim.measures.findings import Finding, combined
 from pystim.measures.rows import of
-from pystim.measures.sources import belonging_to, in_sentence, people_among
+from pystim.measures.sources import belonging_to, in_sentence
 from pystim.paradigms.similarity.matrices import PHYSICAL
 from pystim.paradigms.similarity.ratings import Ratings
 from pystim.report.numbers import number
@@ -39,8 +39,7 @@ def correlations(rows: pd.DataFrame, ratings: Ratings) -> Finding:
             f"{noun.capitalize()} correlated negatively with {other}",
         )
         parts.append(judged(compared, claim, statistic))
-    is_by_people = ratings.reference in people_among(ratings.trials, ratings.reference)
-    raters = "people" if is_by_people else "repetitions"
+    raters = "people" if is_people(ratings.reference) else "the reference's participants"
     sentence = (
         f"The ceiling is the correlation that a perfect model could expect, given how well {raters} agree."
     )
