@@ -104,7 +104,9 @@ def as_personas(trials: Iterable[Trial], personas: list[Persona]) -> Iterator[Tr
             yield trial
             continue
         earlier_rounds, place = divmod(trial.repetition - 1, len(personas))
-        persona = personas[place]
+        if len(personas) % 2 == 0:
+            place += earlier_rounds  # or a persona would have only odd repetitions, or only even ones
+        persona = personas[place % len(personas)]
         # A participant answers each trial once.
         participant = f"{persona.name} #{earlier_rounds + 1}" if earlier_rounds else persona.name
         yield replace(

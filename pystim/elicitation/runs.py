@@ -1,7 +1,7 @@
 """Reading a run as a table."""
 
 import json
-from collections import defaultdict
+import sqlite3
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,12 +75,13 @@ def read_paradigm(folder: Path) -> str:
 def _read(folder: Path, take: Callable[[dict[str, Any]], None], *, unasked: bool) -> dict[str, Any]:
     with stores.reading(folder) as store:
         study = study_of(store, folder)
-        observed: dict[str, Observed] = defaultdict(Observed)
+        sources = store.query("SELECT source FROM trials GROUP BY source ORDER BY min(position)")
+        observed = {source: Observed() for (source,) in sources}
         unanswered = 0
         for trial in store.stream("SELECT * FROM trials ORDER BY position"):
             row = {"source": trial["source"], "participant": trial["repetition"]}
             row |= json.loads(trial["fields"])
-            row |= _read_turns(trial["root"], json.loads(trial["turns"]), store, observed[trial["source"]])
+            row |= _read_turns(trial, store, observed)
             if row.pop(SPARE, False) and row["finish"] == "not_asked":
                 continue
             unanswered += row["attempts"] == 0
@@ -100,9 +101,10 @@ def study_of(store: Store, folder: Path) -> Any:
     return study
 
 
-def _read_turns(root: str, turns: list[list[Any]], store: Store, observed: Observed) -> dict[str, Any]:
+def _read_turns(trial: sqlite3.Row, store: Store, observed: dict[str, Observed]) -> dict[str, Any]:
     row: dict[str, Any] = {}
-    steps = stored_replies(root, turns, store)
+    turns = json.loads(trial["turns"])
+    steps = stored_replies(trial["root"], turns, store)
     first_own = next((position for position, turn in enumerate(turns) if not speaker_of(turn)), 0)
     for position, (name, prompt, *settings) in enumerate(turns):
         prefix = f"{name}_" if position else ""
@@ -119,8 +121,9 @@ def _read_turns(root: str, turns: list[list[Any]], store: Store, observed: Obser
         if reply["probabilities"]:
             row[f"{prefix}probabilities"] = reply["probabilities"]
             row[f"{prefix}mass"] = sum(filter(None, json.loads(reply["probabilities"]).values()))
-        observed.add_reply(reply, has_reasoned=bool(reasoning))
+        seen = observed[speaker_of(turns[position]) or trial["source"]]
+        seen.add_reply(reply, has_reasoned=bool(reasoning))
         if position == first_own:
             row["model_version"] = reply["model_version"]
-            observed.add_trial(prompt, reply, row.get("mass"), is_greedy=["is_greedy", True] in settings)
+            seen.add_trial(prompt, reply, row.get("mass"), is_greedy=["is_greedy", True] in settings)
     return row

@@ -30,7 +30,10 @@ def _in_wordings(study: Study, make_task: Callable[[Study], Task]) -> Callable[[
     """Each of [wordings] replaces some keys of [design]."""
     tasks = {} if study.settings.wordings else {"": make_task(study)}
     for name, changes in study.settings.wordings.items():
-        settings = study.settings.model_copy(update={"design": study.settings.design | changes})
+        design = study.settings.design | changes
+        if "texts" in changes:  # a wording changes some texts of a cover story, and keeps the others
+            design["texts"] = study.settings.design.get("texts", {}) | changes["texts"]
+        settings = study.settings.model_copy(update={"design": design})
         tasks[name] = make_task(replace(study, settings=settings, name=f"{study.name}, wording {name}"))
     size = len(study.settings.models) * sum(task.size() for task in tasks.values())
     if size > MOST_TRIALS:

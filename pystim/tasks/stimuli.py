@@ -118,7 +118,7 @@ def with_attachments(text: str, attachments: Sequence[Attachment]) -> Content:
             "column whose name starts with image or sound."
         )
     pieces = re.split(f"({'|'.join(map(re.escape, by_mark))})", text)
-    parts: list[Part] = [attachment for mark, attachment in by_mark.items() if mark not in pieces]
+    parts: list[Part] = [attachment for attachment in attachments if str(attachment) not in pieces]
     return parts + [by_mark.get(piece, piece) for piece in pieces if piece.strip()]
 
 

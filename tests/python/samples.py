@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pystim.paradigms.experiment.task import ExperimentTask, Settings
+from pystim.tasks.trials import Participant
+
 LABELS = ["salt", "sugar", "lemon", "café", "001", "NA", "mint"]
 QUICK = {"permutations": 99, "draws": 100}
 
@@ -67,3 +70,11 @@ def stored(folder, table="replies"):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def peoples_questions(study, slot):
+    """Those of an experiment, for the person in that slot."""
+    (trial,) = ExperimentTask(study, Settings(consent="You may stop.")).for_person(
+        Participant(1, slot + 1, slot)
+    )
+    return list(trial.script())

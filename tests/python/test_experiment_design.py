@@ -11,6 +11,7 @@ import docx
 import pandas as pd
 import pytest
 from conftest import ROOT
+from samples import peoples_questions
 from scripted_server import completion
 
 import pystim
@@ -245,3 +246,31 @@ def test_log_times_that_happen_to_lie_on_the_scale_are_not_subtracted_from_ratin
     result = pystim.analyze("experiment", run, times.assign(response=[5.1 + n % 7 / 10 for n in range(24)]))
     assert "interaction" not in set(result.rows["analysis"]) and "correlation" in set(result.rows["analysis"])
     assert result.files["headline.csv"]["benchmark"].isna().all()
+
+
+def two_choices(**design):
+    items = pd.DataFrame([(n, kind, f"{kind} {n}") for n in range(4) for kind in "ab"])
+    items.columns = ["item", "condition", "sentence"]
+    return pystim.study(
+        "experiment", items=items, template="{sentence}\n{options}", response="choice", **design
+    )
+
+
+def test_options_that_are_letters_get_no_others(server):
+    server.respond = lambda _: completion("B")
+    made = two_choices(options=["A", "B"], models=pystim.model("openai:m", base_url=server.url))
+    assert set(pystim.read_trials(pystim.elicit(made, "run"))["response"]) == {"B"}
+
+
+def test_a_person_meets_each_condition_in_both_orders():
+    asks = peoples_questions(two_choices(options=["yes", "no"], models="hf:m"), 0)
+    assert len({(ask.columns["condition"], ask.response.options[0]) for ask in asks}) == 4
+
+
+def test_a_wording_may_not_swap_the_anchors():
+    with pytest.raises(pystim.PystimError, match="swaps the anchors"):
+        pystim.study(
+            "experiment", items=pd.DataFrame({"item": [1], "sentence": "So."}), response="rating",
+            template="{sentence} {low_label} {high_label}", anchors=["odd", "fine"], models="hf:m",
+            wordings={"usual": {}, "flipped": {"anchors": ["fine", "odd"]}},
+        )  # fmt: skip

@@ -14,6 +14,7 @@ from scripted_server import completion
 
 import pystim
 from pystim.collect.progress import participants
+from pystim.elicitation.runs import read_run
 from pystim.paradigms.game.datasets import PLAYERS
 
 DILEMMA = "prisoners-dilemma"
@@ -374,3 +375,33 @@ def test_thousands_are_read_and_the_turing_test_divides_the_stake():
     assert pick(rows, analysis="amount", source="model")["estimate"] == 1000
     # No person is in the last tenth.
     assert pick(rows, analysis="turing", source="model", term="loss")["estimate"] == 1
+
+
+@pytest.mark.parametrize(
+    ("design", "message"),
+    [
+        ({"game": "dictator", "texts": {"instruction": "For a charity."}}, "does not use texts.instruction"),
+        ({"texts": {"instruction": "A community game."}}, "needs {payoffs}"),
+        ({"game": "dictator", "multiplier": 2}, "multiplier does not apply"),
+    ],
+)
+def test_no_text_or_setting_is_ignored(server, design, message):
+    with pytest.raises(pystim.PystimError, match=re.escape(message)):
+        study(server, **design)
+
+
+def test_a_wording_keeps_the_other_texts_and_a_partner_its_own_replies(server):
+    def respond(body):
+        label = re.search(r"(\w) or \w\?", body["messages"][-1]["content"])[1]
+        return completion(f"<think>Hmm.</think>{label}" if body["model"] == "b" else label)
+
+    server.respond = respond
+    design = {"rounds": 1, "partners": ["b"], "texts": {"instruction": "Ahoy. {payoffs}"}, "repetitions": 2}
+    wordings = {"usual": {}, "terse": {"texts": {"request": ""}}}
+    run = pystim.elicit(study(server, "ab", wordings=wordings, **design), "run")
+    assert all(body["messages"][0]["content"].startswith("Ahoy.") for body in server.requests)
+    first, second = read_run(Path(run))[1]["models"]
+    assert [first["reasoned"], second["reasoned"]] == [
+        0,
+        sum(body["model"] == "b" for body in server.requests),
+    ]

@@ -16,7 +16,7 @@ import transformers
 from local_models import CHAT
 from manual_files import shown
 from PIL import Image, ImageCms, PngImagePlugin
-from samples import read_results
+from samples import peoples_questions, read_results
 from scripted_server import completion, error
 
 import pystim
@@ -355,3 +355,16 @@ def test_the_shape_bias_of_people_and_resnet(references, report_of):
         ]
         assert means_over("shape") == pytest.approx(expected[theirs, "mean_of_categories"], abs=1e-6)
     assert means_over("participant") == pytest.approx(expected["people", "mean_of_people"], abs=1e-6)
+
+
+def test_a_picture_that_a_row_has_twice_is_sent_twice(server):
+    items = pd.DataFrame({"image1": "fig.png", "image2": ["fig.png", "plum.png"]})
+    pystim.elicit(study(server, "experiment", items=items, template="Are these the same?"), "run")
+    assert [len(reds_in(body)) for body in asked(server)] == [2, 2]
+
+
+def test_people_get_pictures_in_the_order_of_the_template(server):
+    items = pd.DataFrame({"image_right": ["plum.png"], "image_left": "cherry.png"})
+    made = study(server, "experiment", items=items, template="Left: {image_left} Right: {image_right}")
+    (ask,) = peoples_questions(made, 0)
+    assert [part.path.name for part in ask.content[1:]] == ["cherry.png", "plum.png"]

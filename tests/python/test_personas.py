@@ -151,3 +151,13 @@ def test_annotated_replies_keep_their_wordings_apart(server, kind):
     direct, again = (pystim.read_trials(kind, given) for given in (run, pystim.annotate(kind, run)))
     assert set(direct["source"]) == {"m (one)", "m (two)"}
     assert again["source"].value_counts().to_dict() == direct["source"].value_counts().to_dict()
+
+
+def test_each_persona_gets_both_directions_of_a_scale(server):
+    server.respond = lambda _: completion("2")
+    design = {"items": ITEMS[:1], "response": "rating", "anchors": ["odd", "fine"], "reverse": True}
+    design |= {"template": "{prompt} {low_label} {high_label}", "persona_template": "You are {id}."}
+    model = pystim.model("openai:m", base_url=server.url)
+    made = pystim.study("experiment", models=model, personas=PERSONAS[:2], repetitions=4, **design)
+    run = pystim.elicit(made, "run")
+    assert pystim.read_trials(run).groupby("persona_id")["response"].mean().tolist() == [4, 4]

@@ -171,6 +171,7 @@ class Questions:
         settings, study = self.settings, self._study
         labels = {"low_label", "high_label"}
         changed = {key for changes in study.settings.wordings.values() for key in changes}
+        wordings_anchors = [list(changes.get("anchors", ())) for changes in study.settings.wordings.values()]
         reserved = set(OWN_FIELDS.get(settings.response, ()))
         problem = ""
         if changed & {"factors", "response", "scale"}:
@@ -178,6 +179,8 @@ class Questions:
                 "wordings are pooled, so they must share their factors, response and scale. Write a study "
                 "for each."
             )
+        elif settings.anchors and list(settings.anchors[::-1]) in wordings_anchors:
+            problem = "a wording swaps the anchors, and its ratings would not be recoded. Set reverse = true."
         elif changed & {"options", "codes"} and not settings.target:
             problem = "a wording has options or codes of its own, so name the target that counts as 1."
         elif self._fields_of_files() & {
@@ -271,10 +274,14 @@ class Questions:
             | {new: row.values[name] for name, new in self._passed.items()}
         )
 
-    def question(self, row: Row, repetition: int) -> Question:
+    def question(self, row: Row, repetition: int, *, is_person: bool = False) -> Question:
         settings = self.settings
         cells = {field: row.values[name] for field, name in self._columns.items()}
-        rule = self._coding(cells, repetition, self._numbers[row.item])
+        number = self._numbers[row.item]
+        if is_person and not self.materials.has_runs:
+            # Conditions rotate from item to item too, and would each keep one order throughout a list.
+            number //= len(self.materials.lists)
+        rule = self._coding(cells, repetition, number)
         shown = self._attachments.of(row)
         cells |= {field: str(shown[name]) for field, name in self._columns.items() if name in shown}
         low_label, high_label = settings.anchors or ("", "")
@@ -313,13 +320,15 @@ class Questions:
         ]
         # All of an item's conditions get the same order, so that order cannot pass for an effect.
         shift = (number + repetition - 1) % len(options) if is_shown and settings.rotate else 0
+        # In "A. B", a reply of one letter could mean either option.
+        are_letters = {text.upper() for _, text in options} == set(string.ascii_uppercase[: len(options)])
         labels = settings.options or settings.codes
         return Coding(
             kind=settings.response,
             scale=settings.scale if settings.response == "rating" else None,
             is_reversed=settings.reverse and repetition % 2 == 0,
             options=tuple(options[shift:] + options[:shift]),
-            has_letters=is_shown and settings.letters,
+            has_letters=is_shown and settings.letters and not are_letters,
             is_shown=is_shown,
             codes=tuple(
                 (name, tuple(self.load(rule, "codes").fill(**values) for rule in rules))

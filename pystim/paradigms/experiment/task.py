@@ -58,7 +58,7 @@ class ExperimentTask(Task):
         """The words are among the trial's columns, so each player's are chosen here."""
         is_numbered = is_person or self._questions.is_list
         for position, row in enumerate(rows):
-            question = self._questions.question(row, repetition)
+            question = self._questions.question(row, repetition, is_person=is_person)
             response, rule = self._response(question), question.coding
             if is_person:
                 text = self._peoples_prompt(question)
@@ -163,8 +163,17 @@ class ExperimentTask(Task):
             )
         return template
 
+    def _in_order_of_mention(self, question: Question) -> list[Part]:
+        """The attachments, as people's question places them, or else as the models' does."""
+        if not question.attachments:
+            return []
+        text = self._peoples_template.fill(**question.values)
+        if not any(str(attachment) in text for attachment in question.attachments):
+            text = self._questions.template.fill(**question.values)
+        return [part for part in with_attachments(text, question.attachments) if not isinstance(part, str)]
+
     def _stimuli(self, row: materials.Row, question: Question) -> list[Part]:
-        stimuli: list[Part] = list(question.attachments)
+        stimuli = self._in_order_of_mention(question)
         for name, text in row.values.items():
             if name.lower() in MEDIA_COLUMNS and text and not self._design.media:
                 stimuli.append(self._files[text])

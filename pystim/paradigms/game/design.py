@@ -8,6 +8,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from pystim.errors import listing, suggestion
+from pystim.tasks.templates import fields_in
 from pystim.validation import Checked, Names
 
 DATA = Path(__file__).with_name("data")
@@ -16,6 +17,12 @@ ROLES = {"dictator": ("dictator",), "ultimatum": ("proposer", "responder"), "tru
 """Of the games with amounts, by seat."""
 SEATS = ("first", "second")
 Payoffs = dict[str, dict[str, tuple[float, float]]]
+
+TABLE_TEXTS = {"instruction", "payoff", "question", "outcome", "request"}
+AMOUNT_TEXTS = {
+    "dictator", "proposer", "responder", "investor", "trustee", "round", "accepted", "rejected", "returned",
+    "nothing_sent", "points", "amount_request",
+}  # fmt: skip
 
 
 class Design(Checked):
@@ -88,11 +95,25 @@ class Design(Checked):
         foreign = {"labels"} if self.has_amounts else {"stake", "multiplier"}
         if self.game == "dictator":
             foreign.add("partners")
+        if self.game != "trust":
+            foreign.add("multiplier")
         if unused := foreign & self.model_fields_set:
             raise ValueError(f"{min(unused)} does not apply to the game {self.game!r}. Remove it.")
+        self._check_texts()
         if not self.has_amounts:
             self._check_table()
         return self
+
+    def _check_texts(self) -> None:
+        if self.has_amounts and (unused := TABLE_TEXTS & self.texts.keys()):
+            raise ValueError(
+                f"the game {self.game!r} does not use texts.{min(unused)}. Put your words in the text of a "
+                f"role: {listing(self.all_roles)}."
+            )
+        if not self.has_amounts and (unused := AMOUNT_TEXTS & self.texts.keys()):
+            raise ValueError(f"the game {self.game!r} does not use texts.{min(unused)}. Remove it.")
+        if "instruction" in self.texts and "payoffs" not in fields_in(self.texts["instruction"]):
+            raise ValueError("texts.instruction needs {payoffs}, as a model learns them only there.")
 
     def _check_table(self) -> None:
         seconds = list(dict.fromkeys(action for row in self.table.values() for action in row))

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import logging
 import math
 import zlib
 from collections.abc import Iterator
@@ -26,6 +27,8 @@ from pystim.tasks.trials import Participant, Task, Trial
 
 FEWEST_STIMULI = 3
 EXPLANATION_PROMPT = "In one sentence, what is the reason for that rating?"
+
+log = logging.getLogger(__name__)
 
 
 class Settings(TrialSettings):
@@ -91,6 +94,11 @@ class SimilarityTask(Task):
             raise PystimError(
                 f"{self._study.name}: one pair cannot be analyzed. Give at least {FEWEST_STIMULI} stimuli."
             )
+        if not self._collect.question and (self._design.subject or self._design.domain):
+            log.warning(
+                "People will be asked only “%s”, while models are told what to judge. To tell people too, "
+                "set question in [collect].", self._question,
+            )  # fmt: skip
 
     def for_person(self, participant: Participant) -> Iterator[Trial]:
         """Each person rates one domain, and explains nothing."""
