@@ -119,6 +119,7 @@ def elicit(
     --------
     Four stimuli make six pairs, and each is asked twice.
 
+    >>> from pathlib import Path
     >>> _ = Path("study.toml").write_text('''
     ... paradigm = "similarity"
     ... repetitions = 2
@@ -180,6 +181,7 @@ def run(
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> _ = Path("study.toml").write_text('''
     ... paradigm = "similarity"
     ... repetitions = 2
@@ -285,6 +287,7 @@ def merge(runs: Sequence[PathLike], out: PathLike) -> Run:
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> _ = Path("study.toml").write_text('''
     ... paradigm = "similarity"
     ... repetitions = 2

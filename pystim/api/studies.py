@@ -45,6 +45,7 @@ def load_study(path: PathLike) -> Study:
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> _ = Path("study.toml").write_text('''
     ... paradigm = "similarity"
     ... repetitions = 2

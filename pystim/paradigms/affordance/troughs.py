@@ -61,7 +61,7 @@ def troughs(judgments: Judgments, options: Options) -> Finding:
         rows.assign(label="p of the trough", estimate=rows["p_value"], is_bounded=True),
     ]
     finding = Finding([rows, values], [table], methods=[method], notes=warnings, headline=headline)
-    return combined([finding, statements.troughs(rows)])
+    return combined([finding, statements.troughs(rows.assign(how=tests["how"]))])
 
 
 def _test_row(boundary: Boundary, shuffles: str) -> dict[str, Any]:

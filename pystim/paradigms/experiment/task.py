@@ -23,7 +23,7 @@ from pystim.paradigms import People
 from pystim.paradigms.experiment import coding, materials
 from pystim.paradigms.experiment.coding import SCORES
 from pystim.paradigms.experiment.design import Question, Questions
-from pystim.tasks.content import Color, Content, Part, is_color
+from pystim.tasks.content import Color, Content, Part, is_color, parts_of
 from pystim.tasks.scripts import Ask, Script
 from pystim.tasks.stimuli import MEDIA_COLUMNS, named_media, with_attachments, without_marks
 from pystim.tasks.templates import Template
@@ -170,7 +170,8 @@ class ExperimentTask(Task):
         text = self._peoples_template.fill(**question.values)
         if not any(str(attachment) in text for attachment in question.attachments):
             text = self._questions.template.fill(**question.values)
-        return [part for part in with_attachments(text, question.attachments) if not isinstance(part, str)]
+        parts = parts_of(with_attachments(text, question.attachments))
+        return [part for part in parts if not isinstance(part, str)]
 
     def _stimuli(self, row: materials.Row, question: Question) -> list[Part]:
         stimuli = self._in_order_of_mention(question)

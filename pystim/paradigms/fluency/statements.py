@@ -18,6 +18,8 @@ def _means(rows: pd.DataFrame, question: str, sentence: str, statistic: Statisti
 
 
 def bleu(rows: pd.DataFrame, conf_level: float) -> Finding:
+    if rows.empty:
+        return Finding()
     reference = rows["reference"].iloc[0]
     theirs = "people's" if is_people(reference) else f"that of {in_sentence(reference)}"
     question = f"How closely does each source's order of words follow {theirs}?"
