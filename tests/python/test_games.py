@@ -405,3 +405,9 @@ def test_a_wording_keeps_the_other_texts_and_a_partner_its_own_replies(server):
         0,
         sum(body["model"] == "b" for body in server.requests),
     ]
+
+
+def test_amounts_with_a_decimal_comma_show_how_to_read_the_stake():
+    Path("gifts.csv").write_text("participant;stake;action\n1;5.000;2.500\n2;5.000;12,5\n")
+    trials = pystim.read_trials("game", "gifts.csv")
+    assert trials[["stake", "action"]].to_numpy().tolist() == [[5000, "2500"], [5000, "12.5"]]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pystim.inputs.labels import blank_if_missing
+from pystim.inputs.labels import blank_if_missing, recoded
 from pystim.inputs.loader import Label, Number, Schema, load
 from pystim.inputs.overlaps import refuse_silent_pooling
 from pystim.inputs.spellings import with_one_spelling
@@ -15,7 +15,7 @@ from pystim.paradigms.played import STATUS, check_once_each
 
 
 def read_trials(tables: Sequence[InputTable], options: Options) -> pd.DataFrame:
-    tables = [_with_plain_amounts(by_round(table, options)) for table in tables]
+    tables = [by_round(table, options) for table in tables]
     for name in ("game", "action", "partner_action"):
         tables = with_one_spelling(tables, name)
     parts = [load(table, SCHEMA, options) for table in tables]
@@ -27,12 +27,9 @@ def read_trials(tables: Sequence[InputTable], options: Options) -> pd.DataFrame:
     return trials
 
 
-def _with_plain_amounts(table: InputTable) -> InputTable:
-    columns = filter(None, map(table.find, ("action", "partner_action")))
-    return table.holding(table.frame.assign(**{name: table.with_plain_numbers(name) for name in columns}))
-
-
 def _complete(rows: pd.DataFrame, table: InputTable, _options: Options) -> pd.DataFrame:
+    for name in filter(table.find, ("action", "partner_action")):
+        rows[name] = recoded(table.with_plain_numbers(name), blank_if_missing)
     if not table.find("round"):
         rows["round"] = 1.0
     check_once_each(rows, table, "game", "match", "round")

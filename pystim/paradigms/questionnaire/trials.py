@@ -40,14 +40,9 @@ def read_trials(tables: Sequence[InputTable], options: Options) -> pd.DataFrame:
     labels = _labels(tables, key, items, options)
     scales = _scales(tables, labels, options)
     schema = replace(SCHEMA, complete=functools.partial(_complete, labels, scales))
-    parts = [load(_with_plain_groups(table, options), schema, options) for table in tables]
+    parts = [load(table, schema, options) for table in tables]
     refuse_silent_pooling(parts, tables, ["source", "participant", "item"], "answers")
     return _with_key(pd.concat(parts, ignore_index=True), key, options)
-
-
-def _with_plain_groups(table: InputTable, options: Options) -> InputTable:
-    columns = filter(None, map(table.find, options.group))
-    return table.holding(table.frame.assign(**{name: table.with_plain_numbers(name) for name in columns}))
 
 
 def _labels(
@@ -91,7 +86,11 @@ def _scales(tables: Sequence[InputTable], labels: Mapping[str, Sequence[str]], o
 
 
 def _complete(
-    labels: Mapping[str, Sequence[str]], scales: Scales, rows: pd.DataFrame, table: InputTable, _: Options
+    labels: Mapping[str, Sequence[str]],
+    scales: Scales,
+    rows: pd.DataFrame,
+    table: InputTable,
+    options: Options,
 ) -> pd.DataFrame:
     ends = pd.DataFrame.from_dict(dict(scales), "index", columns=SCALE).astype(float)
     rows, written = rows.join(ends, "item"), rows["response"]
@@ -126,6 +125,8 @@ def _complete(
             f"The answers {listing(written[is_off].unique())} are not on the scale, and were set aside."
         )
     _check_answers(rows, table)
+    for name in filter(None, map(table.find, options.group)):
+        rows[name] = table.with_plain_numbers(name)
     return rows
 
 
