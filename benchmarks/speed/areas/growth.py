@@ -15,8 +15,16 @@ KINDS = {
     "continuation": ("names", {}),
     "experiment": ("participants", {"factor": ["voice", "sense"]}),
     "fluency": ("lists", {}),
+    "game": ("players", {}),
+    "horizon": ("participants", {}),
+    "minimal-pairs": ("pairs", {}),
     "naming": ("participants", {}),
+    "norms": ("items", {}),
+    "questionnaire": ("participants", {"scale": "1,5", "key": "key.csv"}),
+    "reading": ("texts", {"surprisal": ["surprisal"]}),
     "similarity": ("pairs", {}),
+    "triplets": ("triplets", {}),
+    "two-step": ("participants", {}),
 }
 
 
@@ -27,10 +35,12 @@ def analysis(kind: str, times: int) -> tuple[float, int]:
 
 
 def run() -> Iterator[Row]:
+    simulated.questionnaire_key().to_csv("key.csv", index=False)
     for kind, (what, _) in KINDS.items():
         sizes = []
         for times in (10, 1):
-            (data := getattr(simulated, kind)(times)).to_csv(f"{times}.csv", index=False)
+            data = getattr(simulated, kind.replace("-", "_"))(times)
+            data.to_csv(f"{times}.csv", index=False)
             sizes.append(len(data))
         large, small = in_python(analysis, kind, 10), in_python(analysis, kind, 1)
         assert [large.answer, small.answer] == sizes
