@@ -167,7 +167,7 @@ def two_step(times: int) -> pd.DataFrame:
 
 
 def horizon(times: int) -> pd.DataFrame:
-    """Every other game ends after one free choice. The forced trials show one side once or twice."""
+    """Every other game ends after one free choice. One to three of the forced trials go left."""
     random = np.random.default_rng(1)
     games = crossed(source=SOURCES, participant=range(20 * times), game=range(80))
     games["mean_left"] = random.choice([40, 60], len(games))
